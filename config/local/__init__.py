@@ -1,0 +1,1 @@
+"""Rankbook on one machine: its own servers, and the supervisor behind `rankbook up`."""
