@@ -1,0 +1,99 @@
+"""Creating and editing seasons. Fields go by their model names; errors use the names that callers know."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from seasons import audit, catalog, locks, tiers, values
+from seasons.errors import Invalid, Problem
+from seasons.models import Rules, Season, Series, State
+
+MAX_GRACE_SECONDS = 30 * 86_400
+PERIOD_SUFFIX = r"-\d{4}-\d\d-\d\d"
+
+
+def check_slug(slug: str, field: str, limit: int = 64) -> None:
+    if not values.SLUG.fullmatch(slug) or len(slug) > limit:
+        raise Invalid(f"{field}: use 1 to {limit} letters, digits, hyphens or underscores.")
+
+
+def check_rules(rules: Season | Series) -> None:
+    """Also puts the name and the tiers in their stored form."""
+    rules.name = values.text(rules.name, "name", 200).strip() or rules.slug
+    rules.tiers = tiers.clean(rules.tiers or [])
+    for field in ("min_score", "max_score"):
+        if abs(getattr(rules, field)) > values.MAX_INTEGER:
+            raise Invalid(f"{field}: at most {values.MAX_INTEGER} either way.")
+    if rules.min_score > rules.max_score:
+        raise Invalid("min_score: must not be above max_score.")
+    if not 0 <= rules.grace_seconds <= MAX_GRACE_SECONDS:
+        raise Invalid(f"grace_seconds: must be 0 to {MAX_GRACE_SECONDS}.")
+
+
+def check(season: Season) -> None:
+    check_slug(season.slug, "season_id")
+    check_rules(season)
+    season.starts_at = season.starts_at and values.instant(season.starts_at, "starts_at")
+    season.ends_at = season.ends_at and values.instant(season.ends_at, "ends_at")
+    if season.starts_at and season.ends_at and season.ends_at <= season.starts_at:
+        raise Invalid("ends_at: must be after starts_at.")
+    if season.next_slug:
+        check_slug(season.next_slug, "next_season_id")
+    if season.next_slug == season.slug:
+        raise Invalid("next_season_id: must be another season.")
+    if season.late_policy == "next_season" and not season.next_slug:
+        raise Invalid("next_season_id: is required when late_policy is next_season.")
+
+
+def state_at(starts_at: datetime | None, now: datetime) -> State:
+    return State.SCHEDULED if starts_at and starts_at > now else State.OPEN
+
+
+def create(*, actor: str, now: datetime, **fields: Any) -> Season:
+    season = Season(**fields, created_at=now)
+    check(season)
+    season.state = state_at(season.starts_at, now)
+    if Series.objects.filter(slug__in=[season.slug, re.sub(f"{PERIOD_SUFFIX}$", "", season.slug)]).exists():
+        raise Problem("season_exists", f"season_id: {season.slug!r} belongs to a series. Choose another.")
+    try:
+        with transaction.atomic():
+            season.save()
+            audit.record("season.created", actor=actor, season=season, **fields)
+            catalog.changed(season)
+    except IntegrityError:
+        raise Problem("season_exists", f"season_id: {season.slug!r} is taken. Choose another.") from None
+    return season
+
+
+def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
+    """Set the fields that differ, and give their old values."""
+    old = {field: getattr(item, field) for field, value in fields.items() if getattr(item, field) != value}
+    for field in old:
+        if field in (*Rules.FIXED, "slug"):
+            name = f"{item._meta.model_name}_id" if field == "slug" else field
+            raise Invalid(f"{name}: is fixed at creation.")
+        setattr(item, field, fields[field])
+    return old
+
+
+@transaction.atomic
+def edit(season: Season, *, actor: str, now: datetime, **fields: Any) -> Season:
+    season = locks.for_changing(season)
+    old = assign(season, fields)
+    for field in ("starts_at", "ends_at", "next_slug"):
+        if field in old and season.series_id:
+            raise Invalid(f"{field.replace('slug', 'season_id')}: is set by the season's series.")
+    if "starts_at" in old and season.state != State.SCHEDULED:
+        raise Problem("season_started", "starts_at: cannot change once the season has opened.")
+    if "ends_at" in old and season.cutoff_at:
+        raise Problem("season_closed", "ends_at: cannot change once the season has closed.")
+    check(season)
+    if season.state == State.SCHEDULED:
+        season.state = state_at(season.starts_at, now)
+    if old:
+        season.save(update_fields=[*old, "state"])
+        audit.record("season.edited", actor=actor, season=season, old=old, new={f: getattr(season, f) for f in old})
+        catalog.changed(season)
+    return season

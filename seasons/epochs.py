@@ -1,0 +1,32 @@
+"""Epochs. Version v of a season is exactly its ledger entries with epoch <= v."""
+
+from datetime import datetime
+
+from seasons import locks, statements
+from seasons.models import Epoch, Season
+
+
+def seal(season: Season, *, expected: int | None = None, at_least: int = 0) -> int | None:
+    """End the open epoch and give its number, or None if it is not the `expected` one any more.
+
+    Lock and seal are one message to the server, so a process that freezes here cannot be holding the lock.
+    """
+    params = {"season": season.pk, "expected": expected, "at_least": at_least}
+    sealed = statements.rows(locks.EXCLUSIVE + statements.load("seasons", "seal"), params)
+    return sealed[0][0] if sealed else None
+
+
+def wait_for_writers(season: Season) -> None:
+    """Return once every write that had begun has ended."""
+    statements.results(locks.EXCLUSIVE, {"season": season.pk})
+
+
+def sealed_at(season: Season, version: int) -> datetime:
+    """Version 0, the empty board, dates from the season's creation."""
+    later = Epoch.objects.filter(season=season, number__gte=version).order_by("number")
+    return later.values_list("sealed_at", flat=True)[0] if version else season.created_at
+
+
+def version_at(season: Season, moment: datetime) -> int:
+    earlier = Epoch.objects.filter(season=season, sealed_at__lte=moment).order_by("-sealed_at")
+    return earlier.values_list("number", flat=True).first() or 0

@@ -1,0 +1,122 @@
+"""The state machine: scheduled -> open -> closing -> final. Every step may be repeated."""
+
+import logging
+from datetime import datetime
+
+from django.db import OperationalError, transaction
+
+from seasons import audit, catalog, epochs, locks, series, values
+from seasons.errors import Problem
+from seasons.models import Season, State
+
+log = logging.getLogger(__name__)
+
+
+def follow_calendar(now: datetime) -> None:
+    """Do everything that is due, however long ago it fell due."""
+    series.extend_all(now)
+    for season in Season.objects.filter(state=State.SCHEDULED, starts_at__lte=now):
+        _open(season, now)
+    for season in Season.objects.filter(state=State.OPEN, ends_at__lte=now).order_by("ends_at"):
+        try:
+            _close_if_ended(season, now)
+        except OperationalError as error:  # One season's stuck writer must not keep the others open.
+            log.warning("Could not close %s yet: %s", season, error)
+
+
+@transaction.atomic
+def _open(season: Season, now: datetime) -> None:
+    # No lock: writers judge a result by the season's times, not by this state.
+    if Season.objects.filter(pk=season.pk, state=State.SCHEDULED, starts_at__lte=now).update(state=State.OPEN):
+        audit.record("season.opened", actor=audit.SYSTEM, season=season)
+        catalog.changed(season)
+
+
+@transaction.atomic
+def _close_if_ended(season: Season, now: datetime) -> None:
+    season = locks.for_changing(season)
+    if season.ends_at and season.ends_at <= now:
+        _cut_off(season, season.ends_at, audit.SYSTEM)
+
+
+@transaction.atomic
+def close(season: Season, *, actor: str, now: datetime) -> Season:
+    """Cut the season off now, or at its end if that has passed."""
+    if season.series:
+        series.extend(season.series, now)
+    season = locks.for_changing(season)
+    if season.series_id and season.starts_at and season.starts_at > now:
+        raise Problem("season_not_open", "This period has not started. Deactivate its series to stop the series.")
+    cutoff = min(season.ends_at or now, now)
+    if _cut_off(season, cutoff, actor) and season.series_id:
+        for successor in Season.objects.filter(slug=season.next_slug, starts_at__gt=cutoff):
+            successor = locks.for_changing(successor)
+            successor.starts_at, successor.state = cutoff, State.OPEN
+            _store(successor, "season.opened", actor, "starts_at", "state")
+            assert season.series
+            series.extend(season.series, now)
+    return season
+
+
+def _cut_off(season: Season, cutoff: datetime, actor: str) -> bool:
+    if season.cutoff_at:
+        return False
+    season.state, season.cutoff_at = State.CLOSING, cutoff
+    epochs.seal(season)
+    _store(season, "season.closed", actor, "state", "cutoff_at")
+    audit.announce("season.closing", season, cutoff_at=values.rfc3339(cutoff))
+    return True
+
+
+@transaction.atomic
+def request_final(season: Season, *, actor: str) -> Season:
+    """Release a season that waits for an operator. It still sits out its grace period."""
+    season = locks.for_changing(season)
+    if season.cutoff_at is None:
+        raise Problem("season_not_closing", "Close the season before finalizing it.")
+    if season.state == State.CLOSING and not season.finalize_requested:
+        season.finalize_requested = True
+        _store(season, "season.finalize_requested", actor, "finalize_requested")
+    return season
+
+
+def is_due(season: Season, now: datetime) -> bool:
+    """Whether the final should be made now."""
+    if season.state != State.CLOSING or season.grace_ends_at is None:
+        return False
+    released = season.finalize == "auto" or season.finalize_requested
+    return season.high_water is not None or (released and season.grace_ends_at <= now)
+
+
+@transaction.atomic
+def fix_high_water(season: Season, *, now: datetime, again: bool = False) -> Season:
+    """Seal the epoch that the final is made from. `again` moves it past corrections that have come in since."""
+    season = locks.for_changing(season)
+    if is_due(season, now) and (again or season.high_water is None):
+        season.high_water = epochs.seal(season)
+        season.save(update_fields=["high_water"])
+        catalog.changed(season)
+        season.refresh_from_db()
+    return season
+
+
+def mark_final(season: Season, *, version: int) -> None:
+    """Inside the transaction that stores a revision made from `version`."""
+    season = locks.for_changing(season)
+    season.state, season.high_water = State.FINAL, version
+    season.save(update_fields=["state", "high_water"])
+    catalog.changed(season)
+
+
+def mark_archived(season: Season, *, at: datetime | None, actor: str) -> Season:
+    """Inside the transaction that removes the ledger or, with `at` None, brings it back."""
+    season = locks.for_changing(season)
+    season.archived_at = at
+    _store(season, "season.archived" if at else "season.restored", actor, "archived_at")
+    return season
+
+
+def _store(season: Season, action: str, actor: str, *fields: str) -> None:
+    season.save(update_fields=fields)
+    audit.record(action, actor=actor, season=season, **{field: getattr(season, field) for field in fields})
+    catalog.changed(season)

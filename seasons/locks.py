@@ -1,0 +1,48 @@
+"""The season's advisory lock: shared by writers, exclusive for a seal or a change of state.
+
+It belongs to the transaction. A holder that freezes is thrown out by the server, so it cannot stop a season.
+"""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from seasons import statements
+from seasons.models import Season
+
+_SEASON_LOCKS = 0x52420001
+_LIMITS = "set_config('lock_timeout', '{}', true), set_config('idle_in_transaction_session_timeout', '10s', true)"
+
+# A waiting exclusive lock holds up every new writer, so it gives up sooner than they do.
+SHARED = f"SELECT {_LIMITS.format('10s')}, pg_advisory_xact_lock_shared({_SEASON_LOCKS}, %(season)s);"
+EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
+
+
+class Terms(NamedTuple):
+    """The season as a writer sees it. Nothing here can change before the writer commits."""
+
+    id: int
+    slug: str
+    open_epoch: int
+    order: str
+    policy: str
+    min_score: int
+    max_score: int
+    starts_at: datetime | None
+    cutoff: datetime | None
+    grace_seconds: int
+    high_water: int | None
+    late_policy: str
+    next_slug: str
+    series_id: int | None
+    archived_at: datetime | None
+
+
+def for_writing(season_id: int) -> Terms:
+    # A second statement: a snapshot taken before the lock was granted would still show the old epoch.
+    return Terms(*statements.rows(SHARED + statements.load("seasons", "terms"), {"season": season_id})[0])
+
+
+def for_changing(season: Season) -> Season:
+    """Wait for the writers to finish, keep new ones out, and give the season as it now is."""
+    statements.results(EXCLUSIVE, {"season": season.pk})
+    return Season.objects.get(pk=season.pk)

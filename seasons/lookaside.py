@@ -1,0 +1,67 @@
+"""Small rows that every request needs, kept in the process and in the shared cache, and loaded from PostgreSQL.
+
+Beat renews the shared copies every second, so a request runs no SQL. If beat stops, a copy older than TRUSTED_SECONDS
+is loaded again, so a change still gets through. If PostgreSQL is down, the old copy goes on serving.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Generic, TypeVar
+
+from cachetools import LRUCache
+from django.conf import settings
+from django.core.cache import cache
+from django.db import InterfaceError, OperationalError
+
+TRUSTED_SECONDS = 3
+KEPT_SECONDS = 86_400
+
+T = TypeVar("T")
+
+
+class Lookaside(Generic[T]):
+    def __init__(self, prefix: str, load: Callable[[str], T | None]) -> None:
+        self.prefix = prefix
+        self.load = load
+        self.local: LRUCache[str, tuple[float, T]] = LRUCache(4096)
+        self.guard = threading.Lock()
+
+    def get(self, name: str, *, shared: bool = False) -> T | None:
+        """With `shared`, skip this process's copy, and so see at once what another process has just stored."""
+        with self.guard:
+            remembered = self.local.get(name)
+        if remembered and not shared and time.time() - remembered[0] < settings.RANKBOOK_PROCESS_CACHE_SECONDS:
+            return remembered[1]
+        copy: tuple[float, T] | None = cache.get(f"{self.prefix}:{name}")
+        if copy and time.time() - copy[0] < TRUSTED_SECONDS:
+            self._remember(name, copy[1])
+            return copy[1]
+        try:
+            return self.reload(name)
+        except (OperationalError, InterfaceError):
+            old = copy or remembered
+            if old is None:
+                raise
+            self.put({name: old[1]})
+            return old[1]
+
+    def reload(self, name: str) -> T | None:
+        value = self.load(name)
+        if value is None:
+            cache.delete(f"{self.prefix}:{name}")
+            with self.guard:
+                self.local.pop(name, None)
+        else:
+            self.put({name: value})
+        return value
+
+    def put(self, items: Mapping[str, T]) -> None:
+        for name, value in items.items():
+            self._remember(name, value)
+        now = time.time()
+        cache.set_many({f"{self.prefix}:{name}": (now, value) for name, value in items.items()}, KEPT_SECONDS)
+
+    def _remember(self, name: str, value: T) -> None:
+        with self.guard:
+            self.local[name] = (time.time(), value)

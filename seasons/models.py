@@ -1,0 +1,149 @@
+import secrets
+from datetime import datetime, timedelta
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+
+class State(models.TextChoices):
+    SCHEDULED = "scheduled"
+    OPEN = "open"
+    CLOSING = "closing"
+    FINAL = "final"
+
+
+class Rules(models.Model):
+    """What a season has, and a series hands to each of its seasons."""
+
+    FIXED = ("order", "policy", "ties")
+    EDITABLE = ("min_score", "max_score", "grace_seconds", "late_policy", "finalize", "tiers", "public")
+
+    name = models.CharField(max_length=200, blank=True, help_text="Shown to players. The id, if left empty.")
+    order = models.TextField(default="desc", choices=[("desc", "Higher wins"), ("asc", "Lower wins")])
+    policy = models.TextField(
+        default="best", choices=[("best", "Best result"), ("latest", "Latest result"), ("sum", "Sum of results")]
+    )
+    ties = models.TextField(
+        default="shared", choices=[("shared", "Share a rank"), ("first_to_reach", "First to reach the score wins")]
+    )
+    min_score = models.BigIntegerField(default=0, help_text="For one result.")
+    max_score = models.BigIntegerField(default=1_000_000, help_text="For one result; a sum may pass it.")
+    grace_seconds = models.PositiveIntegerField(
+        default=60, help_text="How long after the cutoff results that finished before it are still taken."
+    )
+    late_policy = models.TextField(
+        default="reject",
+        choices=[("reject", "Refuse"), ("review", "Hold for review"), ("next_season", "Forward to the next season")],
+    )
+    finalize = models.TextField(
+        default="auto", choices=[("auto", "After the grace period"), ("manual", "When an operator says so")]
+    )
+    tiers = models.JSONField(default=list, blank=True)
+    public = models.BooleanField(default=False, help_text="Readable without a key, and has a board page.")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Series(Rules):
+    slug = models.CharField("series id", max_length=53, unique=True, db_collation="C")
+    cron = models.CharField(max_length=100, help_text="daily, weekly, monthly, or five cron fields.")
+    timezone = models.CharField(max_length=64, default="UTC", help_text="An IANA name, such as Europe/Berlin.")
+    active = models.BooleanField(default=True, help_text="A series that is not active makes no more seasons.")
+
+    class Meta:
+        verbose_name_plural = "series"
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+def new_uid() -> str:
+    return secrets.token_hex(6)
+
+
+class Season(Rules):
+    slug = models.CharField("season id", max_length=64, unique=True, db_collation="C")
+    # Names the season in Redis. A row id or a slug can come round again after a restore.
+    uid = models.CharField(max_length=12, default=new_uid, unique=True, editable=False)
+    starts_at = models.DateTimeField(null=True, blank=True)
+    ends_at = models.DateTimeField(null=True, blank=True)
+    next_slug = models.CharField("next season id", max_length=64, blank=True)
+    previous_slug = models.CharField("previous season id", max_length=64, blank=True, editable=False)
+    series = models.ForeignKey(Series, models.PROTECT, null=True, editable=False, related_name="seasons")
+
+    state = models.TextField(choices=State.choices, default=State.OPEN, editable=False, db_index=True)
+    cutoff_at = models.DateTimeField(null=True, editable=False)
+    finalize_requested = models.BooleanField(default=False, editable=False)
+    open_epoch = models.BigIntegerField(default=1, editable=False)
+    # The epoch that the final is made from; once it is set, no result is accepted.
+    high_water = models.BigIntegerField(null=True, editable=False)
+    archived_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="season_state_known", condition=Q(state__in=State.values)),
+            models.CheckConstraint(name="season_score_range", condition=Q(min_score__lte=F("max_score"))),
+            models.CheckConstraint(
+                name="season_final_has_high_water", condition=~Q(state=State.FINAL) | Q(high_water__isnull=False)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def cutoff(self) -> datetime | None:
+        return self.cutoff_at or self.ends_at
+
+    @property
+    def grace_ends_at(self) -> datetime | None:
+        return self.cutoff and self.cutoff + timedelta(seconds=self.grace_seconds)
+
+    @property
+    def sealed_epoch(self) -> int:
+        return self.open_epoch - 1
+
+
+class Epoch(models.Model):
+    pk = models.CompositePrimaryKey("season_id", "number")
+    season = models.ForeignKey(Season, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    number = models.BigIntegerField()
+    sealed_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(name="epoch_by_time", fields=["season", "sealed_at"])]
+
+
+class AuditEvent(models.Model):
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    actor = models.TextField()
+    action = models.TextField()
+    season = models.ForeignKey(Season, models.PROTECT, null=True, db_constraint=False, db_index=False, related_name="+")
+    player_id = models.TextField(blank=True, db_collation="C")
+    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+
+    class Meta:
+        indexes = [
+            models.Index(name="audit_by_actor", fields=["actor", "id"]),
+            models.Index(name="audit_by_player", fields=["player_id", "id"]),
+            models.Index(name="audit_by_season", fields=["season", "id"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.action} by {self.actor}"
+
+
+class Event(models.Model):
+    """Something that webhooks announce, stored in the transaction that made it true."""
+
+    kind = models.TextField()
+    payload = models.JSONField(encoder=DjangoJSONEncoder)
+    at = models.DateTimeField(default=timezone.now)
+    dispatched = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(name="event_waiting", fields=["id"], condition=Q(dispatched=False))]

@@ -1,0 +1,123 @@
+"""Recurring seasons. A series always has its next season ready, so no result waits on the scheduler."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef
+
+from seasons import audit, catalog, definitions, locks, periods, values
+from seasons.errors import Problem
+from seasons.models import Rules, Season, Series, State
+
+
+def check(series: Series, now: datetime) -> None:
+    definitions.check_slug(series.slug, "series_id", 53)
+    definitions.check_rules(series)
+    periods.check(values.text(series.cron, "cron", 100), values.text(series.timezone, "timezone", 64), now)
+
+
+def create(*, actor: str, now: datetime, **fields: Any) -> Series:
+    series = Series(**fields, created_at=now)
+    check(series, now)
+    taken = Problem("series_exists", f"series_id: {series.slug!r} is taken by a series or a season. Choose another.")
+    if Season.objects.filter(slug__regex=f"^{re.escape(series.slug)}({definitions.PERIOD_SUFFIX})?$").exists():
+        raise taken
+    try:
+        with transaction.atomic():
+            series.save()
+            audit.record("series.created", actor=actor, **fields)
+            _extend(series, now, fill_gap=False)
+    except IntegrityError:
+        raise taken from None
+    return series
+
+
+@transaction.atomic
+def edit(series: Series, *, actor: str, now: datetime, **fields: Any) -> Series:
+    """Changes reach the seasons that have not started."""
+    series = locked(series.pk)
+    old = definitions.assign(series, fields)
+    check(series, now)
+    series.save()
+    for waiting in series.seasons.filter(state=State.SCHEDULED, starts_at__gt=now):
+        season = locks.for_changing(waiting)
+        _inherit(season, series)
+        season.save()
+        catalog.changed(season)
+    if old:
+        new = {field: getattr(series, field) for field in old}
+        audit.record("series.edited", actor=actor, series_id=series.slug, old=old, new=new)
+    if series.active:
+        _extend(series, now, fill_gap="active" not in old)
+    catalog.changed(series)
+    return series
+
+
+def locked(series_id: int) -> Series:
+    """Until the transaction ends, nobody else adds a season to this series. Taken before any season's lock."""
+    return Series.objects.select_for_update(no_key=True).get(pk=series_id)
+
+
+@transaction.atomic
+def extend(series: Series, now: datetime) -> None:
+    series = locked(series.pk)
+    if series.active:
+        _extend(series, now, fill_gap=True)
+
+
+def extend_all(now: datetime) -> None:
+    ready = Season.objects.filter(series=OuterRef("pk"), starts_at__gt=now)
+    for series in Series.objects.filter(~Exists(ready), active=True):
+        extend(series, now)
+
+
+def season_holding(listing: catalog.Listing, moment: datetime, now: datetime) -> Season | None:
+    """The season that a result finished at `moment` belongs to; the last one, if the series had stopped by then."""
+    for season in listing.recent:
+        if season.starts_at and season.cutoff and season.starts_at <= moment < season.cutoff:
+            return season
+    newest = listing.recent[0].cutoff
+    if newest and moment >= newest:
+        extend(listing.series, now)
+    return listing.series.seasons.filter(starts_at__lte=moment).order_by("-starts_at", "-id").first()
+
+
+def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
+    calendar = periods.Calendar(series.cron, series.timezone)
+    last = series.seasons.order_by("-id").first()
+    while last is None or (last.starts_at and last.starts_at <= now):
+        start = last.ends_at if last else None
+        if start is None or (not fill_gap and calendar.end_of(start) <= now):
+            start = calendar.start_of(now)
+        # An id once promised as the next is kept, even if the time zone has changed since.
+        promised = last.next_slug if last and start == last.ends_at else ""
+        season = Season(
+            slug=promised or f"{series.slug}-{calendar.day_of(start)}",
+            series=series,
+            starts_at=start,
+            previous_slug=last.slug if last else "",
+            state=definitions.state_at(start, now),
+            created_at=now,
+            **{field: getattr(series, field) for field in Rules.FIXED},
+        )
+        _inherit(season, series)
+        season.save()
+        audit.record("season.created", actor=audit.SYSTEM, season=season, series_id=series.slug)
+        catalog.changed(season)
+        last = season
+
+
+def _inherit(season: Season, series: Series) -> None:
+    assert season.starts_at
+    calendar = periods.Calendar(series.cron, series.timezone)
+    day = season.slug.removeprefix(f"{series.slug}-")
+    end = calendar.end_of(season.starts_at)
+    while calendar.day_of(end) <= day:
+        end = calendar.end_of(end)
+    season.ends_at = end
+    season.next_slug = f"{series.slug}-{calendar.day_of(end)}"
+    season.name = f"{series.name[:189]} {day}"
+    for field in Rules.EDITABLE:
+        setattr(season, field, getattr(series, field))

@@ -1,0 +1,44 @@
+"""Runs the queries that live in a package's sql/ folder."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from django.db import connection
+
+Row = tuple[Any, ...]
+Params = Mapping[str, Any]
+
+
+@cache
+def load(package: str, name: str) -> str:
+    """The file's text without its comment lines, which would only travel to the server."""
+    lines = (files(package) / "sql" / f"{name}.sql").read_text(encoding="utf-8").splitlines()
+    return "\n".join(line for line in lines if not line.lstrip().startswith("--"))
+
+
+def results(sql: str, params: Params | None = None) -> list[list[Row]]:
+    """Send several statements in one round trip. Each takes its own snapshot; each that has rows gives a list."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        raw = cursor.cursor
+        found = []
+        with connection.wrap_database_errors:
+            while True:
+                if raw.rownumber is not None:
+                    found.append(raw.fetchall())
+                if not raw.nextset():
+                    return found
+
+
+def rows(sql: str, params: Params | None = None) -> list[Row]:
+    return results(sql, params)[-1]
+
+
+def pages(sql: str, params: Params | None = None, *, size: int) -> Iterator[list[Row]]:
+    """Stream a query. Outside a transaction the server keeps the result, and so holds no snapshot while it is read."""
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(sql, params)
+        while page := cursor.fetchmany(size):
+            yield page

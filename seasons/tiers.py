@@ -1,0 +1,63 @@
+"""Reward tiers. A player has the first that fits, by global rank, so players tied on a boundary all qualify."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from msgspec import Meta
+
+from seasons import values
+from seasons.errors import Invalid
+
+MAX_TIERS = 100
+
+
+class Tier(values.Body, omit_defaults=True):
+    """A name, and one or more conditions that must all hold."""
+
+    name: Annotated[str, Meta(examples=["gold"])]
+    max_rank: Annotated[int, Meta(ge=1, le=values.MAX_INTEGER)] | None = None
+    top_percent: Annotated[int, Meta(gt=0, le=100)] | Annotated[float, Meta(gt=0, le=100)] | None = None
+    score: values.Score | None = None
+
+
+class Bound(NamedTuple):
+    """A tier on a board of known size."""
+
+    name: str
+    last_rank: int
+    score: int | None
+
+
+def clean(data: object) -> list[dict[str, Any]]:
+    try:
+        tiers = values.convert(data, list[Tier])
+    except Invalid as error:
+        raise Invalid(f"tiers: {error.detail}") from None
+    if len(tiers) > MAX_TIERS:
+        raise Invalid(f"tiers: at most {MAX_TIERS}.")
+    for number, tier in enumerate(tiers):
+        values.identifier(tier.name, f"tiers[{number}].name")
+        if tier.max_rank is None and tier.top_percent is None and tier.score is None:
+            raise Invalid(f"tiers[{number}]: give it max_rank, top_percent or score.")
+    return [msgspec.to_builtins(tier) for tier in tiers]
+
+
+def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:
+    # Through its decimal spelling, so that 0.3% of 1,000 is 3 and not 2.999...
+    return [
+        Bound(
+            tier["name"],
+            min(tier.get("max_rank", total), Fraction(str(tier.get("top_percent", 100))) * total // 100),
+            tier.get("score"),
+        )
+        for tier in tiers
+    ]
+
+
+def tier_of(tiers: Sequence[dict[str, Any]], *, order: str, rank: int, total: int, score: int) -> str | None:
+    for name, last_rank, needed in bounds(tiers, total):
+        if rank <= last_rank and (needed is None or (score >= needed if order == "desc" else score <= needed)):
+            return name
+    return None

@@ -1,0 +1,90 @@
+"""The values that every layer accepts: ids, text, scores and times. No Django."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from seasons.errors import Invalid
+
+MAX_INTEGER = 2**53 - 1
+MAX_ID_BYTES = 128
+MAX_BATCH = 1000
+EARLIEST = datetime(1000, 1, 1, tzinfo=UTC)
+LATEST = datetime(3000, 1, 1, tzinfo=UTC)
+SLUG = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+Score = Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)]
+Version = Annotated[int, Meta(ge=0, le=MAX_INTEGER)]
+Time = Annotated[datetime, Meta(tz=True)]
+Id = str | int
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_LOCATED = re.compile(r"(?s)(.*) - at `\$\.?(.*)`")
+
+T = TypeVar("T")
+
+
+class Body(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    """What a caller sends. A misspelt field is refused rather than dropped."""
+
+
+def convert(data: object, shape: type[T], *, from_text: bool = False) -> T:
+    """Check decoded JSON (or, with `from_text`, a query's strings) against a shape."""
+    try:
+        return msgspec.convert(data, shape, strict=not from_text)
+    except msgspec.ValidationError as error:
+        located = _LOCATED.fullmatch(str(error))
+        raise Invalid(f"{located[2]}: {located[1]}." if located else f"{error}.") from None
+    except UnicodeError:
+        raise Invalid("A field holds a lone surrogate: send valid UTF-8.") from None
+
+
+def identifier(value: Id, field: str) -> str:
+    value = str(value)
+    if _CONTROL.search(value):
+        raise Invalid(f"{field}: remove the control character or lone surrogate.")
+    if not 0 < len(value.encode()) <= MAX_ID_BYTES:
+        raise Invalid(f"{field}: must be 1 to {MAX_ID_BYTES} bytes of UTF-8.")
+    if value != value.strip():
+        raise Invalid(f"{field}: remove the space at its start or end.")
+    return value
+
+
+def optional_identifier(value: Id | None, field: str) -> str | None:
+    return None if value is None else identifier(value, field)
+
+
+def player_id(value: Id, field: str = "player_id") -> str:
+    value = identifier(value, field)
+    if "/" in value or value in (".", ".."):
+        raise Invalid(f"{field}: cannot contain '/' or be '.' or '..', as it is part of a URL.")
+    return value
+
+
+def text(value: str, field: str, limit: int) -> str:
+    """Free text: anything that PostgreSQL can store."""
+    if _UNSTORABLE.search(value):
+        raise Invalid(f"{field}: remove the NUL character or lone surrogate.")
+    if len(value) > limit:
+        raise Invalid(f"{field}: at most {limit:,} characters.")
+    return value
+
+
+def required_text(value: str, field: str, limit: int) -> str:
+    if not value.strip():
+        raise Invalid(f"{field}: is required.")
+    return text(value, field, limit)
+
+
+def instant(value: datetime, field: str) -> datetime:
+    if not EARLIEST <= value < LATEST:
+        raise Invalid(f"{field}: must lie between the years {EARLIEST.year} and {LATEST.year}.")
+    return value.astimezone(UTC)
+
+
+def rfc3339(value: datetime) -> str:
+    return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
