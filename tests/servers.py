@@ -19,9 +19,7 @@ def postgres(*, fsync=True, extra_config=None):
 
 def redis(*, extra_config=None, program="redis-server", password=None):
     """The nodes of a cluster need one `password` between them."""
-    return _running(
-        lambda folder: RedisServer(folder, extra_config, program=program, password=password)
-    )
+    return _running(lambda folder: RedisServer(folder, extra_config, program=program, password=password))
 
 
 @contextmanager

@@ -1,0 +1,65 @@
+"""The command lines of Rankbook's own processes."""
+
+import os
+import sys
+from pathlib import Path
+
+CODE_ROOT = Path(__file__).resolve().parents[2]
+"""Where to run them: Celery and granian look for `config` in the working directory first."""
+
+THREADS_PER_WEB_WORKER = 4
+_MOST_DEFAULT_WEB_WORKERS = 8
+
+# Celery's warning is about pickled messages, which Rankbook does not accept.
+_CELERY = [
+    *(sys.executable, "-W", "ignore:You're running the worker with superuser privileges"),
+    *("-m", "celery", "--app=config.celery", "--quiet"),
+]
+
+
+def rankbook(*arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "config", *arguments]
+
+
+def services(*, host: str, port: int, workers: int) -> dict[str, list[str]]:
+    """Everything that has to run beside the stores, by name."""
+    return {
+        "web": web(host=host, port=port, workers=workers),
+        "publish": worker("publish"),
+        "jobs": worker("jobs"),
+        "beat": beat(),
+    }
+
+
+def web(*, host: str, port: int, workers: int) -> list[str]:
+    return [
+        *(sys.executable, "-m", "granian", "--interface=wsgi", "--no-ws", "--log-level=error"),
+        f"--host={host}",
+        f"--port={port}",
+        f"--workers={workers}",
+        # Each thread holds a connection to PostgreSQL.
+        f"--blocking-threads={THREADS_PER_WEB_WORKER}",
+        # Idle keep-alive connections count against it, so it is far above the threads.
+        "--backpressure=1024",
+        "--respawn-failed-workers",
+        "--workers-kill-timeout=5",
+        "config.wsgi:application",
+    ]
+
+
+def worker(queue: str) -> list[str]:
+    return [
+        *(*_CELERY, "worker", f"--queues={queue}", f"--hostname={queue}@%h", "--loglevel=WARNING"),
+        *("--pool=prefork", "--concurrency=3", "--prefetch-multiplier=1"),
+        *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+    ]
+
+
+def beat() -> list[str]:
+    """It keeps no schedule file, which a crash could leave damaged."""
+    return [*_CELERY, "beat", "--scheduler=celery.beat:Scheduler", "--loglevel=WARNING"]
+
+
+def default_web_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, _MOST_DEFAULT_WEB_WORKERS)
