@@ -9,6 +9,7 @@ from pathlib import Path
 
 from config.local.home import GENERATED_FILE, discovered, home
 from config.local.private import write_private
+from config.local.processes import CODE_ROOT
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
@@ -34,6 +35,8 @@ def child_environment(generated: Mapping[str, str], *, host: str, metrics: Path)
         "RANKBOOK_HTTPS": os.environ.get("RANKBOOK_HTTPS") or "false",
         "ALLOWED_HOSTS": allowed_hosts(host),
         "PROMETHEUS_MULTIPROC_DIR": str(metrics),
+        # The code that is running now, whether or not it is installed.
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(CODE_ROOT), os.environ.get("PYTHONPATH")])),
         "PYTHONUNBUFFERED": "1",
     }
 

@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -10,9 +9,10 @@ from redis import AuthenticationError, Redis
 
 from config.local.account import Account
 from config.local.postgres import Postgres
+from config.local.programs import postgres_bin, redis_program
 from config.local.redis_server import RedisServer
 from tests import servers
-from tests.stack import CHECKOUT, clean_environment
+from tests.stack import clean_environment
 
 
 def query(url, statement):
@@ -74,26 +74,19 @@ def test_a_store_keeps_its_address_until_somebody_takes_its_port(tmp_path):
     assert moved.password == first.password
 
 
+# Root gives up its rights only after the imports: its interpreter may be closed to other users.
+AS_AN_ORDINARY_USER = """
+import encodings.idna, os, pwd
+from tests import servers
+if os.geteuid() == 0:
+    os.setuid(pwd.getpwnam("nobody").pw_uid)
+with servers.postgres(fsync=False) as postgres, servers.redis() as redis:
+    print(os.geteuid() != 0, postgres.create_database("mine").endswith("/mine"), redis.running)
+"""
+
+
 def test_an_ordinary_user_can_run_both_stores():
-    account = Account.unprivileged()
-    # Root's own interpreter may lie where nobody else can reach it.
-    python = shutil.which(f"python3.{sys.version_info.minor}", path=os.defpath) if account.other else None
-    with servers.redis() as installed:
-        path = f"{installed.program.parent}:{os.defpath}"
-    script = (
-        "import sys; sys.path[:0] = sys.argv[1:]; import os; from tests import servers\n"
-        "with servers.postgres(fsync=False) as pg, servers.redis() as redis:\n"
-        "    print(os.geteuid() != 0, pg.create_database('mine').endswith('/mine'), redis.running)"
-    )
-    packages = os.path.dirname(os.path.dirname(psycopg.__file__))
-    with account.way_into(CHECKOUT) as (checkout, options):
-        if account.other and (not python or subprocess.call(["test", "-r", psycopg.__file__], **options)):
-            pytest.skip("this Python is closed to other users")
-        output = subprocess.check_output(
-            [python or sys.executable, "-c", script, checkout, packages],
-            env={**clean_environment(), "PATH": path},
-            cwd="/",
-            text=True,
-            **options,
-        )
+    folders = [postgres_bin(Account.unprivileged()), redis_program().parent, os.defpath]
+    env = {**clean_environment(), "PATH": os.pathsep.join(map(str, folders))}
+    output = subprocess.check_output([sys.executable, "-c", AS_AN_ORDINARY_USER], env=env, cwd="/", text=True)
     assert output == "True True True\n"
