@@ -6,9 +6,9 @@ SYSTEM = "rankbook"
 EVENT_KINDS = ("season.closing", "season.finalized", "season.amended", "correction.applied")
 
 
-def record(action: str, *, actor: str, season: Season | None = None, player_id: str = "", **details: object) -> None:
+def record(action: str, /, *, actor: str, season: Season | None = None, player_id: str = "", **details: object) -> None:
     AuditEvent.objects.create(action=action, actor=actor, season=season, player_id=player_id, details=details)
 
 
-def announce(kind: str, season: Season, **payload: object) -> None:
+def announce(kind: str, season: Season, /, **payload: object) -> None:
     Event.objects.create(kind=kind, payload={"season_id": season.slug, **payload})

@@ -28,7 +28,7 @@ def _load(name: str) -> Season | Listing | None:
     if season := Season.objects.select_related("series").filter(slug=name).first():
         return season
     series = Series.objects.filter(slug=name).first()
-    return series and _listing(series)
+    return _listing(series) if series else None
 
 
 _known = Lookaside("season.1", _load)

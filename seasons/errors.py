@@ -1,10 +1,12 @@
 """Refusals. Each has a stable code, and a detail that names the field and the cure."""
 
+from typing import Any
+
 
 class Problem(Exception):
     status = 409
 
-    def __init__(self, code: str, detail: str, *, status: int | None = None, **extra: object) -> None:
+    def __init__(self, code: str, detail: str, *, status: int | None = None, **extra: Any) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail

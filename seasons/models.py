@@ -107,6 +107,9 @@ class Season(Rules):
     def sealed_epoch(self) -> int:
         return self.open_epoch - 1
 
+    def holds(self, moment: datetime) -> bool:
+        return (self.starts_at or moment) <= moment and (self.cutoff is None or moment < self.cutoff)
+
 
 class Epoch(models.Model):
     pk = models.CompositePrimaryKey("season_id", "number")

@@ -73,15 +73,14 @@ def extend_all(now: datetime) -> None:
         extend(series, now)
 
 
-def season_holding(listing: catalog.Listing, moment: datetime, now: datetime) -> Season | None:
+def season_holding(series: Series, moment: datetime, now: datetime) -> Season | None:
     """The season that a result finished at `moment` belongs to; the last one, if the series had stopped by then."""
-    for season in listing.recent:
-        if season.starts_at and season.cutoff and season.starts_at <= moment < season.cutoff:
-            return season
-    newest = listing.recent[0].cutoff
-    if newest and moment >= newest:
-        extend(listing.series, now)
-    return listing.series.seasons.filter(starts_at__lte=moment).order_by("-starts_at", "-id").first()
+    started = series.seasons.filter(starts_at__lte=moment).order_by("-id")
+    season = started.first()
+    if season and not season.holds(moment):
+        extend(series, now)
+        return started.first()
+    return season
 
 
 def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:

@@ -65,6 +65,10 @@ def player_id(value: Id, field: str = "player_id") -> str:
     return value
 
 
+def player_ids(given: list[Id]) -> list[str]:
+    return [player_id(value, "player_ids") for value in given]
+
+
 def text(value: str, field: str, limit: int) -> str:
     """Free text: anything that PostgreSQL can store."""
     if _UNSTORABLE.search(value):

@@ -1,0 +1,44 @@
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scores import feed, past
+from seasons import epochs, values
+from seasons.api import cursors
+from seasons.api.base import Api, PageQuery
+from seasons.api.schema import operation
+from seasons.errors import Invalid
+
+
+class PastQuery(Struct):
+    version: Annotated[values.Version | None, Meta(description="The newest sealed one, by default.")] = None
+    at: Annotated[values.Time | None, Meta(description="Means the last version sealed by then.")] = None
+    region: str | None = None
+
+
+class ChangePage(Struct):
+    changes: list[feed.Change]
+    next_cursor: Annotated[str, Meta(description="Never null: keep it, and ask again later.")]
+    has_more: bool
+
+
+class Ledger(Api):
+    tag = "audit"
+
+    @operation("get_past_rank", "Any past rank, recomputed from the ledger", {200: past.PastRank}, query=PastQuery)
+    def past_rank(self, request: Request, **path: Any) -> Response:
+        season, query = self.season, self.query(PastQuery)
+        if query.at and query.version is not None:
+            raise Invalid("at: give either at or version.")
+        version = epochs.version_at(season, values.instant(query.at, "at")) if query.at else query.version
+        region = values.optional_identifier(query.region, "region")
+        return Response(past.rank(season, self.player_id, season.sealed_epoch if version is None else version, region))
+
+    @operation("list_changes", "Every sealed entry, in order and without gaps", {200: ChangePage}, query=PageQuery)
+    def changes(self, request: Request, **path: Any) -> Response:
+        query, route = self.query(PageQuery), f"changes:{self.season.slug}"
+        mark = cursors.read(route, query.cursor, feed.Mark) if query.cursor else (0, 0)
+        changes, mark, more = feed.after(self.season, mark, limit=query.limit)
+        return Response(ChangePage(changes, cursors.write(route, mark), more))

@@ -1,0 +1,84 @@
+from typing import Annotated, Any, Literal
+
+from django.utils import timezone
+from msgspec import UNSET, Meta, Struct, UnsetType
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scores import submission
+from scores.intake import ResultBody
+from scores.rules import Reply
+from seasons import values
+from seasons.api.base import Api
+from seasons.api.schema import describe, operation
+from seasons.errors import Problem
+
+SENT = {"event_id": "match-8841", "player_id": "mia", "score": 1200, "region": "DE"}
+ANSWERED = {
+    "outcome": "accepted",
+    "duplicate": False,
+    "changed": True,
+    "season_id": "s1",
+    "player_id": "mia",
+    "score": 1200,
+    "score_version": 1,
+    "visible_from_version": 42,
+}
+
+
+class ResultBatch(values.Body):
+    results: Annotated[list[ResultBody], Meta(max_length=values.MAX_BATCH)]
+
+
+class _Envelope(values.Body):
+    """A batch whose items are checked one by one, so that a bad one stops no other."""
+
+    results: Annotated[list[Any], Meta(max_length=values.MAX_BATCH)]
+
+
+class Rejection(Struct):
+    outcome: Literal["rejected"]
+    code: str
+    detail: str
+    score: int | UnsetType | None = UNSET
+    score_version: int | UnsetType = UNSET
+    correction_id: str | UnsetType | None = UNSET
+
+
+# msgspec cannot describe a union of two plain structs.
+BATCH_REPLY = {
+    "title": "BatchReply",
+    "type": "object",
+    "required": ["results"],
+    "properties": {"results": {"type": "array", "items": {"oneOf": [describe(Rejection), describe(Reply)]}}},
+}
+
+
+class Results(Api):
+    tag = "results"
+    scope = "write"
+
+    @operation("apply_score", "Record a result", {200: Reply}, body=ResultBody, sent=SENT, answered=ANSWERED)
+    def apply(self, request: Request, season_id: str) -> Response:
+        """Answers after the commit. Sent again, a result gives its first reply with `duplicate` set."""
+        (outcome,) = submission.submit_raw(season_id, [self.payload()], now=timezone.now())
+        if isinstance(outcome, Problem):
+            raise outcome
+        return Response(outcome)
+
+    @operation(
+        "apply_scores",
+        "Record up to 1,000 results",
+        {200: BATCH_REPLY},
+        body=ResultBatch,
+        sent={"results": [SENT]},
+        answered={"results": [ANSWERED]},
+    )
+    def batch_apply(self, request: Request, season_id: str) -> Response:
+        """As if they were sent one by one. A bad result is rejected in its place and stops no other."""
+        outcomes = submission.submit_raw(season_id, self.body(_Envelope).results, now=timezone.now())
+        return Response({"results": [item if isinstance(item, Reply) else _rejection(item) for item in outcomes]})
+
+
+def _rejection(problem: Problem) -> Rejection:
+    return Rejection("rejected", problem.code, problem.detail, **problem.extra)

@@ -1,0 +1,44 @@
+from django.db import models
+
+from seasons.models import Season, Series
+
+
+class Correction(models.Model):
+    """Finds a correction by its id, and outlives an archived ledger. Immutable, like the entry that it describes."""
+
+    season = models.ForeignKey(Season, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
+    correction_id = models.TextField(db_collation="C")
+    kind = models.TextField()
+    player_id = models.TextField(db_collation="C")
+    params = models.JSONField(default=dict)
+    reason = models.TextField()
+    evidence = models.TextField(blank=True)
+    requested_by = models.TextField()
+    approved_by = models.TextField(blank=True)
+    actor = models.TextField()  # the key or the login that made it
+    created_at = models.DateTimeField()
+    epoch = models.BigIntegerField()
+    # As boards show them: null for a player who is banned or has no result.
+    old_score = models.BigIntegerField(null=True)
+    new_score = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="correction_once", fields=["season", "correction_id"])]
+        indexes = [
+            models.Index(name="correction_by_epoch", fields=["season", "epoch"]),
+            models.Index(name="correction_by_player", fields=["season", "player_id"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.player_id}"
+
+
+class SeriesBan(models.Model):
+    """Bans a player from a series' later seasons, each of which records it with the player's first entry."""
+
+    series = models.ForeignKey(Series, models.PROTECT, db_index=False, related_name="+")
+    player_id = models.TextField(db_collation="C")
+    details = models.JSONField()  # of the correction
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="series_ban_once", fields=["series", "player_id"])]

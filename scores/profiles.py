@@ -1,0 +1,90 @@
+"""Names, avatars and regions, joined to ranks only as a reply is made."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+
+import msgspec
+from django.core.cache import cache
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models.functions import Collate, Lower
+
+from scores import regions
+from scores.intake import ProfileChange
+from scores.models import Profile
+from seasons import audit, statements
+
+# A change is written through at once. This bounds how long a copy can outlive a change that the cache missed.
+TRUSTED_SECONDS = 30
+KEPT_SECONDS = 600
+
+
+class Card(msgspec.Struct, frozen=True, gc=False):
+    """What a reply shows of a player."""
+
+    display_name: str | None
+    avatar_url: str | None
+    region: str | None
+
+
+def upsert(changes: Sequence[ProfileChange]) -> dict[str, Card]:
+    sent: dict[str, dict[str, str | None]] = {}
+    for change in changes:
+        sent.setdefault(change.player_id, {}).update(change.fields)
+    stored = statements.rows(statements.load("scores", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()})
+    cards = {row[0]: Card(*row[1:4]) for row in stored}
+    _keep(cards)
+    regions.adopt([row[0] for row in stored if row[4]])
+    return cards
+
+
+def erase(player_id: str, *, actor: str) -> None:
+    with transaction.atomic():
+        if Profile.objects.filter(pk=player_id).delete()[0]:
+            audit.record("profile.erased", actor=actor, player_id=player_id)
+    _keep({player_id: None})
+
+
+def cards(player_ids: Collection[str]) -> dict[str, Card | None]:
+    """One cache read and at most one query. While PostgreSQL is down, the cache's copies are all there is."""
+    copies = cache.get_many([_key(player) for player in player_ids])
+    oldest = time.time() - TRUSTED_SECONDS
+    found: dict[str, Card | None] = {}
+    doubtful = []
+    for player in player_ids:
+        at, fields = copies.get(_key(player), (0, None))
+        found[player] = Card(*fields) if fields else None
+        if at < oldest:
+            doubtful.append(player)
+    if doubtful:
+        try:
+            loaded = _load(doubtful)
+            _keep(loaded)
+            # A change that was written through between that query and this store would have been overwritten.
+            again = _load(doubtful)
+        except (OperationalError, InterfaceError):
+            return found
+        _keep({player: card for player, card in again.items() if card != loaded[player]})
+        found.update(again)
+    return found
+
+
+def search(text: str, limit: int) -> list[str]:
+    """Players whose name begins with `text`, in any case."""
+    named = Profile.objects.alias(name=Collate(Lower("display_name"), "C"))
+    found = named.filter(name__startswith=text.lower()).order_by("name")
+    return list(found.values_list("pk", flat=True)[:limit])
+
+
+def _load(player_ids: Collection[str]) -> dict[str, Card | None]:
+    rows = Profile.objects.filter(pk__in=player_ids).values_list("pk", "display_name", "avatar_url", "region")
+    return {**dict.fromkeys(player_ids), **{row[0]: Card(*row[1:]) for row in rows}}
+
+
+def _key(player_id: str) -> str:
+    return f"profile.1:{player_id}"
+
+
+def _keep(found: Mapping[str, Card | None]) -> None:
+    now = time.time()
+    copies = {_key(player): (now, card and msgspec.structs.astuple(card)) for player, card in found.items()}
+    cache.set_many(copies, KEPT_SECONDS)

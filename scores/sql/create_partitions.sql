@@ -1,0 +1,16 @@
+-- Created apart and then attached, which does not block the other seasons' writers.
+-- The indexes belong to the partitions, so they need not repeat the season.
+CREATE TABLE scores_entry_{season} (
+    LIKE scores_entry INCLUDING DEFAULTS,
+    PRIMARY KEY (epoch, id),
+    UNIQUE (player_id, event_id)
+);
+CREATE TRIGGER never_emptied BEFORE TRUNCATE ON scores_entry_{season} EXECUTE FUNCTION rankbook_refuse();
+ALTER TABLE scores_entry ATTACH PARTITION scores_entry_{season} FOR VALUES IN ({season});
+
+-- The spare room lets an update stay on its page and leave the index alone.
+CREATE TABLE scores_standing_{season} (
+    LIKE scores_standing INCLUDING DEFAULTS,
+    PRIMARY KEY (player_id)
+) WITH (fillfactor = 85);
+ALTER TABLE scores_standing ATTACH PARTITION scores_standing_{season} FOR VALUES IN ({season});

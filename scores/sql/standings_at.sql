@@ -1,0 +1,7 @@
+-- The standings table as it was at a version: a row that has changed since takes what its next entry found.
+SELECT player_id, score, achieved_at, region, banned FROM scores_standing
+WHERE season_id = %(season)s AND epoch <= %(version)s
+UNION ALL (
+    SELECT DISTINCT ON (player_id) player_id, old_score, old_achieved_at, old_region, old_banned FROM scores_entry
+    WHERE season_id = %(season)s AND epoch > %(version)s ORDER BY player_id, id
+)

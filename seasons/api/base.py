@@ -1,0 +1,100 @@
+"""What every viewset shares: its scope, its season, and the checking of what it is sent."""
+
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+from django.utils import timezone
+from msgspec import Meta, Struct
+from rest_framework.response import Response
+from rest_framework.viewsets import ViewSet
+
+from seasons import catalog, values
+from seasons.errors import Invalid
+from seasons.models import Season
+
+# For routes. Each takes more than is valid, so that a bad value gets a reply that names it.
+SEASON = r"seasons/(?P<season_id>[^/:]+)"
+PLAYER = r"players/(?P<player_id>[^/]+)"
+REVISION = r"finals/(?P<revision>[0-9]{1,9})"
+
+_TEXT = ("region", "cursor", "series_id")
+
+T = TypeVar("T")
+
+
+class PageQuery(Struct):
+    limit: Annotated[int, Meta(ge=1, le=values.MAX_BATCH)] = 100
+    cursor: Annotated[str | None, Meta(description="The `next_cursor` of the page before.")] = None
+
+
+class Api(ViewSet):
+    """Under /internal/v1, a GET needs `audit` and anything else `operate`, unless `scope` says otherwise."""
+
+    tag = ""
+    scope = ""
+    open_to_all = False  # set once the request is known to be for something public
+
+    def required_scope(self, method: str | None) -> str:
+        return self.scope or ("audit" if method in ("GET", "HEAD") else "operate")
+
+    def is_public(self) -> bool:
+        return False
+
+    @property
+    def actor(self) -> str:
+        return f"key:{self.request.auth}"
+
+    @cached_property
+    def season(self) -> Season:
+        """As PostgreSQL has it. A series' id means its current season."""
+        return catalog.reload(catalog.current(self.kwargs["season_id"], timezone.now(), shared=True))
+
+    @property
+    def player_id(self) -> str:
+        return values.player_id(self.kwargs["player_id"])
+
+    def payload(self) -> Any:
+        return {} if self.request.stream is None else self.request.data
+
+    def body(self, shape: type[T]) -> T:
+        return values.convert(self.payload(), shape)
+
+    def query(self, shape: type[T]) -> T:
+        if not self.request.META.get("QUERY_STRING"):
+            return shape()
+        given = self.request.query_params
+        for name, repeated in given.lists():
+            if len(set(repeated)) > 1:
+                raise Invalid(f"{name}: is given more than once.")
+        # Text stays text: without this, region=null would mean the world.
+        numbers = {name: value for name, value in given.items() if value and name not in _TEXT}
+        query = values.convert(numbers, shape, from_text=True)
+        for name in _TEXT:
+            if hasattr(query, name) and given.get(name):
+                setattr(query, name, given[name])
+        return query
+
+
+class PublicApi(Api):
+    """Under /v1."""
+
+    scope = "read"
+
+    @cached_property
+    def season(self) -> Season:
+        return catalog.current(self.kwargs["season_id"], timezone.now())
+
+    def is_public(self) -> bool:
+        return self.season.public
+
+    def finalize_response(self, request: Any, response: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.open_to_all:
+            response["Access-Control-Allow-Origin"] = "*"
+            response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        """A browser's preflight."""
+        allowed = {"Methods": ", ".join(self.allowed_methods), "Headers": "Authorization, Content-Type, If-None-Match"}
+        headers = {f"Access-Control-Allow-{name}": value for name, value in allowed.items()}
+        return Response(status=204, headers={**headers, "Access-Control-Max-Age": "600"})

@@ -1,0 +1,114 @@
+"""Seasons and series as the API takes and gives them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+
+from seasons import values
+from seasons.definitions import MAX_GRACE_SECONDS
+from seasons.models import Rules, Season, Series
+from seasons.tiers import Tier
+
+Slug = Annotated[str, Meta(pattern=f"^{values.SLUG.pattern}$")]
+_RULES = ("name", *Rules.FIXED, *Rules.EDITABLE)
+_MODEL_NAMES = {"season_id": "slug", "series_id": "slug", "next_season_id": "next_slug"}
+
+
+class RulesBody(values.Body):
+    name: str | UnsetType = UNSET
+    order: Annotated[Literal["desc", "asc"] | UnsetType, Meta(description="Default desc; fixed at creation.")] = UNSET
+    policy: Annotated[Literal["best", "latest", "sum"] | UnsetType, Meta(description="Default best; fixed.")] = UNSET
+    ties: Annotated[Literal["shared", "first_to_reach"] | UnsetType, Meta(description="Default shared; fixed.")] = UNSET
+    min_score: Annotated[values.Score | UnsetType, Meta(description="Default 0.")] = UNSET
+    max_score: Annotated[values.Score | UnsetType, Meta(description="Default 1000000.")] = UNSET
+    grace_seconds: Annotated[int, Meta(ge=0, le=MAX_GRACE_SECONDS, description="Default 60.")] | UnsetType = UNSET
+    late_policy: Literal["reject", "review", "next_season"] | UnsetType = UNSET
+    finalize: Literal["auto", "manual"] | UnsetType = UNSET
+    tiers: list[Tier] | UnsetType = UNSET
+    public: bool | UnsetType = UNSET
+
+    def model_fields(self) -> dict[str, Any]:
+        given = {name: value for name in self.__struct_fields__ if (value := getattr(self, name)) is not UNSET}
+        if "tiers" in given:
+            given["tiers"] = to_builtins(self.tiers)
+        if "next_season_id" in given:
+            given["next_season_id"] = given["next_season_id"] or ""
+        return {_MODEL_NAMES.get(name, name): value for name, value in given.items()}
+
+
+class SeasonEdit(RulesBody, kw_only=True):
+    season_id: Slug | UnsetType = UNSET
+    starts_at: values.Time | UnsetType | None = UNSET
+    ends_at: values.Time | UnsetType | None = UNSET
+    next_season_id: Slug | UnsetType | None = UNSET
+
+
+class NewSeason(SeasonEdit, kw_only=True):
+    season_id: Slug
+
+
+class SeriesEdit(RulesBody, kw_only=True):
+    series_id: Slug | UnsetType = UNSET
+    cron: str | UnsetType = UNSET
+    timezone: Annotated[str | UnsetType, Meta(description="An IANA name. Default UTC.")] = UNSET
+    active: bool | UnsetType = UNSET
+
+
+class NewSeries(SeriesEdit, kw_only=True):
+    series_id: Slug
+    cron: Annotated[str, Meta(description="daily, weekly, monthly, or five cron fields; daily at most.")]
+
+
+class RulesInfo(Struct, kw_only=True):
+    name: str
+    order: str
+    policy: str
+    ties: str
+    min_score: int
+    max_score: int
+    grace_seconds: int
+    late_policy: str
+    finalize: str
+    tiers: list[Tier]
+    public: bool
+
+
+class SeasonInfo(RulesInfo):
+    season_id: str
+    state: Literal["scheduled", "open", "closing", "final"]
+    starts_at: datetime | None
+    ends_at: datetime | None
+    cutoff_at: datetime | None
+    series_id: str | None
+    previous_season_id: str | None
+    next_season_id: str | None
+    archived_at: datetime | None
+
+
+class SeasonList(Struct):
+    seasons: list[SeasonInfo]
+    next_cursor: str | None
+
+
+class SeriesInfo(RulesInfo):
+    series_id: str
+    cron: str
+    timezone: str
+    active: bool
+
+
+def season_info(season: Season) -> SeasonInfo:
+    copied = (*_RULES, "state", "starts_at", "ends_at", "cutoff_at", "archived_at")
+    return SeasonInfo(
+        season_id=season.slug,
+        series_id=season.series.slug if season.series else None,
+        previous_season_id=season.previous_slug or None,
+        next_season_id=season.next_slug or None,
+        **{name: getattr(season, name) for name in copied},
+    )
+
+
+def series_info(series: Series) -> SeriesInfo:
+    copied = (*_RULES, "cron", "timezone", "active")
+    return SeriesInfo(series_id=series.slug, **{name: getattr(series, name) for name in copied})

@@ -1,0 +1,106 @@
+from typing import Annotated, Any
+
+from django.utils import timezone
+from msgspec import Meta
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from seasons import catalog, definitions, lifecycle, series, values
+from seasons.api import cursors, shapes
+from seasons.api.base import Api, PageQuery, PublicApi
+from seasons.api.schema import operation
+from seasons.api.shapes import SeasonInfo, SeriesInfo, season_info, series_info
+from seasons.errors import NotFound
+from seasons.models import Season, Series
+
+
+class SeasonQuery(PageQuery):
+    limit: Annotated[int, Meta(ge=1, le=values.MAX_BATCH)] = values.MAX_BATCH
+    series_id: str | None = None
+
+
+class SeasonReads(PublicApi):
+    tag = "seasons"
+
+    def is_public(self) -> bool:
+        return self.season.public if self.kwargs else self.request.auth is None
+
+    @operation("list_seasons", "Seasons, oldest first", {200: shapes.SeasonList}, query=SeasonQuery)
+    def list(self, request: Request) -> Response:
+        """Without a key, the public ones."""
+        query = self.query(SeasonQuery)
+        found = Season.objects.select_related("series").order_by("id")
+        if self.open_to_all:
+            found = found.filter(public=True)
+        if query.series_id:
+            definitions.check_slug(query.series_id, "series_id")
+            found = found.filter(series__slug=query.series_id)
+        if query.cursor:
+            found = found.filter(id__gt=cursors.read("seasons", query.cursor, int))
+        page = list(found[: query.limit + 1])
+        more = cursors.write("seasons", page[-2].pk) if len(page) > query.limit else None
+        return Response(shapes.SeasonList([season_info(season) for season in page[: query.limit]], more))
+
+    @operation("get_season", "A season, or a series' current one", {200: SeasonInfo})
+    def retrieve(self, request: Request, season_id: str) -> Response:
+        return Response(season_info(catalog.current(self.season.slug, timezone.now(), shared=True)))
+
+
+class Seasons(Api):
+    tag = "seasons"
+
+    @operation(
+        "create_season",
+        "Create a season",
+        {201: SeasonInfo},
+        body=shapes.NewSeason,
+        sent={"season_id": "s1", "policy": "best", "tiers": [{"name": "gold", "max_rank": 100}], "public": True},
+    )
+    def create(self, request: Request) -> Response:
+        fields = self.body(shapes.NewSeason).model_fields()
+        return Response(season_info(definitions.create(actor=self.actor, now=timezone.now(), **fields)), status=201)
+
+    @operation("edit_season", "Edit a season", {200: SeasonInfo}, body=shapes.SeasonEdit, sent={"grace_seconds": 300})
+    def partial_update(self, request: Request, **path: Any) -> Response:
+        season, fields = self.season, self.body(shapes.SeasonEdit).model_fields()
+        return Response(season_info(definitions.edit(season, actor=self.actor, now=timezone.now(), **fields)))
+
+    @operation("close_season", "Close a season now", {202: SeasonInfo})
+    def close(self, request: Request, **path: Any) -> Response:
+        """May be repeated with a season's id. With a series' id, each call closes the period that is current."""
+        return Response(season_info(lifecycle.close(self.season, actor=self.actor, now=timezone.now())), status=202)
+
+    @operation("finalize_season", "Release a closing season that waits for an operator", {202: SeasonInfo})
+    def finalize(self, request: Request, **path: Any) -> Response:
+        return Response(season_info(lifecycle.request_final(self.season, actor=self.actor)), status=202)
+
+
+class SeriesViews(Api):
+    tag = "seasons"
+
+    def _series(self) -> Series:
+        name = self.kwargs["series_id"]
+        if not (found := values.SLUG.fullmatch(name) and Series.objects.filter(slug=name).first()):
+            raise NotFound("series_not_found", f"series_id: there is no series {name[:80]!r}.")
+        return found
+
+    @operation(
+        "create_series",
+        "Create recurring seasons",
+        {201: SeriesInfo},
+        body=shapes.NewSeries,
+        sent={"series_id": "weekly", "cron": "0 0 * * 1", "timezone": "Europe/Berlin", "policy": "sum"},
+    )
+    def create(self, request: Request) -> Response:
+        fields = self.body(shapes.NewSeries).model_fields()
+        return Response(series_info(series.create(actor=self.actor, now=timezone.now(), **fields)), status=201)
+
+    @operation("get_series", "A series", {200: SeriesInfo})
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        return Response(series_info(self._series()))
+
+    @operation("edit_series", "Edit a series", {200: SeriesInfo}, body=shapes.SeriesEdit, sent={"active": False})
+    def partial_update(self, request: Request, **path: Any) -> Response:
+        """Changes reach the seasons that have not started."""
+        found, fields = self._series(), self.body(shapes.SeriesEdit).model_fields()
+        return Response(series_info(series.edit(found, actor=self.actor, now=timezone.now(), **fields)))
