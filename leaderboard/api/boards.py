@@ -1,0 +1,175 @@
+"""The versioned reads."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from django.utils import timezone
+from msgspec.structs import astuple
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from leaderboard import questions, reads
+from leaderboard.api import shapes
+from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, PlayerIds
+from leaderboard.index.board import Member
+from leaderboard.reads import Snapshot
+from scores import profiles
+from seasons import catalog, values
+from seasons.api import cursors
+from seasons.api.base import PublicApi
+from seasons.api.schema import operation
+from seasons.errors import Invalid
+from seasons.models import Season
+
+IDS = {"player_ids": ["mia", "zed"]}
+VERSIONED = {
+    "season_id": "s1",
+    "leaderboard_version": 42,
+    "as_of": "2027-01-09T18:00:01Z",
+    "stale": False,
+    "total_players": 250,
+    "revision": None,
+}
+MIA = {"player_id": "mia", "score": 1200, "rank": 1, "position": 1, "achieved_at": "2027-01-09T17:59:58Z"}
+MEMBERS = {**VERSIONED, "members": [MIA]}
+
+
+def _header(at: Snapshot) -> tuple[str, int, datetime, bool, int, int | None]:
+    """Call it last: a region's total comes free with any other count."""
+    return at.season.slug, at.version, at.as_of, at.stale, at.board.total(), at.revision
+
+
+def _dressed(members: list[Any], query: BoardQuery, shape: Callable[..., Any] = BoardMember) -> list[Any]:
+    if not query.include:
+        return members
+    cards = profiles.cards({member.player_id for member in members})
+    return [shape(*astuple(member), cards[member.player_id]) for member in members]
+
+
+class Boards(PublicApi):
+    tag = "boards"
+
+    @cached_property
+    def place(self) -> shapes.TopCursor | None:
+        cursor = self.action == "top" and self.request.query_params.get("cursor")
+        return cursors.read("top", cursor, shapes.TopCursor) if cursor else None
+
+    @cached_property
+    def season(self) -> Season:
+        name, now = self.kwargs["season_id"], timezone.now()
+        season = catalog.current(name, now)
+        if self.place and self.place.season_id != season.slug:  # A series may have turned since the page before.
+            season = catalog.current(self.place.season_id, now)
+            if not season.series or season.series.slug != name:
+                raise Invalid("cursor: belongs to another season.")
+        return season
+
+    def _read(self, query: BoardQuery, question: Callable[[Snapshot], object]) -> Response:
+        if query.version is not None and not self.place and self.season.slug != self.kwargs["season_id"]:
+            raise Invalid("version: belongs to one season. Use the season_id that the reply gave, not the series'.")
+        region = values.optional_identifier(query.region, "region")
+        return Response(reads.read(self.season, query.version, region, question))
+
+    def _ids(self) -> list[str]:
+        return values.player_ids(self.body(PlayerIds).player_ids)
+
+    @operation(
+        "get_top",
+        "The board, from the top",
+        {200: shapes.Top},
+        query=shapes.TopQuery,
+        answered={**MEMBERS, "next_cursor": None},
+    )
+    def top(self, request: Request, **path: Any) -> Response:
+        query, place = self.query(shapes.TopQuery), self.place
+        if place:
+            if query.version not in (None, place.version) or query.region not in (None, place.region):
+                raise Invalid("cursor: belongs to another version or region.")
+            query.version, query.region = place.version, place.region
+
+        def ask(at: Snapshot) -> shapes.Top:
+            members = at.board.page(Member(*place.last) if place else None, query.limit)
+            more = None
+            if members and members[-1].position != at.board.total():
+                more = cursors.write("top", (at.season.slug, query.region, at.version, astuple(members[-1])))
+            return shapes.Top(*_header(at), _dressed(members, query), more)
+
+        return self._read(query, ask)
+
+    @operation(
+        "get_rank",
+        "A player's rank",
+        {200: shapes.Rank},
+        query=shapes.RankQuery,
+        answered={**VERSIONED, **MIA, "top_percent": 0.4, "tier": "gold"},
+    )
+    def rank(self, request: Request, **path: Any) -> Response:
+        query, player_id = self.query(shapes.RankQuery), self.player_id
+
+        def ask(at: Snapshot) -> shapes.Rank:
+            (member,) = at.board.members([player_id])
+            place = (member.score, member.rank, member.position, member.achieved_at)
+            standing = (questions.top_percent(at, member), questions.tier(at, member))
+            rank = shapes.Rank(*_header(at), player_id, *place, *standing)
+            if query.pending:
+                rank.pending = questions.pending(at, player_id)
+            if query.include:
+                rank.profile = profiles.cards([player_id])[player_id]
+            return rank
+
+        response = self._read(query, ask)
+        if query.pending:
+            response["Cache-Control"] = "no-store"
+        return response
+
+    @operation(
+        "get_neighbors",
+        "A player and those round them",
+        {200: shapes.Members},
+        query=shapes.NeighborsQuery,
+        answered=MEMBERS,
+    )
+    def neighbors(self, request: Request, **path: Any) -> Response:
+        query, player_id = self.query(shapes.NeighborsQuery), self.player_id
+        return self._members(query, lambda at: at.board.around(player_id, query.radius))
+
+    @operation(
+        "look_up_players",
+        "Up to 1,000 players, in the order asked",
+        {200: shapes.Members},
+        query=BoardQuery,
+        body=PlayerIds,
+        sent=IDS,
+        answered=MEMBERS,
+    )
+    def lookup(self, request: Request, **path: Any) -> Response:
+        player_ids = self._ids()
+        return self._members(self.query(BoardQuery), lambda at: at.board.members(player_ids))
+
+    def _members(self, query: BoardQuery, find: Callable[[Snapshot], list[Member]]) -> Response:
+        def ask(at: Snapshot) -> shapes.Members:
+            members = find(at)
+            return shapes.Members(*_header(at), _dressed(members, query))
+
+        return self._read(query, ask)
+
+    @operation(
+        "get_friends", "A player among friends", {200: shapes.Friends}, query=BoardQuery, body=PlayerIds, sent=IDS
+    )
+    def friends(self, request: Request, **path: Any) -> Response:
+        query, player_id, friend_ids = self.query(BoardQuery), self.player_id, self._ids()
+
+        def ask(at: Snapshot) -> shapes.Friends:
+            circle = questions.friends(at, player_id, friend_ids)
+            return shapes.Friends(*_header(at), _dressed(circle, query, FriendMember))
+
+        return self._read(query, ask)
+
+    @operation(
+        "get_distribution", "Players by band of score", {200: shapes.Distribution}, query=shapes.DistributionQuery
+    )
+    def distribution(self, request: Request, **path: Any) -> Response:
+        query = self.query(shapes.DistributionQuery)
+        return self._read(query, lambda at: shapes.Distribution(*_header(at), questions.distribution(at, query.bands)))

@@ -1,0 +1,153 @@
+"""Final revisions: what a reward service reads."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+from msgspec import Meta, Struct
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from leaderboard.finals import chunks, revisions
+from leaderboard.finals.csv_format import Placing
+from leaderboard.models import Final, Payout
+from leaderboard.verify import Check
+from seasons import values
+from seasons.api import cursors
+from seasons.api.base import Api, PageQuery, PublicApi
+from seasons.api.schema import operation
+from seasons.errors import Invalid
+from seasons.models import Season
+from seasons.tiers import Tier
+
+
+class FinalInfo(Struct):
+    revision: int
+    leaderboard_version: int
+    total_players: int
+    sha256: Annotated[str, Meta(description="Of standings.csv.")]
+    checks: list[Check]
+    created_at: datetime
+    tiers: list[Tier]
+    format: int
+    paid: Annotated[bool, Meta(description="Whether a payout was recorded from it.")]
+
+
+class FinalList(Struct):
+    season_id: str
+    finals: list[FinalInfo]
+
+
+class FinalPage(Struct):
+    season_id: str
+    revision: int
+    leaderboard_version: int
+    total_players: int
+    sha256: str
+    members: list[Placing]
+    next_cursor: str | None
+
+
+class MovesQuery(PageQuery):
+    from_revision: Annotated[int, Meta(ge=1, le=10**9)] | None = None
+
+
+class MovePage(Struct):
+    season_id: str
+    from_revision: int
+    revision: int
+    changes: list[revisions.Move]
+    next_cursor: str | None
+
+
+class PayoutBody(values.Body):
+    reference: Annotated[str, Meta(description="The reward run's own id. A repeat records nothing more.")]
+
+
+class PayoutInfo(Struct):
+    season_id: str
+    revision: int
+    reference: str
+    recorded_by: str
+    created_at: datetime
+
+
+def _named(view: Api) -> Season:
+    if view.season.slug != view.kwargs["season_id"]:
+        raise Invalid("season_id: finals belong to one season. Use the season's own id, not the series'.")
+    return view.season
+
+
+def _final(view: Api) -> Final:
+    return revisions.get(_named(view), int(view.kwargs["revision"]))
+
+
+class Finals(PublicApi):
+    tag = "finals"
+
+    @operation("list_finals", "A season's final revisions, oldest first", {200: FinalList})
+    def list(self, request: Request, **path: Any) -> Response:
+        season = _named(self)
+        paid = set(Payout.objects.filter(final__season=season).values_list("final_id", flat=True))
+        finals = [
+            FinalInfo(
+                f.revision,
+                f.version,
+                f.total_players,
+                f.sha256,
+                f.checks,
+                f.created_at,
+                f.tiers,
+                f.format,
+                f.pk in paid,
+            )
+            for f in season.finals.order_by("revision")
+        ]
+        return Response(FinalList(season.slug, finals))
+
+    @operation("get_final_standings", "A revision's standings, with tiers", {200: FinalPage}, query=PageQuery)
+    def standings(self, request: Request, **path: Any) -> Response:
+        final, query = _final(self), self.query(PageQuery)
+        route = f"standings:{self.season.slug}:{final.revision}"
+        after = cursors.read(route, query.cursor, int) if query.cursor else 0
+        more = cursors.write(route, after + query.limit) if after + query.limit < final.total_players else None
+        facts = (self.season.slug, final.revision, final.version, final.total_players, final.sha256)
+        return Response(FinalPage(*facts, chunks.page(final, after, query.limit), more))
+
+    @operation("get_final_csv", "The bytes that `sha256` is of", {(200, "text/csv"): {"type": "string"}})
+    def csv(self, request: Request, **path: Any) -> StreamingHttpResponse:
+        final = _final(self)
+        headers = {"Content-Disposition": f'attachment; filename="{self.season.slug}-r{final.revision}.csv"'}
+        return StreamingHttpResponse(chunks.file(final), content_type="text/csv; charset=utf-8", headers=headers)
+
+    @operation("get_final_changes", "Who entered, left, or changed score or tier", {200: MovePage}, query=MovesQuery)
+    def changes(self, request: Request, **path: Any) -> Response:
+        """Since `from_revision`, or the revision before. Revision 1 has none."""
+        newer, query = _final(self), self.query(MovesQuery)
+        route = f"moves:{self.season.slug}:{newer.revision}"
+        since, after = query.from_revision or max(1, newer.revision - 1), ""
+        if query.cursor:
+            since, after = cursors.read(route, query.cursor, tuple[int, str])
+        if since > newer.revision or query.from_revision not in (None, since):
+            raise Invalid(f"from_revision: must be {newer.revision} or less, and the same on every page.")
+        moves = revisions.moves(revisions.get(self.season, since), newer, after=after, limit=query.limit + 1)
+        more = cursors.write(route, (since, moves[-2].player_id)) if len(moves) > query.limit else None
+        return Response(MovePage(self.season.slug, since, newer.revision, moves[: query.limit], more))
+
+
+class Payouts(Api):
+    tag = "finals"
+
+    @operation(
+        "record_payout",
+        "Record that rewards were paid from a revision",
+        {200: PayoutInfo, 201: PayoutInfo},
+        body=PayoutBody,
+        sent={"reference": "rewards-2027-01"},
+    )
+    def create(self, request: Request, **path: Any) -> Response:
+        final, reference = _final(self), self.body(PayoutBody).reference
+        payout, new = revisions.record_payout(final, reference, actor=self.actor, now=timezone.now())
+        info = PayoutInfo(self.season.slug, final.revision, reference, payout.actor, payout.created_at)
+        return Response(info, status=201 if new else 200)

@@ -1,0 +1,96 @@
+"""What the board routes take and give."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from leaderboard import questions
+from leaderboard.index import board
+from scores.profiles import Card
+from seasons import values
+
+Profile = Annotated[Card | UnsetType | None, Meta(description="With include=profile; null if there is none.")]
+
+
+class BoardQuery(Struct):
+    version: Annotated[values.Version | None, Meta(description="The current one, by default.")] = None
+    region: Annotated[str | None, Meta(description="Ranks and totals are then that region's.")] = None
+    include: Literal["profile"] | None = None
+
+
+class TopQuery(BoardQuery):
+    limit: Annotated[int, Meta(ge=1, le=values.MAX_BATCH)] = 100
+    cursor: Annotated[str | None, Meta(description="The page before's `next_cursor`. Pins board and version.")] = None
+
+
+class RankQuery(BoardQuery):
+    pending: Annotated[bool, Meta(description="Also look for a standing that is not published yet.")] = False
+
+
+class NeighborsQuery(BoardQuery):
+    radius: Annotated[int, Meta(ge=0, le=100)] = 10
+
+
+class DistributionQuery(BoardQuery):
+    bands: Annotated[int, Meta(ge=1, le=200, description="At most this many.")] = 40
+
+
+class PlayerIds(values.Body):
+    player_ids: Annotated[list[values.Id], Meta(max_length=values.MAX_BATCH)]
+
+
+class TopCursor(Struct, array_like=True):
+    season_id: str
+    region: str | None
+    version: int
+    last: tuple[str, int, int, int, datetime]  # a Member
+
+
+class BoardMember(board.Member):
+    """A place on a board. All but the id is null for a player who is not on it."""
+
+    profile: Profile = UNSET
+
+
+class FriendMember(questions.Friend):
+    """`rank` and `position` are among the friends."""
+
+    profile: Profile = UNSET
+
+
+class Versioned(Struct):
+    season_id: str
+    leaderboard_version: int
+    as_of: Annotated[datetime, Meta(description="When this version was sealed.")]
+    stale: Annotated[bool, Meta(description="Something accepted over 5 s ago may be missing from the current version.")]
+    total_players: int
+    revision: Annotated[int | None, Meta(description="Of the final, once there is one.")]
+
+
+class Members(Versioned):
+    members: list[BoardMember]
+
+
+class Top(Members):
+    next_cursor: str | None
+
+
+class Friends(Versioned):
+    members: list[FriendMember]
+
+
+class Distribution(Versioned):
+    bands: list[questions.Band]
+
+
+class Rank(Versioned):
+    player_id: str
+    score: int | None
+    rank: int | None
+    position: int | None
+    achieved_at: datetime | None
+    top_percent: float | None
+    tier: str | None
+    pending: questions.Pending | UnsetType | None = UNSET
+    profile: Profile = UNSET

@@ -1,0 +1,27 @@
+from django.urls import re_path
+
+from leaderboard.api.boards import Boards
+from leaderboard.api.corrections import Corrections, Histories
+from leaderboard.api.finals import Finals, Payouts
+from seasons.api.base import PLAYER, REVISION, SEASON
+
+# The busiest first: Django tries them in turn.
+public = [
+    re_path(rf"^{SEASON}/{PLAYER}/rank$", Boards.as_view({"get": "rank"})),
+    re_path(rf"^{SEASON}/{PLAYER}/neighbors$", Boards.as_view({"get": "neighbors"})),
+    re_path(rf"^{SEASON}/leaderboard/top$", Boards.as_view({"get": "top"})),
+    re_path(rf"^{SEASON}/players:lookup$", Boards.as_view({"post": "lookup"})),
+    re_path(rf"^{SEASON}/{PLAYER}/friends$", Boards.as_view({"post": "friends"})),
+    re_path(rf"^{SEASON}/leaderboard/distribution$", Boards.as_view({"get": "distribution"})),
+    re_path(rf"^{SEASON}/finals$", Finals.as_view({"get": "list"})),
+    re_path(rf"^{SEASON}/{REVISION}/standings$", Finals.as_view({"get": "standings"})),
+    re_path(rf"^{SEASON}/{REVISION}/standings\.csv$", Finals.as_view({"get": "csv"})),
+    re_path(rf"^{SEASON}/{REVISION}/changes$", Finals.as_view({"get": "changes"})),
+]
+internal = [
+    re_path(rf"^{SEASON}/corrections$", Corrections.as_view({"post": "create"})),
+    re_path(rf"^{SEASON}/corrections:batchApply$", Corrections.as_view({"post": "batch_apply"})),
+    re_path(rf"^{SEASON}/corrections/(?P<correction_id>.+)$", Corrections.as_view({"get": "retrieve"})),
+    re_path(rf"^{SEASON}/{PLAYER}/history$", Histories.as_view({"get": "retrieve"})),
+    re_path(rf"^{SEASON}/{REVISION}/payouts$", Payouts.as_view({"post": "create"})),
+]

@@ -1,0 +1,68 @@
+"""Checks a season as it stands, on a schedule or on request, and sets mending going if anything is wrong."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from leaderboard import publications, publishing, stores, verify
+from leaderboard.finals import proof
+from leaderboard.index import pointer
+from leaderboard.index.errors import Lost
+from leaderboard.index.manifest import Manifest
+from leaderboard.leases import lease
+from leaderboard.models import Publication, Verification
+from leaderboard.progress import Progress, tracking
+from leaderboard.verify import Check
+from scores import truth
+from seasons import audit
+from seasons.models import Season, State
+
+Then = Callable[[Verification], object]
+
+
+def audit_due(now: datetime) -> None:
+    before = now - timedelta(seconds=settings.RANKBOOK_AUDIT_SECONDS)
+    with lease("audit") as held:
+        due = Publication.objects.filter(audited_at__lt=before, rebuild_reason="").order_by("audited_at")
+        for season_id in list(due.values_list("pk", flat=True)) if held else []:
+            check(Season.objects.get(pk=season_id), "audit")
+
+
+def check(season: Season, purpose: str) -> Verification:
+    with tracking(season, purpose) as progress:
+        if season.state != State.FINAL:
+            publishing.publish(season.pk)
+            return reconcile(season, purpose, progress)
+        assert season.high_water
+        return verify.record(season, purpose, season.high_water, proof.checks(season, progress))
+
+
+def reconcile(season: Season, purpose: str, progress: Progress, then: Then | None = None) -> Verification:
+    """Verify the published version. If it passes, `then` is called while the ledger's board is still at hand."""
+    row = publications.current(season)
+    Publication.objects.filter(pk=row.pk).update(audited_at=timezone.now())
+
+    def newest() -> Manifest:
+        latest = Publication.objects.filter(pk=row.pk).first() or row
+        return pointer.cached_manifest(stores.for_writes(), season.uid, latest.digest or row.digest)
+
+    try:
+        manifest = publications.manifest_of(season, row)
+        taken = verify.try_sample(manifest)
+        progress.step("Recomputing every standing from the ledger")
+        with truth.table(season, row.version):
+            kept = verify.standings(season, row.version)
+            indexed = verify.index(season, manifest, taken, progress, newest)
+            result = verify.record(season, purpose, row.version, [kept, *indexed])
+            if result.passed and then:
+                then(result)
+    except Lost as error:
+        indexed = [Check("index_readable", False, str(error))]
+        result = verify.record(season, purpose, row.version, indexed)
+    if not all(check.passed for check in indexed):
+        publications.discard(season, row.namespace, result.failures)
+    elif not result.passed:
+        publications.request_rebuild(season, reason=result.failures, actor=audit.SYSTEM)
+    return result

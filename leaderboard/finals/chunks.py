@@ -1,0 +1,91 @@
+"""Every revision is kept as its CSV file, in compressed chunks that can be found by position or by standing."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import lru_cache
+
+from django.db.models import QuerySet
+
+from leaderboard.finals import csv_format
+from leaderboard.finals.csv_format import Placing
+from leaderboard.index.keys import micros
+from leaderboard.models import Final, FinalChunk
+from seasons.errors import Problem
+from seasons.models import Season
+from seasons.statements import Row
+
+LINES = 2000
+CHUNKS_PER_QUERY = 50
+
+
+def sort_key(season: Season, player_id: str, score: int, achieved_at: datetime) -> bytes:
+    """Bytes that sort as the board does. Part of format 1, so it does not borrow the index's key."""
+    best_first = (2**63 + (-score if season.order == "desc" else score)).to_bytes(8)
+    time = (2**63 + micros(achieved_at)).to_bytes(8) if season.ties == "first_to_reach" else b""
+    return best_first + time + player_id.encode()
+
+
+def store(season: Season, revision: int, pages: Iterable[list[Row]]) -> tuple[str, int]:
+    """Gives the file's SHA-256 and its number of players."""
+    digest, total = hashlib.sha256(), 0
+
+    def chunk(position: int, key: bytes, data: bytes) -> FinalChunk:
+        digest.update(data)
+        packed = zlib.compress(data, 1)
+        return FinalChunk(season=season, revision=revision, first_position=position, first_key=key, data=packed)
+
+    chunk(0, b"", csv_format.HEADER).save(force_insert=True)
+    for page in pages:
+        parts = [page[start : start + LINES] for start in range(0, len(page), LINES)]
+        FinalChunk.objects.bulk_create(
+            [chunk(part[0][0], sort_key(season, *part[0][2:5]), csv_format.encode(part)) for part in parts]
+        )
+        total += len(page)
+    return digest.hexdigest(), total
+
+
+def _of(final: Final) -> QuerySet[FinalChunk]:
+    if final.format != csv_format.FORMAT:
+        raise Problem("format_unknown", f"This final has format {final.format}. Upgrade Rankbook to read it.")
+    return FinalChunk.objects.filter(season_id=final.season_id, revision=final.revision)
+
+
+def file(final: Final) -> Iterator[bytes]:
+    rest, after = _of(final).order_by("first_position").values_list("first_position", "data"), -1
+    while found := list(rest.filter(first_position__gt=after)[:CHUNKS_PER_QUERY]):
+        for _, data in found:
+            yield zlib.decompress(data)
+        after = found[-1][0]
+
+
+def page(final: Final, after: int, limit: int) -> list[Placing]:
+    """The placings that follow a position."""
+    starts = _of(final).filter(first_position__lte=after + 1).order_by("-first_position")
+    first = starts.values_list("first_position", flat=True)[0]
+    needed = _of(final).filter(first_position__range=(first, after + limit)).order_by("first_position")
+    found = [line for data in needed.values_list("data", flat=True) for line in csv_format.lines(zlib.decompress(data))]
+    skip = after + 1 - max(first, 1)
+    return csv_format.decode(found[skip : skip + limit])
+
+
+class Finder:
+    """Finds players in one revision, given their standing in it."""
+
+    def __init__(self, final: Final) -> None:
+        self.final = final
+        self._lines = lru_cache(8)(self._load)
+
+    def find(self, player_id: str, score: int | None, achieved_at: datetime | None) -> Placing | None:
+        if score is None or achieved_at is None:
+            return None
+        key = sort_key(self.final.season, player_id, score, achieved_at)
+        before = _of(self.final).filter(first_key__lte=key).order_by("-first_key")
+        found = self._lines(before.values_list("first_position", flat=True)[0])
+        spelling = player_id.replace('"', '""')
+        candidates = csv_format.decode(line for line in found if spelling in line)
+        return next(placing for placing in candidates if placing.player_id == player_id)
+
+    def _load(self, first_position: int) -> list[str]:
+        return csv_format.lines(zlib.decompress(_of(self.final).get(first_position=first_position).data))

@@ -1,0 +1,90 @@
+"""Questions about a season's revisions: which there are, who placed where, what changed, and which was paid."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import ProgrammingError, transaction
+from msgspec import Struct
+
+from leaderboard.finals import chunks, csv_format, rows
+from leaderboard.finals.csv_format import Placing
+from leaderboard.models import Final, FinalChange, Payout
+from seasons import audit, statements, values
+from seasons.errors import NotFound
+from seasons.models import Season
+
+MAX_REFERENCE = 200
+
+
+class Move(Struct):
+    """`old` is null for a player who entered, `new` for one who left."""
+
+    player_id: str
+    old: Placing | None
+    new: Placing | None
+
+
+class InRevision(NamedTuple):
+    final: Final
+    placing: Placing | None
+
+
+def newest(season: Season) -> Final | None:
+    return season.finals.order_by("-revision").first()
+
+
+def get(season: Season, revision: int | None) -> Final:
+    """The newest, if `revision` is None."""
+    final = newest(season) if revision is None else season.finals.filter(revision=revision).first()
+    if final is None:
+        raise NotFound("revision_not_found", f"revision: season {season.slug} has no such final revision.")
+    return final
+
+
+def showing(season: Season, epoch: int) -> Final | None:
+    """The first revision that includes an epoch."""
+    return season.finals.filter(version__gte=epoch).order_by("revision").first()
+
+
+def moves(older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False) -> list[Move]:
+    """In order of player id."""
+    params = {"season": newer.season_id, "older": older.revision, "newer": newer.revision, "tiers_only": tiers_only}
+    found = statements.rows(statements.load("leaderboard", "final_changes"), {**params, "after": after, "limit": limit})
+    old, new = chunks.Finder(older), chunks.Finder(newer)
+    return [Move(row[0], old.find(row[0], row[1], row[2]), new.find(row[0], row[4], row[5])) for row in found]
+
+
+def placings(season: Season, player_id: str) -> list[InRevision]:
+    """A player's line in each revision, oldest first."""
+    try:
+        return _placings(season, player_id)
+    except ProgrammingError:  # An amendment has just replaced the rows.
+        return _placings(season, player_id)
+
+
+def _placings(season: Season, player_id: str) -> list[InRevision]:
+    finals = list(season.finals.order_by("-revision"))
+    if not finals:
+        return []
+    sql = f"SELECT {csv_format.COLUMNS} FROM {rows.table(season.pk, finals[0].revision)} WHERE player_id = %(player)s"
+    placing = next((Placing(*row) for row in statements.rows(sql, {"player": player_id})), None)
+    changes = {change.revision: change for change in FinalChange.objects.filter(season=season, player_id=player_id)}
+    found = [InRevision(finals[0], placing)]
+    standing: tuple[int | None, datetime | None] = (placing.score, placing.achieved_at) if placing else (None, None)
+    for final in finals[1:]:
+        if change := changes.get(final.revision + 1):
+            standing = (change.old_score, change.old_achieved_at)
+        found.append(InRevision(final, chunks.Finder(final).find(player_id, *standing)))
+    return found[::-1]
+
+
+@transaction.atomic
+def record_payout(final: Final, reference: str, *, actor: str, now: datetime) -> tuple[Payout, bool]:
+    """Also says whether it is new."""
+    values.required_text(reference, "reference", MAX_REFERENCE)
+    payout, new = Payout.objects.get_or_create(
+        final=final, reference=reference, defaults={"actor": actor, "created_at": now}
+    )
+    if new:
+        audit.record("payout.recorded", actor=actor, season=final.season, revision=final.revision, reference=reference)
+    return payout, new

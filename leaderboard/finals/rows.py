@@ -1,0 +1,77 @@
+"""The newest revision is also kept as indexed rows, which answer the same questions as the index."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from django.db import transaction
+
+from leaderboard.index.board import Member
+from leaderboard.models import Final
+from scores.book import text_array
+from seasons import statements
+from seasons.models import Season
+
+
+def table(season_id: int, revision: int) -> str:
+    """Read by its own name: through the parent, a table that has been dropped would look like an empty board."""
+    return f"leaderboard_finalrow_{int(season_id)}_{int(revision)}"
+
+
+def drop_superseded(season: Season, newest: int) -> None:
+    for revision in range(1, newest):
+        with transaction.atomic():
+            statements.results(f"SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS {table(season.pk, revision)}")
+
+
+class FinalBoard:
+    def __init__(self, final: Final, region: str | None = None) -> None:
+        self.final = final
+        self.region = region
+        self.names = {
+            "table": table(final.season_id, final.revision),
+            "board": "true" if region is None else "region = %(region)s",
+            "position": "position" if region is None else "region_position",
+            "rank": "rank" if region is None else "region_rank",
+        }
+
+    def in_region(self, region: str | None) -> "FinalBoard":
+        return FinalBoard(self.final, region)
+
+    def total(self) -> int:
+        return self.final.total_players if self.region is None else self._region_total
+
+    @cached_property
+    def _region_total(self) -> int:
+        return self._rows("SELECT max({position}) FROM {table} WHERE {board}")[0][0] or 0
+
+    def page(self, after: Member | None, limit: int) -> list[Member]:
+        start = (after and after.position) or 0
+        return self._between(start + 1, start + limit)
+
+    def members(self, player_ids: Sequence[str]) -> list[Member]:
+        found = {m.player_id: m for m in self._members("player_id = ANY (%(ids)s::text[])", ids=text_array(player_ids))}
+        return [found.get(player_id) or Member(player_id) for player_id in player_ids]
+
+    def around(self, player_id: str, radius: int) -> list[Member]:
+        position = self.members([player_id])[0].position
+        return self._between(position - radius, position + radius) if position else []
+
+    def extremes(self) -> tuple[int, int] | None:
+        ends = self._members("{position} IN (1, %(last)s) ORDER BY {position}", last=self.total())
+        scores = [member.score for member in ends if member.score is not None]
+        return (scores[0], scores[-1]) if scores else None
+
+    def count_better(self, scores: Sequence[int]) -> list[int]:
+        sign = -1 if self.final.season.order == "desc" else 1
+        sql = statements.load("leaderboard", "count_better")
+        return [row[0] for row in self._rows(sql, scores=list(scores), total=self.total(), sign=sign)]
+
+    def _between(self, first: int, last: int) -> list[Member]:
+        return self._members("{position} BETWEEN %(first)s AND %(last)s ORDER BY {position}", first=first, last=last)
+
+    def _members(self, condition: str, **params: object) -> list[Member]:
+        select = "SELECT player_id, score, {rank}, {position}, achieved_at FROM {table} WHERE {board} AND "
+        return [Member(*row) for row in self._rows(select + condition, **params)]
+
+    def _rows(self, sql: str, **params: object) -> list[statements.Row]:
+        return statements.rows(sql.format_map(self.names), {"region": self.region, **params})

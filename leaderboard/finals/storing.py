@@ -1,0 +1,53 @@
+"""Stores a revision. It is one transaction, so a worker that dies leaves nothing, and the next makes the same bytes."""
+
+from typing import Any
+
+from django.db import transaction
+
+from leaderboard.finals import chunks, csv_format, ranking, rows
+from leaderboard.models import Final, Verification
+from leaderboard.progress import Progress
+from seasons import audit, epochs, lifecycle, statements
+from seasons.models import Season
+
+
+@transaction.atomic
+def store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final:
+    """Inside `scores.truth.table`, for the version that has been verified."""
+    revision = previous.revision + 1 if previous else 1
+    tiers = previous.tiers if previous else season.tiers
+    table = rows.table(season.pk, revision)
+    progress.step("Ranking every player")
+    query, params = ranking.sql(season, "TABLE truth", tiers, regions=True)
+    params |= {"season": season.pk, "revision": revision}
+    statements.results(statements.load("leaderboard", "create_final_rows").format(table=table, ranking=query), params)
+    expected = statements.rows(f"SELECT coalesce(max(position), 0) FROM {table}")[0][0]
+    sha256, total = chunks.store(season, revision, progress.over("Storing the final", ranking.pages(table), expected))
+    if previous:
+        progress.step("Comparing with the revision before")
+        changes = statements.load("leaderboard", "record_final_changes")
+        statements.results(changes.format(old=rows.table(season.pk, previous.revision), new=table), params)
+    final = Final.objects.create(
+        season=season,
+        revision=revision,
+        format=csv_format.FORMAT,
+        version=verified.version,
+        sealed_at=epochs.sealed_at(season, verified.version),
+        total_players=total,
+        sha256=sha256,
+        tiers=tiers,
+        checks=verified.checks,
+    )
+    bounds = "FROM (%(season)s, %(revision)s) TO (%(season)s, %(revision)s + 1)"
+    statements.results(f"ALTER TABLE leaderboard_finalrow ATTACH PARTITION {table} FOR VALUES {bounds}", params)
+    facts: dict[str, Any] = {
+        "revision": revision,
+        "leaderboard_version": final.version,
+        "total_players": total,
+        "sha256": sha256,
+    }
+    event = "season.amended" if previous else "season.finalized"
+    audit.record(event, actor=audit.SYSTEM, season=season, **facts)
+    audit.announce(event, season, **facts)
+    lifecycle.mark_final(season, version=final.version)
+    return final

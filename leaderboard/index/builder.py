@@ -1,0 +1,113 @@
+"""Fills new shards: the parts of a bucket that is split, or a whole index."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from leaderboard.index import keys, scripts
+from leaderboard.index.errors import Lost
+from leaderboard.index.keys import MODULUS, checksum
+from leaderboard.index.manifest import Manifest, Shard
+from leaderboard.index.reader import Reader
+from leaderboard.index.store import Store
+from leaderboard.index.writer import CHUNK, Tally
+
+HOT_CHANGES = 1000
+
+Pages = Iterable[Sequence[tuple[Any, ...]]]  # of (player, score, time, region)
+
+
+class BucketFiller:
+    """Takes keys in order, and starts a new bucket after every `fill` of them."""
+
+    def __init__(self, store: Store, manifest: Manifest, low: bytes, fill: int) -> None:
+        self.store, self.manifest, self.fill = store, manifest, fill
+        # The sequence tells the sweeper when a manifest can no longer come to name an abandoned attempt.
+        self.attempt = f"{manifest.namespace}.{manifest.sequence}-{secrets.token_hex(3)}"
+        self.buckets = [Shard(f"{self.attempt}-0", low=low)]
+
+    def add(self, ordered: Sequence[bytes]) -> None:
+        calls, start = [], 0
+        while start < len(ordered):
+            if self.buckets[-1].size == self.fill:
+                self.buckets.append(Shard(f"{self.attempt}-{len(self.buckets)}", low=ordered[start]))
+            bucket = self.buckets[-1]
+            chunk = ordered[start : start + min(CHUNK, self.fill - bucket.size)]
+            calls.append(scripts.load(self.manifest.keys_of(bucket), "ZCARD", *chunk))
+            self.buckets[-1] = _grown(bucket, chunk, self.manifest.version)
+            start += len(chunk)
+        self.store.run(calls)
+
+    def finish(self) -> list[Shard]:
+        _finish(self.store, self.manifest, "ZCARD", self.buckets)
+        return self.buckets
+
+
+def _grown(shard: Shard, items: Sequence[bytes], version: int) -> Shard:
+    return Shard(shard.name, version, shard.size + len(items), (shard.checksum + checksum(items)) % MODULUS, shard.low)
+
+
+def _finish(store: Store, manifest: Manifest, measure: str, shards: list[Shard]) -> None:
+    filled = [shard for shard in shards if shard.size]
+    store.run([scripts.finish_load(manifest.keys_of(shard), measure, shard.stamp, shard.size) for shard in filled])
+
+
+def split_large(store: Store, manifest: Manifest, tally: Tally, limit: int) -> Manifest:
+    """Replace each bucket that is over the limit, or that takes most of the writes, by copies of its parts."""
+    writes = sum(delta.changes for delta in tally.buckets.values())
+    buckets = list(manifest.buckets)
+    for number in sorted(tally.buckets, reverse=True):
+        size, changes = buckets[number].size, tally.buckets[number].changes
+        hot = changes >= HOT_CHANGES and 2 * changes > writes and 4 * size > limit
+        if size > limit or hot:
+            parts = max(2, 2 * size // limit)
+            buckets[number : number + 1] = _split(store, manifest, number, fill=min(limit, -(-size // parts)))
+    return replace(manifest, buckets=buckets)
+
+
+def _split(store: Store, manifest: Manifest, number: int, *, fill: int) -> list[Shard]:
+    whole = manifest.buckets[number]
+    filler = BucketFiller(store, manifest, whole.low, fill)
+    for page in Reader(store, manifest).bucket_content(number):
+        filler.add(page)
+    parts = filler.finish()
+    if (sum(p.size for p in parts), sum(p.checksum for p in parts) % MODULUS) != (whole.size, whole.checksum):
+        raise Lost(f"bucket {whole.name} differs from its checksum")
+    return parts
+
+
+def build(store: Store, blank: Manifest, world: Pages, regions: Pages, limit: int) -> Manifest:
+    """Fill an empty namespace with the boards at `blank.version`, given in board order."""
+    codec = blank.codec
+    filler = BucketFiller(store, blank, b"", max(1, 2 * limit // 3))
+    directory = list(blank.directory)
+    score_sum = 0
+    for page in world:
+        standings = [(player.encode(), codec.standing(score, time, region)) for player, score, time, region in page]
+        filler.add([codec.key(keys.WORLD, player, standing) for player, standing in standings])
+        _fill_directory(store, blank, directory, standings)
+        score_sum += sum(row[1] for row in page)
+    for page in regions:
+        filler.add([codec.keys(player.encode(), codec.standing(*rest))[1] for player, *rest in page])
+    _finish(store, blank, "HLEN", directory)
+    players = sum(shard.size for shard in directory)
+    return replace(blank, buckets=filler.finish(), directory=directory, players=players, score_sum=str(score_sum))
+
+
+def _fill_directory(
+    store: Store, blank: Manifest, directory: list[Shard], standings: list[tuple[bytes, bytes]]
+) -> None:
+    tag = blank.version.to_bytes(4)
+    groups: dict[int, list[tuple[bytes, bytes]]] = defaultdict(list)
+    for pair in standings:
+        groups[blank.directory_shard_of(pair[0])].append(pair)
+    calls = []
+    for number, group in groups.items():
+        directory[number] = _grown(directory[number], [player + standing for player, standing in group], blank.version)
+        for start in range(0, len(group), CHUNK):
+            fields = [part for player, standing in group[start : start + CHUNK] for part in (player, tag + standing)]
+            calls.append(scripts.load(blank.keys_of(directory[number]), "HLEN", *fields))
+    store.run(calls)

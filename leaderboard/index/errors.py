@@ -1,0 +1,10 @@
+class IndexFailure(Exception):
+    """The index could not prove an answer, or could not take a change."""
+
+
+class Unreachable(IndexFailure):
+    """Redis did not answer, or cannot take writes for now. Nothing is known about the data."""
+
+
+class Lost(IndexFailure):
+    """A shard is not what the manifest in hand says. That manifest may simply be out of date."""

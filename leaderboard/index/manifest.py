@@ -1,0 +1,123 @@
+"""A manifest is one version of one season's index: every shard, and what each must hold."""
+
+import hashlib
+import secrets
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from leaderboard.index.errors import Lost
+from leaderboard.index.keys import END, Codec
+
+FORMAT = 1
+PLAYERS_PER_DIRECTORY_SHARD = 100_000
+
+
+class Shard(Struct, frozen=True, array_like=True, gc=False):
+    """A bucket or a directory shard. The name is `namespace.local`, and is never used twice."""
+
+    name: str
+    stamp: int = 0  # the last version that changed it; 0 if it was never written, and so has no keys
+    size: int = 0
+    checksum: int = 0
+    low: bytes = b""  # a bucket holds the keys from here up to the next bucket's
+
+
+class Kept(Struct, frozen=True, array_like=True, gc=False):
+    """An earlier version that may still be read."""
+
+    version: int
+    digest: str
+    until: float
+
+
+class Manifest(Struct, frozen=True, kw_only=True, dict=True):
+    format: int = FORMAT
+    season: str
+    order: str
+    ties: str
+    namespace: str
+    sequence: int = 0
+    version: int = 0
+    sealed_at: float
+    players: int = 0
+    score_sum: str = "0"  # text, as it can pass 64 bits
+    buckets: list[Shard]
+    directory: list[Shard]
+    kept: list[Kept] = []
+
+    @cached_property
+    def codec(self) -> Codec:
+        return Codec(self.order, self.ties)
+
+    @cached_property
+    def lows(self) -> list[bytes]:
+        return [bucket.low for bucket in self.buckets] + [END]
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """How many keys lie before each bucket."""
+        return list(accumulate((bucket.size for bucket in self.buckets), initial=0))
+
+    def bucket_of(self, key: bytes) -> int:
+        return bisect_right(self.lows, key) - 1
+
+    def by_bucket(self, ordered: Sequence[bytes]) -> Iterator[tuple[int, Sequence[bytes]]]:
+        start = 0
+        while start < len(ordered):
+            number = self.bucket_of(ordered[start])
+            end = bisect_left(ordered, self.lows[number + 1], start)
+            yield number, ordered[start:end]
+            start = end
+
+    def directory_shard_of(self, player: bytes) -> int:
+        return crc32(player) % len(self.directory)
+
+    def keys_of(self, shard: Shard) -> tuple[str, str, str]:
+        """Its markers, its content and its undo set: one hash tag, so one Cluster slot."""
+        tag = f"rb:{{{self.season}.{shard.name}}}:"
+        return tag + "mark", tag + "live", tag + "undo"
+
+    def oldest_readable(self, now: float) -> int:
+        return min((kept.version for kept in self.kept if kept.until > now), default=self.version)
+
+
+def empty(*, season: str, order: str, ties: str, sealed_at: float, expected_players: int = 0) -> Manifest:
+    """Version 0 in a namespace of its own."""
+    namespace = secrets.token_hex(4)
+    shards = min(512, max(64, expected_players // PLAYERS_PER_DIRECTORY_SHARD))
+    return Manifest(
+        season=season,
+        order=order,
+        ties=ties,
+        namespace=namespace,
+        sealed_at=sealed_at,
+        buckets=[Shard(f"{namespace}.first")],
+        directory=[Shard(f"{namespace}.d{number}") for number in range(shards)],
+    )
+
+
+def encode(manifest: Manifest) -> tuple[str, bytes]:
+    data = msgspec.msgpack.encode(manifest)
+    return _digest(data), data
+
+
+def decode(digest: str, data: bytes | None) -> Manifest:
+    if data is None or _digest(data) != digest:
+        raise Lost("the manifest is missing or damaged")
+    try:
+        manifest = msgspec.msgpack.decode(data, type=Manifest)
+    except msgspec.DecodeError:
+        raise Lost("the manifest has another format") from None
+    if manifest.format != FORMAT:
+        raise Lost(f"the index has format {manifest.format}, not {FORMAT}")
+    return manifest
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,116 @@
+"""Reads keys and standings at a manifest's version. Every call proves its shard in the same script as its data."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from leaderboard.index import scripts
+from leaderboard.index.manifest import Manifest, Shard
+from leaderboard.index.scripts import Command
+from leaderboard.index.store import Store
+
+CHUNK = 1000
+PAGE = 5000
+_ADDED = ord("+")
+
+
+class Scan:
+    """Collects up to `wanted` keys of [low, high), from the low end or, `backwards`, from the high end."""
+
+    def __init__(self, low: bytes, high: bytes, wanted: int, *, backwards: bool = False) -> None:
+        self.low, self.high, self.wanted, self.backwards = low, high, wanted, backwards
+        self.found: list[bytes] = []
+        self._slack = 0
+        self._asked = (b"", b"", 0)
+
+    def next_call(self, manifest: Manifest) -> Command | None:
+        while len(self.found) < self.wanted and self.low < self.high:
+            number = bisect_left(manifest.lows, self.high) - 1 if self.backwards else manifest.bucket_of(self.low)
+            bucket = manifest.buckets[number]
+            low, high = max(self.low, bucket.low), min(self.high, manifest.lows[number + 1])
+            self._asked = (low, high, self.wanted - len(self.found) + self._slack)
+            if bucket.size:
+                keys = manifest.keys_of(bucket)
+                return scripts.scan(keys, manifest.version, bucket.stamp, *self._asked, int(self.backwards))
+            self.take([], [])
+        return None
+
+    def take(self, live: list[bytes], changes: list[bytes]) -> None:
+        low, high, limit = self._asked
+        if self.backwards:
+            self.high = live[-1] if len(live) == limit else low
+        else:
+            self.low = live[-1] + b"\x00" if len(live) == limit else high
+        if changes:
+            # A key's first change after the version says whether it was there.
+            first = {change[5:]: change[4] for change in reversed(changes)}
+            back = [key for key, change in first.items() if change != _ADDED]
+            live = sorted([key for key in live if key not in first] + back, reverse=self.backwards)
+            self._slack = min(PAGE, 2 * self._slack + len(changes))
+        self.found += live[: self.wanted - len(self.found)]
+
+
+class Reader:
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self.store = store
+        self.manifest = manifest
+
+    def counts(self, keys: Iterable[bytes]) -> dict[bytes, int]:
+        """How many keys of the whole index sort before each of these."""
+        manifest = self.manifest
+        counts: dict[bytes, int] = {}
+        asked, calls = [], []
+        for number, group in manifest.by_bucket(sorted(set(keys))):
+            bucket, start = manifest.buckets[number], manifest.starts[number]
+            if bucket.size:
+                asked.append((start, group))
+                calls.append(scripts.count(manifest.keys_of(bucket), manifest.version, bucket.stamp, *group))
+            else:
+                counts.update(dict.fromkeys(group, start))
+        for (start, group), reply in zip(asked, self.store.run(calls) if calls else [], strict=True):
+            counts.update(zip(group, [start + count for count in reply], strict=True))
+        return counts
+
+    def scan(self, *scans: Scan) -> None:
+        while calls := [(scan, call) for scan in scans if (call := scan.next_call(self.manifest))]:
+            for (scan, _), reply in zip(calls, self.store.run([call for _, call in calls]), strict=True):
+                scan.take(*reply)
+
+    def standings(self, players: Iterable[bytes]) -> dict[bytes, bytes]:
+        """For those of the players who are on the boards."""
+        manifest = self.manifest
+        groups: dict[int, list[bytes]] = defaultdict(list)
+        for player in players:
+            groups[manifest.directory_shard_of(player)].append(player)
+        asked, calls = [], []
+        for number, group in groups.items():
+            shard = manifest.directory[number]
+            for start in range(0, len(group) if shard.size else 0, CHUNK):
+                asked.append(group[start : start + CHUNK])
+                calls.append(scripts.look_up(manifest.keys_of(shard), manifest.version, shard.stamp, *asked[-1]))
+        return {
+            player: value[4:]
+            for group, reply in zip(asked, self.store.run(calls) if calls else [], strict=True)
+            for player, value in zip(group, reply, strict=True)
+            if value and len(value) > 4
+        }
+
+    def bucket_content(self, number: int) -> Iterator[Sequence[bytes]]:
+        low, high = self.manifest.lows[number : number + 2]
+        while True:
+            page = Scan(low, high, PAGE)
+            self.scan(page)
+            yield page.found
+            if len(page.found) < PAGE:
+                return
+            low = page.found[-1] + b"\x00"
+
+    def directory_content(self, shard: Shard) -> Iterator[Sequence[bytes]]:
+        """Pages of player and standing joined, which is what the shard's checksum is of."""
+        keys, cursor = self.manifest.keys_of(shard), b"0"
+        while True:
+            cursor, found = self.store.one(scripts.list_players(keys, self.manifest.version, shard.stamp, cursor))
+            pairs = zip(found[::2], found[1::2], strict=True)
+            yield [player + value[4:] for player, value in pairs if value and len(value) > 4]
+            if cursor == b"0":
+                return

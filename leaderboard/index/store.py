@@ -1,0 +1,133 @@
+"""Sends commands to the index's Redis or Redis Cluster: one round trip to each node, however many commands.
+
+redis-py's Cluster pipeline asks the server where each script's keys are and does not reload a lost script, so this
+takes its slot map and its connections, and pipelines on those.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from redis import ConnectionPool, Redis, RedisCluster, exceptions
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from leaderboard.index.errors import Lost, Unreachable
+from leaderboard.index.scripts import SOURCES, Command
+
+ATTEMPTS = 5
+MIGRATION_PAUSE = 0.02
+_FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
+
+
+class Store:
+    def __init__(self, url: str, *, cluster: bool, timeout: float) -> None:
+        self.url = url
+        self.options: dict[str, Any] = {
+            "protocol": 2,
+            "socket_timeout": timeout,
+            "socket_connect_timeout": min(timeout, 1),
+            "retry": Retry(NoBackoff(), 0),
+        }
+        self.single = None if cluster else Redis.from_url(url, **self.options)
+        self._cluster: RedisCluster | None = None
+
+    def one(self, command: Command) -> Any:
+        return self.run([command])[0]
+
+    def run(self, commands: Sequence[Command]) -> list[Any]:
+        """The replies, in order. Commands on one key run in order."""
+        with self._translated():
+            replies = self._exchange(dict(enumerate(commands)), {})
+            ordered = [replies[place] for place in range(len(commands))]
+            if any(isinstance(reply, Exception) for reply in ordered):
+                self._settle(list(commands), ordered)
+            return ordered
+
+    def keys(self, pattern: str) -> Iterator[str]:
+        with self._translated():
+            for key in (self.single or self._nodes()).scan_iter(match=pattern, count=1000):
+                yield key.decode(errors="replace")
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except _FAILURES as error:
+            if isinstance(error, exceptions.ResponseError) and any(w in str(error) for w in ("LOST", "WRONGTYPE")):
+                raise Lost(str(error).removeprefix("LOST ").partition(" script:")[0]) from error
+            if self._cluster and not isinstance(error, exceptions.OutOfMemoryError):
+                with suppress(*_FAILURES):  # A replica may have taken over.
+                    self._cluster.nodes_manager.initialize()
+            raise Unreachable(str(error)) from error
+
+    def _settle(self, commands: list[Command], replies: list[Any]) -> None:
+        """Send again what was only redirected, or named a script that the server has not seen."""
+        for _ in range(ATTEMPTS):
+            failed = {place: reply for place, reply in enumerate(replies) if isinstance(reply, Exception)}
+            if not failed:
+                return
+            asked = {}
+            for place, error in failed.items():
+                if isinstance(error, exceptions.NoScriptError):
+                    commands[place] = ("EVAL", SOURCES[commands[place][1]], *commands[place][2:])
+                elif type(error) is exceptions.AskError:
+                    if node := self._nodes().get_node(error.host, error.port):
+                        asked[place] = self._nodes().get_redis_connection(node).connection_pool
+                elif self.single or not isinstance(error, exceptions.MovedError | exceptions.TryAgainError):
+                    raise error
+            if any(isinstance(error, exceptions.MovedError) for error in failed.values()):
+                self._nodes().nodes_manager.initialize()
+            if any(isinstance(error, exceptions.TryAgainError) for error in failed.values()):
+                time.sleep(MIGRATION_PAUSE)
+            for place, reply in self._exchange({place: commands[place] for place in failed}, asked).items():
+                replies[place] = reply
+        for reply in replies:
+            if isinstance(reply, Exception):
+                raise reply
+
+    def _exchange(self, commands: dict[int, Command], asked: dict[int, ConnectionPool]) -> dict[int, Any]:
+        """Write to every node, then read from every node. `asked` commands go where a slot is being moved to."""
+        batches: dict[ConnectionPool, list[tuple[int, Command]]] = defaultdict(list)
+        if self.single:
+            batches[self.single.connection_pool] = list(commands.items())
+        else:
+            for place, command in commands.items():
+                if place in asked:
+                    batches[asked[place]].append((-1, ("ASKING",)))
+                batches[asked.get(place) or self._pool_for(command)].append((place, command))
+        replies: dict[int, Any] = {}
+        borrowed: list[tuple[ConnectionPool, Any]] = []
+        try:
+            for pool, batch in batches.items():
+                connection: Any = pool.get_connection()
+                borrowed.append((pool, connection))
+                connection.send_packed_command(connection.pack_commands([c for _, c in batch]), check_health=False)
+            for pool, connection in borrowed:
+                for place, _ in batches[pool]:
+                    try:
+                        replies[place] = connection.read_response()
+                    except exceptions.ResponseError as error:
+                        replies[place] = error
+        except BaseException:
+            for _, connection in borrowed:
+                connection.disconnect()  # An unread reply must never be taken for the next command's.
+            raise
+        finally:
+            for pool, connection in borrowed:
+                pool.release(connection)
+        replies.pop(-1, None)
+        return replies
+
+    def _pool_for(self, command: Command) -> ConnectionPool:
+        cluster = self._nodes()
+        node = cluster.get_node_from_key(command[3] if command[0] in ("EVAL", "EVALSHA") else command[1])
+        pool: ConnectionPool = cluster.get_redis_connection(node).connection_pool
+        return pool
+
+    def _nodes(self) -> Any:
+        if self._cluster is None:
+            self._cluster = RedisCluster.from_url(self.url, require_full_coverage=False, **self.options)
+        return self._cluster

@@ -1,0 +1,71 @@
+"""Triggers keep every row of these tables as it was first written."""
+
+from django.db import models
+from django.utils import timezone
+
+from seasons.models import Season
+
+
+class Final(models.Model):
+    season = models.ForeignKey(Season, models.PROTECT, db_constraint=False, db_index=False, related_name="finals")
+    revision = models.PositiveIntegerField()
+    format = models.PositiveSmallIntegerField()
+    version = models.BigIntegerField()
+    sealed_at = models.DateTimeField()
+    total_players = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    tiers = models.JSONField()
+    checks = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="final_revision_once", fields=["season", "revision"])]
+
+    def __str__(self) -> str:
+        return f"revision {self.revision}"
+
+
+class RevisionPart(models.Model):
+    season = models.ForeignKey(Season, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
+    revision = models.PositiveIntegerField()
+
+    class Meta:
+        abstract = True
+
+
+class FinalChunk(RevisionPart):
+    """Consecutive lines of a revision's CSV file, compressed with zlib. Position 0 is the header."""
+
+    pk = models.CompositePrimaryKey("season_id", "revision", "first_position")
+    first_position = models.BigIntegerField()
+    first_key = models.BinaryField()  # leaderboard.finals.chunks.sort_key of its first line
+    data = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(name="chunk_by_key", fields=["season", "revision", "first_key"])]
+
+
+class FinalChange(RevisionPart):
+    """A player whose score, time or tier differs from the revision before."""
+
+    pk = models.CompositePrimaryKey("season_id", "player_id", "revision")
+    player_id = models.TextField(db_collation="C")
+    old_score = models.BigIntegerField(null=True)
+    old_achieved_at = models.DateTimeField(null=True)
+    old_tier = models.TextField(null=True)
+    new_score = models.BigIntegerField(null=True)
+    new_achieved_at = models.DateTimeField(null=True)
+    new_tier = models.TextField(null=True)
+
+
+class Payout(models.Model):
+    final = models.ForeignKey(Final, models.PROTECT, db_index=False, related_name="payouts")
+    reference = models.TextField()
+    actor = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="payout_once", fields=["final", "reference"])]
+
+    def __str__(self) -> str:
+        return self.reference

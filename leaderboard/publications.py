@@ -1,0 +1,122 @@
+"""Changes of a season's current manifest. Each is a compare-and-set on PostgreSQL's row; Redis's pointer follows."""
+
+import logging
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from msgspec.structs import replace
+
+from leaderboard import stores
+from leaderboard.index import manifest as manifests
+from leaderboard.index import pointer
+from leaderboard.index.errors import Unreachable
+from leaderboard.index.manifest import Kept, Manifest
+from leaderboard.index.pointer import Pointer
+from leaderboard.models import Publication
+from seasons import audit
+from seasons.models import Season
+
+log = logging.getLogger(__name__)
+
+# A retired shard outlives the last version that names it by this much, so that a read under way can finish.
+LINGER_SECONDS = 10
+
+
+def blank(season: Season, expected_players: int = 0) -> Manifest:
+    return manifests.empty(
+        season=season.uid,
+        order=season.order,
+        ties=season.ties,
+        sealed_at=season.created_at.timestamp(),
+        expected_players=expected_players,
+    )
+
+
+def current(season: Season) -> Publication:
+    """The season's row; the first call publishes version 0."""
+    if row := Publication.objects.filter(season=season).first():
+        return row
+    manifest = blank(season)
+    digest = pointer.save_manifest(stores.for_writes(), manifest)
+    fields = {"sequence": 0, "version": 0, "namespace": manifest.namespace, "digest": digest}
+    return Publication.objects.get_or_create(season=season, defaults=fields)[0]
+
+
+def manifest_of(season: Season, row: Publication) -> Manifest:
+    return pointer.load_manifest(stores.for_writes(), season.uid, row.digest)
+
+
+def pointer_to(row: Publication, fresh_at: float) -> Pointer:
+    return Pointer(row.sequence, row.digest, row.version, fresh_at)
+
+
+def _unchanged(row: Publication) -> QuerySet[Publication]:
+    return Publication.objects.filter(pk=row.pk, sequence=row.sequence, digest=row.digest)
+
+
+def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
+    """Make `new` current, unless somebody has changed `row` since it was read. Updates `row`."""
+    store, now = stores.for_writes(), time.time()
+    kept = [earlier for earlier in old.kept if earlier.until > now] if old else []
+    if old and old.version < new.version:
+        kept.append(Kept(old.version, row.digest, now + settings.RANKBOOK_RETENTION_SECONDS))
+    new = replace(new, sequence=row.sequence + 1, kept=kept)
+    fields = {"sequence": new.sequence, "version": new.version, "digest": pointer.save_manifest(store, new)}
+    target = _unchanged(row)
+    if new.namespace != row.namespace:
+        target = target.filter(building=new.namespace)
+        fields |= {"namespace": new.namespace, "lost": False, "rebuild_reason": "", "building": ""}
+    if not target.update(**fields):
+        return False
+    old_digest = row.digest
+    for field, value in fields.items():
+        setattr(row, field, value)
+    store.one(pointer.move(new.season, pointer_to(row, new.sealed_at)))
+    if old:
+        named = {shard.name for shard in new.buckets + new.directory}
+        retired = [
+            key for shard in old.buckets + old.directory if shard.name not in named for key in old.keys_of(shard)
+        ]
+        retire([pointer.manifest_key(old.season, old_digest), *retired])
+    return True
+
+
+def retire(keys: list[str]) -> None:
+    """Let Redis drop these keys once no kept version can need them."""
+    milliseconds = int((settings.RANKBOOK_RETENTION_SECONDS + LINGER_SECONDS) * 1000)
+    stores.for_writes().run([("PEXPIRE", key, milliseconds, "NX") for key in keys])
+
+
+def request_rebuild(season: Season, *, reason: str, actor: str) -> None:
+    """The index that is there goes on serving meanwhile."""
+    with transaction.atomic():
+        if Publication.objects.filter(pk=current(season).pk, rebuild_reason="").update(rebuild_reason=reason):
+            audit.record("index.rebuild_requested", actor=actor, season=season, reason=reason)
+
+
+def mark_lost(season: Season, row: Publication, reason: str) -> bool:
+    """A shard has failed against `row`'s manifest. That counts only if the manifest is still the current one."""
+    with transaction.atomic():
+        marked = _unchanged(row).filter(lost=False).update(lost=True, rebuild_reason=reason)
+        if marked:
+            log.error("The index of %s is lost: %s", season, reason)
+            audit.record("index.lost", actor=audit.SYSTEM, season=season, reason=reason)
+    return bool(marked)
+
+
+def discard(season: Season, namespace: str, reason: str, *, past_sequence: int = 0) -> None:
+    """Stop serving an index that is wrong in a way that readers cannot see."""
+    with transaction.atomic():
+        row = Publication.objects.select_for_update().filter(season=season, namespace=namespace).first()
+        if row is None:
+            return
+        row.sequence, row.digest = max(row.sequence, past_sequence) + 1, ""
+        row.lost, row.rebuild_reason = True, reason
+        row.save()
+        log.error("The index of %s is discarded: %s", season, reason)
+        audit.record("index.discarded", actor=audit.SYSTEM, season=season, reason=reason)
+    with suppress(Unreachable):  # The next tick does it too.
+        stores.for_writes().one(pointer.move(season.uid, pointer_to(row, 0)))

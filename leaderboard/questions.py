@@ -1,0 +1,87 @@
+"""What can be asked of a snapshot beyond a board's own pages and look-ups."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+
+from msgspec import Struct
+
+from leaderboard.index.board import Member
+from leaderboard.reads import Snapshot
+from scores import history
+from seasons import tiers
+
+
+class Band(Struct):
+    """Both ends are included."""
+
+    min_score: int
+    max_score: int
+    players: int
+
+
+class Pending(Struct):
+    """A standing that has been accepted but is not in this version. The score is null if the player is leaving."""
+
+    score: int | None
+    visible_from_version: int
+
+
+class Friend(Struct):
+    """`rank` and `position` are among the friends."""
+
+    player_id: str
+    score: int | None = None
+    rank: int | None = None
+    position: int | None = None
+    achieved_at: datetime | None = None
+    global_rank: int | None = None
+
+
+def top_percent(snapshot: Snapshot, member: Member) -> float | None:
+    return member.rank and 100 * member.rank / snapshot.board.total()
+
+
+def tier(snapshot: Snapshot, member: Member) -> str | None:
+    if not snapshot.tiers or member.rank is None:
+        return None
+    if snapshot.board is not snapshot.world:
+        member = snapshot.world.members([member.player_id])[0]
+    assert member.rank and member.score is not None
+    total = snapshot.world.total()
+    return tiers.tier_of(snapshot.tiers, order=snapshot.season.order, rank=member.rank, total=total, score=member.score)
+
+
+def pending(snapshot: Snapshot, player_id: str) -> Pending | None:
+    row = history.standing(snapshot.season, player_id)
+    return Pending(None if row.banned else row.score, row.epoch) if row and row.epoch > snapshot.version else None
+
+
+def friends(snapshot: Snapshot, player_id: str, friend_ids: Sequence[str]) -> list[Friend]:
+    """The ranked ones in board order. The viewer is always there: last, if unranked."""
+    asked = list({player_id, *friend_ids})
+    if snapshot.board is not snapshot.world:
+        asked = [member.player_id for member in snapshot.board.members(asked) if member.rank]
+    ranked = sorted((m for m in snapshot.world.members(asked) if m.rank), key=lambda member: member.position or 0)
+    circle: list[Friend] = []
+    for position, member in enumerate(ranked, 1):
+        rank = circle[-1].rank if circle and circle[-1].global_rank == member.rank else position
+        circle.append(Friend(member.player_id, member.score, rank, position, member.achieved_at, member.rank))
+    return circle if any(friend.player_id == player_id for friend in circle) else [*circle, Friend(player_id)]
+
+
+def distribution(snapshot: Snapshot, most: int) -> list[Band]:
+    """At most `most` bands of one round width, lowest first, from the lowest score to the highest."""
+    ends = snapshot.board.extremes()
+    if ends is None:
+        return []
+    low, high = sorted(ends)
+    widths = (step * 10**power for power in count() for step in (1, 2, 5))
+    width = next(w for w in widths if high // w - low // w < most or w > high - low)
+    starts = [low, *range((low // width + 1) * width, high + 1, width)][:most]
+    edges = [*starts, high + 1]
+    if snapshot.season.order == "asc":
+        below = snapshot.board.count_better(edges)
+    else:
+        below = [-above for above in snapshot.board.count_better([edge - 1 for edge in edges])]
+    return [Band(edges[n], edges[n + 1] - 1, below[n + 1] - below[n]) for n in range(len(starts))]

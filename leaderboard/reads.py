@@ -1,0 +1,118 @@
+"""Opens a season at one version, from the index or from its final, and asks it a question."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, ProgrammingError
+from django.utils import timezone
+
+from leaderboard import publications, stores
+from leaderboard.finals import revisions
+from leaderboard.finals.rows import FinalBoard
+from leaderboard.index import pointer
+from leaderboard.index.board import Board, IndexBoard
+from leaderboard.index.errors import IndexFailure, Lost
+from leaderboard.index.manifest import Manifest
+from leaderboard.index.pointer import Pointer
+from leaderboard.index.reader import Reader
+from leaderboard.models import Publication
+from scores.models import Correction
+from seasons import catalog
+from seasons.errors import Gone, NotFound, Unavailable
+from seasons.models import Season, State
+
+STALE_SECONDS = 5
+
+T = TypeVar("T")
+
+_pointers: dict[str, tuple[float, Pointer]] = {}
+
+
+@dataclass(slots=True)
+class Snapshot:
+    season: Season
+    version: int
+    as_of: datetime
+    stale: bool
+    board: Board
+    world: Board
+    tiers: list[dict[str, Any]]
+    revision: int | None = None  # of the final
+
+
+def read(season: Season, version: int | None, region: str | None, question: Callable[[Snapshot], T]) -> T:
+    """What this process remembers may be a moment old, so nothing is refused before a second look."""
+    with suppress(Lost, NotFound, ProgrammingError):
+        return question(_open(season, version, region, remembered=True))
+    with suppress(OperationalError, InterfaceError):
+        season = catalog.reload(season) if _may_be_final(season) else season
+    try:
+        return question(_open(season, version, region, remembered=False))
+    except Lost as error:
+        with suppress(IndexFailure):
+            pointer.raise_doubt(stores.for_reads(), season.uid)
+        raise Unavailable("index_unavailable", "The index is being rebuilt. Try again shortly.") from error
+
+
+def _may_be_final(season: Season) -> bool:
+    return season.cutoff_at is not None or pointer.read(stores.for_reads(), season.uid) is None
+
+
+def _open(season: Season, version: int | None, region: str | None, *, remembered: bool) -> Snapshot:
+    if season.state == State.FINAL:
+        return _open_final(season, version, region)
+    manifest, fresh_at = _current(season, remembered)
+    if version is not None and version != manifest.version:
+        kept = next((kept for kept in manifest.kept if kept.version == version and kept.until > time.time()), None)
+        if kept is None:
+            raise _no_such_version(version, manifest.version)
+        manifest = pointer.cached_manifest(stores.for_reads(), season.uid, kept.digest)
+    world = IndexBoard(Reader(stores.for_reads(), manifest))
+    board = world if region is None else world.in_region(region)
+    as_of = datetime.fromtimestamp(manifest.sealed_at, UTC)
+    return Snapshot(season, manifest.version, as_of, time.time() - fresh_at > STALE_SECONDS, board, world, season.tiers)
+
+
+def _current(season: Season, remembered: bool) -> tuple[Manifest, float]:
+    now = time.time()
+    read_at, found = _pointers.get(season.uid) or (0.0, None)
+    if not remembered or now - read_at >= settings.RANKBOOK_PROCESS_CACHE_SECONDS:
+        found = pointer.read(stores.for_reads(), season.uid)
+        if found:
+            _pointers[season.uid] = (now, found)
+    if found is None:
+        return _unpublished(season), season.created_at.timestamp()
+    if not found.digest:
+        raise Lost("the index has been discarded")
+    return pointer.cached_manifest(stores.for_reads(), season.uid, found.digest), found.fresh_at
+
+
+def _unpublished(season: Season) -> Manifest:
+    """Without a pointer only PostgreSQL can tell a season that is new, and so empty, from one that is lost."""
+    published = Publication.objects.filter(season=season, version__gt=0)
+    if published.exists() or Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
+        raise Lost("the pointer is missing")
+    return publications.blank(season)
+
+
+def _open_final(season: Season, version: int | None, region: str | None) -> Snapshot:
+    final = revisions.get(season, None)
+    if version is not None and version != final.version:
+        raise _no_such_version(version, final.version)
+    long_ago = timezone.now() - timedelta(seconds=STALE_SECONDS)
+    stale = Correction.objects.filter(season=season, epoch__gt=final.version, created_at__lt=long_ago).exists()
+    board, world = FinalBoard(final, region), FinalBoard(final)
+    return Snapshot(season, final.version, final.sealed_at, stale, board, world, final.tiers, final.revision)
+
+
+def _no_such_version(version: int, current: int) -> Gone | NotFound:
+    if version > current:
+        detail = f"version: {version} is not published yet. Try again in a second."
+        return NotFound("version_not_found", detail, current_version=current)
+    detail = f"version: {version} is no longer kept. Start again from the current one."
+    return Gone("version_expired", detail, current_version=current)

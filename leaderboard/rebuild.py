@@ -1,0 +1,125 @@
+"""Builds a season's index anew, in a namespace of its own, while writes go on and the old one serves what it can."""
+
+from django.conf import settings
+from django.utils import timezone
+from msgspec.structs import replace
+
+from leaderboard import applying, publications, stores, sweeping, verify
+from leaderboard.index import builder
+from leaderboard.index.errors import Lost
+from leaderboard.index.manifest import Manifest
+from leaderboard.leases import lease
+from leaderboard.models import Publication, Verification
+from leaderboard.progress import Progress, tracking
+from leaderboard.publishing import newest_publishable
+from leaderboard.verify import Check
+from scores import stream, truth
+from seasons import audit, epochs, lifecycle, statements
+from seasons.errors import Problem
+from seasons.models import Season, State
+
+FLIP_WAIT_SECONDS = 30
+
+
+class Superseded(Problem):
+    def __init__(self) -> None:
+        super().__init__("rebuild_superseded", "A later rebuild has taken over, or the season has become final.")
+
+
+def rebuild(season: Season, *, actor: str, wait: float = 0, only_if_wanted: bool = False) -> Verification | None:
+    """None if another job has the season, or if there was nothing to do."""
+    with lease(f"job:{season.pk}", wait=wait) as held:
+        season = Season.objects.get(pk=season.pk)
+        if not held or (only_if_wanted and not Publication.objects.filter(season=season, rebuild_reason__gt="")):
+            return None
+        if season.state == State.FINAL:
+            raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
+        # On record before it starts, so that a worker finishes the job if this process dies.
+        publications.request_rebuild(season, reason="An operator asked for it.", actor=actor)
+        with tracking(season, "rebuild") as progress:
+            result = _attempt(season, actor, progress)
+            if not result.checks[0]["passed"]:  # the standings
+                progress.step("Mending the standings from the ledger")
+                truth.repair(Season.objects.get(pk=season.pk), actor=actor)
+                result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
+            if result.checks[-1]["name"] == "shadow_reads" and not result.passed:  # The old index is now discarded.
+                result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
+            return result
+
+
+def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
+    version = _seal(season)
+    progress.step("Recomputing every standing from the ledger")
+    with truth.table(season, version):
+        checks = [verify.standings(season, version)]
+        if not checks[0].passed:
+            return verify.record(season, "rebuild", version, checks)
+        new = _build(season, version, progress)
+        checks += verify.index(season, new, verify.try_sample(new), progress)
+    if all(check.passed for check in checks):
+        progress.step("Catching up")
+        checks += _take_over(season, new)
+    result = verify.record(season, "rebuild", version, checks)
+    if result.passed:
+        audit.record("index.rebuilt", actor=actor, season=season, version=version, players=new.players)
+    sweeping.sweep(season)
+    return result
+
+
+def _seal(season: Season) -> int:
+    """The version to build: everything accepted so far."""
+    if stream.newest_epoch(season) > newest_publishable(season):
+        if season.high_water is None:
+            epochs.seal(season, expected=season.open_epoch)
+        else:
+            lifecycle.fix_high_water(season, now=timezone.now(), again=True)
+        season.refresh_from_db()
+    return newest_publishable(season)
+
+
+def _build(season: Season, version: int, progress: Progress) -> Manifest:
+    counting = "SELECT count(*), count(region) FROM truth WHERE score IS NOT NULL AND NOT banned"
+    players, regional = statements.rows(counting)[0]
+    blank = publications.blank(season, players)
+    blank = replace(blank, version=version, sealed_at=epochs.sealed_at(season, version).timestamp())
+    Publication.objects.filter(season=season).update(building=blank.namespace)
+    sweeping.sweep(season)  # An abandoned attempt may be holding the memory that this one needs.
+    world = progress.over("Building the world board", stream.board_at(season, version, regional=False), players)
+    regions = progress.over("Building the regions", stream.board_at(season, version, regional=True), regional)
+    return builder.build(stores.for_writes(), blank, world, regions if regional else (), settings.RANKBOOK_BUCKET_LIMIT)
+
+
+def _take_over(season: Season, new: Manifest) -> list[Check]:
+    while True:
+        new, _ = _catch_up(season, new)
+        # Holding the publisher off for the last stretch is what lets a rebuild win against a busy season.
+        with lease(f"publish:{season.pk}", wait=FLIP_WAIT_SECONDS):
+            new, row = _catch_up(season, new)
+            old, checks = _shadow_read(season, row, new)
+            if not all(check.passed for check in checks) or publications.flip(row, old, new):
+                return checks
+
+
+def _shadow_read(season: Season, row: Publication, new: Manifest) -> tuple[Manifest | None, list[Check]]:
+    """The serving manifest, if it is sound, and how the new index's answers compare with its own."""
+    try:
+        old = None if row.lost else publications.manifest_of(season, row)
+        if old is None or old.version != new.version:
+            return old, []
+        wrong, compared = verify.differences(old, new)
+    except Lost:
+        return None, []
+    if wrong:  # The ledger has vouched for the new one only up to the version built, so neither is trusted.
+        publications.discard(season, old.namespace, "It disagrees with a rebuilt index.")
+    return old, [verify.none_wrong("shadow_reads", wrong, f"{compared} ranks")]
+
+
+def _catch_up(season: Season, new: Manifest) -> tuple[Manifest, Publication]:
+    while True:
+        row = Publication.objects.filter(season=season, building=new.namespace).first()
+        if row is None:
+            raise Superseded
+        if new.version >= row.version:
+            return new, row
+        entries = stream.epoch_size(season, new.version + 1, limit=stream.PAGE + 1)
+        new = applying.next_version(season, new, entries=entries) or new

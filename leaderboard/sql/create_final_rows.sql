@@ -1,0 +1,10 @@
+-- Filled and indexed apart from its parent. The CHECK spares ATTACH a scan.
+CREATE TABLE {table} (LIKE leaderboard_finalrow, CHECK (season_id = %(season)s AND revision = %(revision)s));
+INSERT INTO {table}
+    (season_id, revision, position, rank, player_id, score, achieved_at, region, tier, region_position, region_rank)
+SELECT %(season)s, %(revision)s, * FROM ({ranking}) AS ranking;
+SET LOCAL maintenance_work_mem = '256MB';
+ALTER TABLE {table} ADD PRIMARY KEY (position), ADD UNIQUE (player_id);
+CREATE UNIQUE INDEX ON {table} (region, region_position) WHERE region IS NOT NULL;
+CREATE TRIGGER never_refilled BEFORE INSERT OR TRUNCATE ON {table} EXECUTE FUNCTION rankbook_refuse();
+ANALYZE {table} (position, player_id, region, region_position)

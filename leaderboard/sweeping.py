@@ -1,0 +1,53 @@
+"""Removes index keys that no manifest names: abandoned attempts, replaced namespaces and final seasons."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+
+from leaderboard import publications, stores
+from leaderboard.index import pointer
+from leaderboard.index.errors import Lost
+from leaderboard.models import Publication
+from seasons.models import Season, State
+
+_KEY = re.compile(r"rb:\{(?P<season>[0-9a-f]{12})(?:\.(?P<shard>(?P<namespace>\w+)\.(?:(?P<born>\d+)-)?[\w-]+))?\}:.+")
+
+
+def sweep(only: Season | None = None) -> int:
+    """Gives the number of keys that it removed or set to expire."""
+    store = stores.for_writes()
+    found: dict[str, list[re.Match[str]]] = defaultdict(list)
+    # Keys first, then PostgreSQL: whatever made a key that was seen is on record by then.
+    for key in store.keys(f"rb:{{{only.uid if only else ''}*"):
+        if match := _KEY.fullmatch(key):
+            found[match["season"]].append(match)
+    live = Season.objects.exclude(state=State.FINAL).in_bulk(found, field_name="uid")
+    dead: list[str] = []
+    retired: list[str] = []
+    for uid, matches in found.items():
+        if uid not in live:
+            dead += [match[0] for match in matches]
+        elif row := Publication.objects.filter(season=live[uid]).first():
+            with suppress(Lost):  # The manifest has just been replaced, or is lost: leave it to the next sweep.
+                _sort_out(live[uid], row, matches, dead, retired)
+    store.run([("UNLINK", key) for key in dead])
+    publications.retire(retired)
+    return len(dead) + len(retired)
+
+
+def _sort_out(
+    season: Season, row: Publication, matches: list[re.Match[str]], dead: list[str], retired: list[str]
+) -> None:
+    shards = [match for match in matches if match["shard"] and match["namespace"] != row.building]
+    if row.lost:
+        dead += [match[0] for match in shards if match["namespace"] != row.namespace or not row.digest]
+        return
+    manifest = publications.manifest_of(season, row)
+    named = {shard.name for shard in manifest.buckets + manifest.directory}
+    for match in shards:
+        if match["namespace"] != row.namespace:
+            (retired if manifest.kept else dead).append(match[0])
+        elif match["shard"] not in named and int(match["born"] or -1) < row.sequence:
+            retired.append(match[0])
+    current = pointer.manifest_key(season.uid, row.digest)
+    retired += [match[0] for match in matches if ":manifest:" in match[0] and match[0] != current]

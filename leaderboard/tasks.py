@@ -1,0 +1,106 @@
+"""Celery's entry points. None is retried: whatever is left undone, the next tick asks for again."""
+
+import logging
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import ParamSpec
+
+from celery import shared_task
+from django.db import InterfaceError, OperationalError, close_old_connections
+from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
+
+from leaderboard import auditing, publishing, rebuild, sweeping, ticking
+from leaderboard.finals import closing
+from leaderboard.index.errors import IndexFailure
+from scores import regions
+from seasons import audit as trail
+from seasons import lifecycle
+from seasons.errors import Problem
+from seasons.models import Season
+
+log = logging.getLogger(__name__)
+
+# Asked for again every second while it is due, so an old request is worth nothing.
+EXPIRES = 3
+
+P = ParamSpec("P")
+
+
+def resilient(task: Callable[P, None]) -> Callable[P, None]:
+    """Replace a database connection that has broken, and report an outage in one line."""
+
+    @wraps(task)
+    def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        close_old_connections()
+        try:
+            task(*args, **kwargs)
+        except (OperationalError, InterfaceError, BrokerError, IndexFailure, Problem) as error:
+            log.warning("%s%r stopped: %s", task.__name__, args, str(error).partition("\n")[0])
+
+    return run
+
+
+@shared_task
+@resilient
+def tick() -> None:
+    due = ticking.survey(timezone.now())
+    for task, seasons in ((publish, due.publish), (rebuild_index, due.rebuild), (finalize, due.finalize)):
+        for season_id in seasons:
+            task.delay(season_id)
+
+
+@shared_task
+@resilient
+def follow_calendar() -> None:
+    lifecycle.follow_calendar(timezone.now())
+
+
+@shared_task(queue="publish", expires=30)
+@resilient
+def publish(season_id: int) -> None:
+    publishing.publish(season_id, spread=partial(apply_part.delay, season_id))
+
+
+@shared_task(expires=EXPIRES)
+@resilient
+def apply_part(season_id: int, version: int, part: int, parts: int) -> None:
+    publishing.publish_part(season_id, version, part, parts)
+
+
+@shared_task(expires=EXPIRES)
+@resilient
+def rebuild_index(season_id: int) -> None:
+    season = Season.objects.get(pk=season_id)
+    if not closing.resting(season, ["rebuild"], timezone.now()):
+        rebuild.rebuild(season, actor=trail.SYSTEM, only_if_wanted=True)
+
+
+@shared_task(expires=EXPIRES)
+@resilient
+def finalize(season_id: int) -> None:
+    closing.advance(season_id, now=timezone.now())
+
+
+@shared_task
+@resilient
+def verify_season(season_id: int) -> None:
+    auditing.check(Season.objects.get(pk=season_id), "manual")
+
+
+@shared_task
+@resilient
+def adopt_regions() -> None:
+    regions.adopt_pending()
+
+
+@shared_task
+@resilient
+def audit() -> None:
+    auditing.audit_due(timezone.now())
+
+
+@shared_task
+@resilient
+def sweep() -> None:
+    sweeping.sweep()
