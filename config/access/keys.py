@@ -1,0 +1,69 @@
+"""Making, checking and revoking API keys."""
+
+import hashlib
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from config.access.models import SCOPES, ApiKey
+from seasons import audit, values
+from seasons.errors import Invalid
+from seasons.lookaside import Lookaside
+
+PREFIX_LENGTH = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    name: str
+    prefix: str
+    scopes: frozenset[str]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def _grant(row: ApiKey) -> Grant:
+    return Grant(row.name, row.prefix, frozenset(row.scopes))
+
+
+def _load(digest: str) -> Grant | None:
+    row = ApiKey.objects.filter(digest=digest, revoked_at=None).first()
+    return _grant(row) if row else None
+
+
+_grants = Lookaside("key.1", _load)
+
+
+def check(key: str) -> Grant | None:
+    return _grants.get(_digest(key))
+
+
+@transaction.atomic
+def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, str]:
+    """Also gives the key itself, which cannot be had again."""
+    values.identifier(name, "name")
+    if not scopes or set(scopes) - set(SCOPES):
+        raise Invalid(f"scope: give one or more of {', '.join(SCOPES)}.")
+    key = f"rb_{secrets.token_hex(24)}"
+    row = ApiKey.objects.create(name=name, prefix=key[:PREFIX_LENGTH], digest=_digest(key), scopes=sorted(set(scopes)))
+    audit.record("key.created", actor=actor, name=name, prefix=row.prefix, scopes=row.scopes)
+    return row, key
+
+
+@transaction.atomic
+def revoke(row: ApiKey, *, actor: str, now: datetime) -> None:
+    if ApiKey.objects.filter(pk=row.pk, revoked_at=None).update(revoked_at=now):
+        audit.record("key.revoked", actor=actor, name=row.name, prefix=row.prefix)
+        transaction.on_commit(lambda: _grants.reload(row.digest), robust=True)
+
+
+def renew() -> None:
+    _grants.put({row.digest: _grant(row) for row in ApiKey.objects.filter(revoked_at=None)})

@@ -1,0 +1,26 @@
+from django.db import models
+from django.utils import timezone
+
+SCOPES = {
+    "read": "Boards and finals, under /v1",
+    "write": "Results and profiles",
+    "audit": "Every GET under /internal/v1, and /metrics",
+    "operate": "Seasons, series, corrections, held results and payouts",
+}
+
+
+class ApiKey(models.Model):
+    """Only a hash of the key is stored. The key is random and long, so a fast hash is enough."""
+
+    name = models.TextField()
+    prefix = models.TextField(editable=False, help_text="How the key begins.")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    scopes = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return self.name

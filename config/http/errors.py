@@ -1,0 +1,76 @@
+"""Every failure of an API request, as RFC 9457 problem+json."""
+
+import json
+import logging
+from http import HTTPStatus
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
+from django.views import defaults
+from rest_framework import exceptions
+
+from leaderboard.index.errors import IndexFailure
+from seasons.api.schema import PROBLEM_JSON
+from seasons.errors import Invalid, NotFound, Problem, Unavailable
+
+log = logging.getLogger(__name__)
+
+API_PREFIXES = ("/v1/", "/internal/")
+
+
+def body_of(problem: Problem) -> bytes:
+    title = HTTPStatus(problem.status).phrase
+    fields = {"type": "about:blank", "title": title, "status": problem.status, "code": problem.code}
+    return json.dumps({**fields, "detail": problem.detail, **problem.extra}).encode()
+
+
+def headers_of(problem: Problem) -> dict[str, str]:
+    headers = {"Content-Type": PROBLEM_JSON, "Cache-Control": "no-store"}
+    if problem.status in (429, 503):
+        headers["Retry-After"] = "1"
+    if problem.status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    return headers
+
+
+def response_to(problem: Problem) -> HttpResponse:
+    return HttpResponse(body_of(problem), status=problem.status, headers=headers_of(problem))
+
+
+def as_problem(error: Exception) -> Problem | None:
+    """None for a bug."""
+    match error:
+        case Problem():
+            return error
+        case OperationalError() | InterfaceError():
+            log.warning("PostgreSQL failed: %s", str(error).partition("\n")[0])
+            return Unavailable("database_unavailable", "The database did not answer. Send the same request again.")
+        case IndexFailure():
+            log.warning("The index failed: %s", error)
+            return Unavailable("index_unavailable", "The index did not answer. Try again shortly.")
+        case exceptions.UnsupportedMediaType():
+            return Problem("unsupported_media_type", "Content-Type: send application/json.", status=415)
+        case exceptions.APIException():
+            return Problem(error.default_code, str(error.detail), status=error.status_code)
+        case SuspiciousOperation() | UnreadablePostError():
+            return Invalid(str(error))
+    return None
+
+
+def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    problem = as_problem(error)
+    return response_to(problem) if problem else None
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not request.path.startswith(API_PREFIXES):
+        return defaults.page_not_found(request, exception)
+    return response_to(NotFound("not_found", "There is no such route; see /docs/. A player_id cannot contain '/'."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not request.path.startswith(API_PREFIXES):
+        return defaults.server_error(request)
+    return response_to(Problem("internal", "Rankbook failed. The server's log has the cause.", status=500))

@@ -1,0 +1,62 @@
+"""The stores, and Rankbook's own settings."""
+
+from pathlib import Path
+from typing import Any
+
+import environ
+from psycopg import IsolationLevel
+
+from config.local.home import discovered, home
+
+BASE_DIR = Path(__file__).resolve().parents[2]
+env = environ.Env(escape_proxy=False)
+local = discovered()
+
+SECRET_KEY = env.str("SECRET_KEY", local.get("SECRET_KEY", ""))
+DEBUG = False
+ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[])
+
+# Stores. Until there are some, the defaults name sockets that do not exist: never somebody else's server.
+NO_SERVER = home() / "no-server"
+DATABASE_URL = env.str("DATABASE_URL", local.get("DATABASE_URL", ""))
+REDIS_URL = env.str("REDIS_URL", local.get("REDIS_URL", f"unix://{NO_SERVER}"))
+INDEX_REDIS_URL = env.str("INDEX_REDIS_URL", "") or REDIS_URL
+INDEX_REDIS_CLUSTER = env.bool("INDEX_REDIS_CLUSTER", False)
+
+database: dict[str, Any] = env.db_url_config(DATABASE_URL) if DATABASE_URL else {"NAME": "none", "HOST": str(NO_SERVER)}
+DATABASES = {
+    "default": {
+        **database,
+        "ENGINE": "django.db.backends.postgresql",
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {
+            "connect_timeout": 2,
+            "tcp_user_timeout": 10_000,
+            # Under a stricter default a writer would read the epoch from before its lock was granted.
+            "isolation_level": IsolationLevel.READ_COMMITTED,
+            **database.get("OPTIONS", {}),
+        },
+    }
+}
+CACHES = {
+    "default": {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "rankbook",
+        "OPTIONS": {"SOCKET_CONNECT_TIMEOUT": 0.5, "SOCKET_TIMEOUT": 0.5, "IGNORE_EXCEPTIONS": True},
+    }
+}
+
+RANKBOOK_RETENTION_SECONDS = env.float("RANKBOOK_RETENTION_SECONDS", 60.0)
+RANKBOOK_BUCKET_LIMIT = env.int("RANKBOOK_BUCKET_LIMIT", 50_000)
+RANKBOOK_PART_ENTRIES = env.int("RANKBOOK_PART_ENTRIES", 50_000)
+RANKBOOK_REBUILD_ENTRIES = env.int("RANKBOOK_REBUILD_ENTRIES", 1_000_000)
+RANKBOOK_AUDIT_SECONDS = env.float("RANKBOOK_AUDIT_SECONDS", 12 * 3600.0)
+RANKBOOK_REPLY_CACHE_SECONDS = env.float("RANKBOOK_REPLY_CACHE_SECONDS", 0.25)
+RANKBOOK_PROCESS_CACHE_SECONDS = env.float("RANKBOOK_PROCESS_CACHE_SECONDS", 0.1)
+RANKBOOK_PAST_RANK_SECONDS = env.float("RANKBOOK_PAST_RANK_SECONDS", 20.0)
+RANKBOOK_SECOND_APPROVER = env.bool("RANKBOOK_SECOND_APPROVER", True)
+RANKBOOK_MAX_BODY_BYTES = env.int("RANKBOOK_MAX_BODY_BYTES", 8 * 2**20)
+RANKBOOK_HTTPS = env.bool("RANKBOOK_HTTPS", True)

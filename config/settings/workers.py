@@ -1,0 +1,25 @@
+"""Celery. Every task is safe to lose or to repeat: the next tick asks for whatever is still undone."""
+
+from config.settings.base import REDIS_URL
+
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "jobs"
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_DB_REUSE_MAX = 100_000
+CELERY_BEAT_SCHEDULE = {
+    name: {"task": task, "schedule": seconds, "options": {"queue": queue, "expires": max(seconds, 3)}}
+    for name, task, seconds, queue in [
+        ("tick", "leaderboard.tasks.tick", 1, "publish"),
+        ("calendar", "leaderboard.tasks.follow_calendar", 1, "publish"),
+        ("caches", "config.tasks.refresh_caches", 1, "publish"),
+        ("regions", "leaderboard.tasks.adopt_regions", 5, "jobs"),
+        ("audit", "leaderboard.tasks.audit", 60, "jobs"),
+        ("sweep", "leaderboard.tasks.sweep", 600, "jobs"),
+    ]
+}

@@ -1,0 +1,24 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+
+from config.monitoring import health
+from leaderboard.api import urls as leaderboard
+from scores.api import urls as scores
+from seasons.api import urls as seasons
+
+urlpatterns = [
+    path("v1/", include(leaderboard.public + seasons.public)),
+    path("internal/v1/", include(scores.internal + leaderboard.internal + seasons.internal)),
+    path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
+    path("boards/", include("leaderboard.pages.urls")),
+    path("admin/", admin.site.urls),
+    path("", RedirectView.as_view(pattern_name="docs")),
+]
+
+handler404 = "config.http.errors.not_found"
+handler500 = "config.http.errors.server_error"
