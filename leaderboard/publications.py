@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
-from leaderboard import stores
+from leaderboard import delays, stores
 from leaderboard.index import manifest as manifests
 from leaderboard.index import pointer
 from leaderboard.index.errors import Unreachable
@@ -71,10 +71,11 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
         fields |= {"namespace": new.namespace, "lost": False, "rebuild_reason": "", "building": ""}
     if not target.update(**fields):
         return False
-    old_digest = row.digest
+    old_digest, old_version = row.digest, row.version
     for field, value in fields.items():
         setattr(row, field, value)
     store.one(pointer.move(new.season, pointer_to(row, new.sealed_at)))
+    delays.record(row.pk, after=old_version, through=new.version)
     if old:
         named = {shard.name for shard in new.buckets + new.directory}
         retired = [
