@@ -5,10 +5,15 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import psycopg
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 
 Row = tuple[Any, ...]
 Params = Mapping[str, Any]
+
+_TIME = psycopg.postgres.types["timestamptz"].oid
+_TIME_LOADER = psycopg.adapters.get_loader(_TIME, psycopg.pq.Format.TEXT)
 
 
 @cache
@@ -18,10 +23,16 @@ def load(package: str, name: str) -> str:
     return "\n".join(line for line in lines if not line.lstrip().startswith("--"))
 
 
+def _execute(cursor: CursorWrapper, sql: str, params: Params | None) -> None:
+    # Django's loader of times is written in Python, and costs more than the rest of a row. Both give UTC.
+    cursor.cursor.adapters.register_loader(_TIME, _TIME_LOADER)
+    cursor.execute(sql, params)
+
+
 def results(sql: str, params: Params | None = None) -> list[list[Row]]:
     """Send several statements in one round trip. Each takes its own snapshot; each that has rows gives a list."""
     with connection.cursor() as cursor:
-        cursor.execute(sql, params)
+        _execute(cursor, sql, params)
         raw = cursor.cursor
         found = []
         with connection.wrap_database_errors:
@@ -39,6 +50,6 @@ def rows(sql: str, params: Params | None = None) -> list[Row]:
 def pages(sql: str, params: Params | None = None, *, size: int) -> Iterator[list[Row]]:
     """Stream a query. Outside a transaction the server keeps the result, and so holds no snapshot while it is read."""
     with connection.chunked_cursor() as cursor:
-        cursor.execute(sql, params)
+        _execute(cursor, sql, params)
         while page := cursor.fetchmany(size):
             yield page

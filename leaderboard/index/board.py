@@ -69,7 +69,7 @@ class IndexBoard:
         standings = self._standings(players)
         codec, low = self.codec, self.low
         places = {player: codec.key(low, player, standing) for player, standing in standings.items()}
-        levels = {} if codec.timed else {player: low + standing[:7] for player, standing in standings.items()}
+        levels = {} if codec.timed else {player: codec.level(low, standing) for player, standing in standings.items()}
         counts = self._counts([*places.values(), *levels.values()])
         found = []
         for player_id, player in zip(player_ids, players, strict=True):
@@ -93,9 +93,10 @@ class IndexBoard:
         if after.found[:1] != [key]:
             raise Lost("a bucket lacks a key that the directory has")
         window = before.found[::-1] + after.found
-        first, level = window[0], window[0][: len(self.low) + 7]
+        first, leading = window[0], self.codec.split(self.low, window[0])[1]
+        level = self.codec.level(self.low, leading)
         counts = self._counts([first, level])
-        score = self.codec.values(level[-7:])[0]
+        score = self.codec.values(leading)[0]
         return self._numbered(window, Member("", score, counts[level] + 1, counts[first]))
 
     def extremes(self) -> tuple[int, int] | None:
@@ -113,7 +114,7 @@ class IndexBoard:
         found = self.reader.standings(set(players))
         if self.region is None:
             return found
-        return {player: standing for player, standing in found.items() if standing[14:] == self.region}
+        return {player: standing for player, standing in found.items() if self.codec.region(standing) == self.region}
 
     def _counts(self, bounds: list[bytes]) -> dict[bytes, int]:
         """How many of this board's keys sort before each bound."""

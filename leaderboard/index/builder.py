@@ -16,6 +16,7 @@ from leaderboard.index.store import Store
 from leaderboard.index.writer import CHUNK, Tally
 
 HOT_CHANGES = 1000
+FILL = 0.64  # of a new bucket; at the default limit, just under the size at which Redis doubles its table
 
 Pages = Iterable[Sequence[tuple[Any, ...]]]  # of (player, score, time, region)
 
@@ -82,7 +83,7 @@ def _split(store: Store, manifest: Manifest, number: int, *, fill: int) -> list[
 def build(store: Store, blank: Manifest, world: Pages, regions: Pages, limit: int) -> Manifest:
     """Fill an empty namespace with the boards at `blank.version`, given in board order."""
     codec = blank.codec
-    filler = BucketFiller(store, blank, b"", max(1, 2 * limit // 3))
+    filler = BucketFiller(store, blank, b"", max(1, int(limit * FILL)))
     directory = list(blank.directory)
     score_sum = 0
     for page in world:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from hiredis import pack_command
 from redis import ConnectionPool, Redis, RedisCluster, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -104,7 +105,9 @@ class Store:
             for pool, batch in batches.items():
                 connection: Any = pool.get_connection()
                 borrowed.append((pool, connection))
-                connection.send_packed_command(connection.pack_commands([c for _, c in batch]), check_health=False)
+                # redis-py's own packing looks at each argument in Python first, which costs more than the command.
+                packed = b"".join([pack_command(command) for _, command in batch])
+                connection.send_packed_command([packed], check_health=False)
             for pool, connection in borrowed:
                 for place, _ in batches[pool]:
                     try:

@@ -69,7 +69,7 @@ def _calls(base: Manifest, page: Sequence[Change], tally: Tally) -> list[Command
         directory[shard_of(player)].append((player, old, new))
         tally.score_sum += (score or 0) - (old_score or 0)
         # A move between regions leaves the world's key as it is, and a key has at most one change in a version.
-        skip = 1 if old[:14] == new[:14] else 0
+        skip = 1 if old_score == score and old_time == time else 0
         if old:
             removed += keys_of(player, old)[skip:]
         if new:
