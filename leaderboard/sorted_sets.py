@@ -1,0 +1,111 @@
+"""Moving a board off a bare Redis sorted set."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from math import isfinite
+from typing import cast
+
+import redis
+from redis import exceptions
+
+from scores import importing
+from scores.files import staging
+from scores.files.options import Options
+from scores.files.report import Progress, Report
+from scores.files.rows import Fault, Row, shown
+from seasons import catalog, values
+from seasons.errors import Invalid, Unavailable
+
+PAGE = 1000
+TIMEOUT_SECONDS = 10
+BAD_URL = (
+    "REDIS_URL: write it as redis://:PASSWORD@HOST:PORT/DB, with any of @ : / ? # in the password percent-encoded."
+)
+
+
+def import_sorted_set(
+    season_id: str, url: str, key: str, options: Options, *, scale: int = 1, actor: str, progress: Progress
+) -> Report:
+    if not 1 <= scale <= values.MAX_INTEGER:
+        raise Invalid("--scale: give a whole number of 1 or more, such as 100 for scores with two decimals.")
+    values.text(key, "KEY", 1000)
+    # A second result can only improve a best. In a sum it would count the player twice, and under `latest` a return
+    # to an earlier score would pass for a repeat. There a member has one id, so that a changed score is refused.
+    follows_changes = catalog.resolve(season_id).policy == "best"
+
+    def rows() -> Iterator[Row | Fault]:
+        for member, score in _members(url, key, progress):
+            try:
+                player_id, whole = _player_id(member), _scaled(score, scale)
+            except Invalid as problem:
+                yield staging.fault(0, member.decode(errors="backslashreplace"), problem.detail)
+            else:
+                event_id = f"zset-{staging.digest(key, whole if follows_changes else None)}"
+                yield Row(0, {"event_id": event_id, "player_id": player_id, "score": whole})
+
+    source = f"sorted set {key}"
+    return importing.import_rows(season_id, rows(), options, source=source, actor=actor, progress=progress)
+
+
+def _player_id(member: bytes) -> str:
+    try:
+        return member.decode()
+    except UnicodeDecodeError:
+        raise Invalid("the member is not UTF-8 text; rename it or remove it from the set") from None
+
+
+def _scaled(score: float, scale: int) -> int:
+    if not isfinite(score):
+        raise Invalid(f"score {score} is not a number that can be ranked; change it or remove the member")
+    # The shortest decimal that gives this double is what was stored: 0.07 * 100 is 7, though not in floating point.
+    scaled = Fraction(repr(score)) * scale
+    if scaled.denominator != 1:
+        raise Invalid(
+            f"score {score!r} is not a whole number{f' with --scale {scale}' if scale > 1 else ''}, and nothing is "
+            "rounded; give a --scale that makes every score whole, such as 100 for two decimals"
+        )
+    return int(scaled)
+
+
+def _members(url: str, key: str, progress: Progress) -> Iterator[tuple[bytes, float]]:
+    """ZSCAN, because pages by rank skip a member when another one moves past it."""
+    with _connected(url) as client:
+        kind = cast(bytes, client.type(key)).decode()
+        if kind == "none":
+            raise Invalid(f"KEY: there is no key {shown(key)}. Check its name and the URL's database number.")
+        if kind != "zset":
+            raise Invalid(f"KEY: {shown(key)} is a {kind}, not a sorted set.")
+        total = client.zcard(key)
+        for done, (member, score) in enumerate(client.zscan_iter(key, count=PAGE)):
+            if done % PAGE == 0:
+                progress("reading", done, total)
+            yield member, score
+        progress("reading", total, total)
+
+
+@contextmanager
+def _connected(url: str) -> Iterator[redis.Redis]:
+    """The client's own messages are withheld: from a mistyped URL they quote the password as the host or the port."""
+    try:
+        client = redis.Redis.from_url(url, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS)
+        # RESP2, which servers of every age speak; and bytes, whatever the URL's query says.
+        client.connection_pool.connection_kwargs.update(protocol=2, decode_responses=False)
+        client.connection_pool.make_connection()
+    except (ValueError, TypeError, exceptions.RedisError):
+        raise Invalid(BAD_URL) from None
+    try:
+        with client:
+            yield client
+    except exceptions.AuthenticationError:
+        raise Invalid(f"Redis refused the user or the password. {BAD_URL}") from None
+    except exceptions.NoPermissionError:
+        raise Invalid("REDIS_URL: this user needs TYPE, ZCARD and ZSCAN on the key.") from None
+    except exceptions.AskError as error:
+        raise Invalid(f"REDIS_URL: this cluster keeps the key on {error.host}:{error.port}; name that node.") from None
+    except exceptions.ResponseError:
+        raise Invalid("REDIS_URL: Redis refused to read the key. Check the URL's database number.") from None
+    except (exceptions.RedisError, OSError, UnicodeError):
+        raise Unavailable(
+            "source_unavailable", f"The Redis to import from did not answer; nothing was written. {BAD_URL}"
+        ) from None

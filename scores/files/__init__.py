@@ -1,0 +1,1 @@
+"""The parts of an import. Only `forecast` needs Django and the database."""

@@ -1,0 +1,45 @@
+"""What the user says about a file where the file cannot say it itself."""
+
+import io
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from seasons.errors import Invalid
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = ("point", "comma")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Text and flags only, so that a form can fill it in and a task can carry it as JSON."""
+
+    dry_run: bool = False
+    finished_at: str | None = None
+    encoding: str = "utf-8-sig"
+    delimiter: str | None = None
+    decimal_mark: str | None = None
+    date_order: str | None = None
+    timezone: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding)
+        except (LookupError, ValueError):
+            raise Invalid(f"--encoding: {self.encoding!r} is unknown; use a name like cp1252 or utf-16.") from None
+        try:
+            self.zone()
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise Invalid(f"--timezone: {self.timezone!r} is unknown; use a name like UTC or Europe/Berlin.") from None
+        if (separator := self.separator()) and (len(separator) != 1 or separator in '"\r\n'):
+            raise Invalid("--delimiter: give one character other than a quote, or the word tab.")
+        if self.decimal_mark and self.decimal_mark not in DECIMAL_MARKS:
+            raise Invalid(f"--decimal-mark: give one of {', '.join(DECIMAL_MARKS)}.")
+        if self.date_order and self.date_order not in DATE_ORDERS:
+            raise Invalid(f"--date-order: give one of {', '.join(DATE_ORDERS)}.")
+
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+    def separator(self) -> str | None:
+        return "\t" if self.delimiter in ("tab", r"\t") else self.delimiter

@@ -1,0 +1,114 @@
+"""Imports: read and check everything, and only then write it, through the one write path."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from django.utils import timezone
+
+from scores import intake, profiles, submission
+from scores.files import forecast, staging, times
+from scores.files.options import Options
+from scores.files.reader import Reader
+from scores.files.report import Progress, Report
+from scores.files.rows import BadValue, Fault, Row, shown
+from scores.files.spool import Spool, Staged
+from seasons import audit, catalog, values
+from seasons.errors import Invalid, Problem, Unavailable
+from seasons.models import Season
+
+
+def import_file(season_id: str, path: Path, options: Options, *, actor: str, progress: Progress) -> Report:
+    """What is wrong with the file is in the report. A Problem is raised for a wrong season or option."""
+    reader = Reader(path, options)
+    size = 0
+    with suppress(OSError):  # The reader says why.
+        size = path.stat().st_size
+
+    def rows() -> Iterator[Row | Fault]:
+        yield from reader.rows(lambda done: progress("reading", done, size))
+        if size:
+            progress("reading", size, size)
+
+    report = import_rows(season_id, rows(), options, source=f"file {path.name!r}", actor=actor, progress=progress)
+    report.notes[:0] = reader.remarks.notes()
+    return report
+
+
+def import_rows(
+    season_id: str, rows: Iterable[Row | Fault], options: Options, *, source: str, actor: str, progress: Progress
+) -> Report:
+    """The rows are read once, so what is written is what was checked, even if their source changes."""
+    target = catalog.resolve(season_id)
+    season = target if isinstance(target, Season) else None
+    report = Report(season_id)
+    with Spool() as spool:
+        _stage(rows, _default_time(options), spool, report)
+        check = forecast.Forecast(target, report, timezone.now())
+        for batch in _batches(staging.numbered(spool), "checking", report.rows, progress):
+            check.add(batch)
+        check.finish()
+        if options.dry_run or not report.ok:
+            return report
+        # Before the first write, so that an import which is killed has left a trace too.
+        audit.record("import.started", actor=actor, season=season, into=season_id, source=source, rows=report.rows)
+        report.start_writing()
+        for batch in _batches(staging.in_line_order(staging.numbered(spool)), "writing", report.rows, progress):
+            _write(batch, report)
+    audit.record("import.finished", actor=actor, season=season, source=source, summary=report.summary())
+    return report
+
+
+def _default_time(options: Options) -> datetime | None:
+    if not options.finished_at:
+        return None
+    try:
+        moment = times.parse(options.finished_at.strip(), options.zone(), options.date_order, lambda: None)
+    except BadValue as error:
+        raise Invalid(f"--finished-at {shown(options.finished_at)} {error}") from None
+    return intake.past(moment, "--finished-at", timezone.now())
+
+
+def _stage(rows: Iterable[Row | Fault], default_time: datetime | None, spool: Spool, report: Report) -> None:
+    now = timezone.now()
+    for row in rows:
+        if isinstance(row, Fault):
+            report.refuse(row)
+            continue
+        try:
+            spool.add(staging.stage(row, default_time, now))
+            report.rows += 1
+        except Invalid as problem:
+            report.refuse(staging.fault(row.line, row.values["player_id"], problem.detail))
+        except OSError as error:
+            raise Unavailable(
+                "no_space", f"The rows cannot be kept for sorting ({error.strerror}). Set TMPDIR to a folder with room."
+            ) from error
+    if report.ok and not report.rows:
+        report.refuse(Fault(0, "there is no row to import"))
+
+
+def _batches(rows: Iterator[Staged], phase: str, total: int, progress: Progress) -> Iterator[list[Staged]]:
+    done = 0
+    while batch := list(islice(rows, values.MAX_BATCH)):
+        yield batch
+        done += len(batch)
+        progress(phase, done, total)
+
+
+def _write(batch: list[Staged], report: Report) -> None:
+    now = timezone.now()
+    replies = submission.submit(report.season_id, [staging.result_of(row, now) for row in batch], now=now)
+    names = {}
+    for row, reply in zip(batch, replies, strict=True):
+        if isinstance(reply, Problem):
+            report.refuse(staging.fault(row.line, row.player_id, reply.detail))
+            continue
+        report.count("duplicates" if reply.duplicate else reply.outcome)
+        # For a duplicate too: an earlier run may have died between its results and its names.
+        if row.display_name:
+            names[row.player_id] = row.display_name
+    if names:
+        profiles.upsert([intake.ProfileChange(player, {"display_name": name}) for player, name in names.items()])

@@ -1,0 +1,111 @@
+import io
+import socket
+
+import pytest
+import redis
+from django.core.management import CommandError, call_command
+
+from leaderboard import sorted_sets
+from scores.files.options import Options
+from seasons.models import AuditEvent
+from tests import servers
+from tests.scores.test_import_scores import standings
+
+
+@pytest.fixture(scope="module")
+def old_server():
+    with servers.redis() as server:
+        yield server
+
+
+@pytest.fixture
+def old(old_server):
+    with redis.Redis.from_url(old_server.url) as client:
+        client.flushall()
+        yield client
+
+
+@pytest.fixture
+def run(old_server, capsys):
+    def run(board, *flags, url=old_server.url, key="board"):
+        out = io.StringIO()
+        try:
+            call_command("import_sorted_set", board.id, url, key, *flags, stdout=out, stderr=out)
+        except CommandError as error:
+            out.write(f"failed: {error}")
+        assert old_server.password not in f"{out.getvalue()}{capsys.readouterr()}"
+        return out.getvalue()
+
+    return run
+
+
+def test_every_member_of_a_set_of_many_pages_arrives_once(make_season, old, old_server, run):
+    board = make_season(policy="sum", min_score=-5, max_score=2**53 - 1)
+    members = {f"p{n}": n % 9 - 5 for n in range(2500)} | {"玩家": 2**53 - 1, "007": 0}
+    old.zadd("board", members)
+    assert "2,502 new. Dry run" in run(board, "--dry-run")
+    assert standings(board.id) == {}
+    assert "2,502 new." in run(board)
+    assert "0 new, 2,502 already recorded" in run(board)
+    assert standings(board.id) == members
+    assert old_server.password not in str(list(AuditEvent.objects.values()))
+
+
+def test_fractions_are_refused_until_a_scale_makes_them_whole(make_season, old, run):
+    board = make_season()
+    old.zadd("board", {"a": 0.07, "b": 12.3, "c": 4})
+    assert "player 'a': score 0.07 is not a whole number" in run(board)
+    assert "failed: 1 problem" in run(board, "--scale", "10")
+    assert "failed: --scale" in run(board, "--scale", "0")
+    assert standings(board.id) == {}
+    run(board, "--scale", "100")
+    assert standings(board.id) == {"a": 7, "b": 1230, "c": 400}
+
+
+def test_members_that_cannot_be_players_are_named_and_nothing_is_written(make_season, old, run):
+    board = make_season()
+    old.zadd("board", {"good": 1, b"Zo\xeb": 1, "a/b": 1, " x": 1, "low": -1, "top": float("inf"), "big": 2**53})
+    said = run(board)
+    for name in ("xeb': the member is not UTF-8", "'a/b'", "' x'", "'low'", "'top'", "'big'", "failed: 6 problems"):
+        assert name in said
+    assert standings(board.id) == {}
+
+
+@pytest.mark.parametrize(("policy", "score"), [("best", 15), ("sum", 10), ("latest", 10)])
+def test_a_changed_score_is_picked_up_only_where_it_cannot_count_twice(make_season, old, run, policy, score):
+    board = make_season(policy=policy)
+    old.zadd("board", {"a": 10})
+    run(board)
+    old.zincrby("board", 5, "a")
+    assert ("imported before with another score" in run(board)) == (policy != "best")
+    assert standings(board.id) == {"a": score}
+
+
+def test_no_member_is_skipped_when_others_move_during_the_read(make_season, old, old_server):
+    board = make_season()
+    old.zadd("board", {f"p{n}": n for n in range(2500)})
+
+    def overtake(phase, done, total):
+        if phase == "reading":
+            old.zadd("board", {f"p{n}": 5000 + n for n in range(100)})
+
+    sorted_sets.import_sorted_set(board.id, old_server.url, "board", Options(), actor="test", progress=overtake)
+    assert len(standings(board.id)) == 2500
+
+
+def test_a_wrong_key_is_explained(make_season, old, run):
+    board = make_season()
+    old.set("text", "x")
+    assert "there is no key 'board'" in run(board)
+    assert "is a string, not a sorted set" in run(board, key="text")
+
+
+def test_no_failure_prints_the_password(make_season, old_server, run):
+    board, secret, here = make_season(), old_server.password, f"127.0.0.1:{old_server.port}"
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert "did not answer" in run(board, url=f"redis://:{secret}@127.0.0.1:{deaf.getsockname()[1]}")
+    assert "refused the user or the password" in run(board, url=f"redis://:{secret}x@{here}")
+    assert "database number" in run(board, url=f"redis://:{secret}@{here}/99")
+    for url in (f":{secret}@{here}", f"redis://:x{secret}/y@{here}", f"redis://{here}?pasword={secret}"):
+        assert "failed: REDIS_URL" in run(board, url=url)
