@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
-from config.monitoring import health
+from config.monitoring import health, metrics
 from leaderboard.api import urls as leaderboard
 from scores.api import urls as scores
 from seasons.api import urls as seasons
@@ -13,6 +13,7 @@ urlpatterns = [
     path("internal/v1/", include(scores.internal + leaderboard.internal + seasons.internal)),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
+    path("metrics", metrics.view),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
     path("boards/", include("leaderboard.pages.urls")),

@@ -1,33 +1,29 @@
-"""Puts the WSGI application together: pages go through Django's middleware, the API round it."""
+"""Puts the WSGI application together."""
 
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from django.core.handlers.exception import convert_exception_to_response
-from django.core.handlers.wsgi import WSGIHandler
+from django.conf import settings
 
-from config.http.errors import API_PREFIXES
+from config.http.gate import KEYED_PREFIXES, PROBES, Gate
+from config.http.handlers import ApiHandler, PageHandler
 from config.http.limits import Limits
 from config.http.reply_cache import ReplyCache
 
 # Probes come by address and over plain HTTP, so they must not meet the host check or the redirect to HTTPS.
-BARE_PREFIXES = (*API_PREFIXES, "/healthz", "/readyz", "/metrics")
-
-
-class BareHandler(WSGIHandler):
-    """Keys need no session, cookie or CSRF token, and the middleware for them costs more than a rank does."""
-
-    def load_middleware(self, is_async: bool = False) -> None:
-        self._view_middleware: list[object] = []
-        self._template_response_middleware: list[object] = []
-        self._exception_middleware: list[object] = []
-        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+BARE_PREFIXES = (*KEYED_PREFIXES, *PROBES)
 
 
 def build() -> WSGIApplication:
-    pages, api = WSGIHandler(), ReplyCache(Limits(BareHandler()))
+    api = ReplyCache(Limits(ApiHandler(), settings.RANKBOOK_MAX_BODY_BYTES))
+    handler = PageHandler()
+    pages, admin = (Limits(handler, n) for n in (settings.RANKBOOK_MAX_BODY_BYTES, settings.RANKBOOK_MAX_UPLOAD_BYTES))
 
-    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        return (api if environ["PATH_INFO"].startswith(BARE_PREFIXES) else pages)(environ, start_response)
+    def route(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if path.startswith(BARE_PREFIXES):
+            return api(environ, start_response)
+        takes_files = path.startswith("/admin/") and path != "/admin/login/"
+        return (admin if takes_files else pages)(environ, start_response)
 
-    return application
+    return Gate(route)

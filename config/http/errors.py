@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.views import defaults
 from rest_framework import exceptions
 
+from config.monitoring import traffic
 from leaderboard.index.errors import IndexFailure
 from seasons.api.schema import PROBLEM_JSON
 from seasons.errors import Invalid, NotFound, Problem, Unavailable
@@ -18,6 +19,14 @@ from seasons.errors import Invalid, NotFound, Problem, Unavailable
 log = logging.getLogger(__name__)
 
 API_PREFIXES = ("/v1/", "/internal/")
+
+
+class TooMany(Problem):
+    status = 429
+
+    def __init__(self, detail: str, seconds: int = 1) -> None:
+        super().__init__("rate_limited", detail)
+        self.seconds = seconds
 
 
 def body_of(problem: Problem) -> bytes:
@@ -29,13 +38,14 @@ def body_of(problem: Problem) -> bytes:
 def headers_of(problem: Problem) -> dict[str, str]:
     headers = {"Content-Type": PROBLEM_JSON, "Cache-Control": "no-store"}
     if problem.status in (429, 503):
-        headers["Retry-After"] = "1"
+        headers["Retry-After"] = str(problem.seconds if isinstance(problem, TooMany) else 1)
     if problem.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     return headers
 
 
 def response_to(problem: Problem) -> HttpResponse:
+    traffic.refused(problem.code)
     return HttpResponse(body_of(problem), status=problem.status, headers=headers_of(problem))
 
 
@@ -72,5 +82,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if not request.path.startswith(API_PREFIXES):
+        traffic.refused("internal")
         return defaults.server_error(request)
     return response_to(Problem("internal", "Rankbook failed. The server's log has the cause.", status=500))

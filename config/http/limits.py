@@ -1,30 +1,44 @@
-"""Refuses, before Django reads anything, an API request that is too large or that Django would misread."""
+"""Refuses, before Django reads anything, a request that is too large or that Django would misread."""
 
 from collections.abc import Iterable
 from http import HTTPStatus
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from django.conf import settings
-
 from config.http import errors
+from config.monitoring import traffic
 from seasons.errors import Invalid, Problem
 
+MAX_DISCARDED_BYTES = 64 * 2**20
 
-def refuse(problem: Problem, start_response: StartResponse) -> list[bytes]:
+
+def _discard_body(environ: WSGIEnvironment) -> bool:
+    """Most clients send all before they read, and would meet a reset instead of the reply. False if some is left."""
+    if not (environ.get("CONTENT_LENGTH") or "HTTP_TRANSFER_ENCODING" in environ):
+        return True
+    if int(environ.get("CONTENT_LENGTH") or 0) > MAX_DISCARDED_BYTES or "HTTP_EXPECT" in environ:
+        return False
+    return any(not environ["wsgi.input"].read(2**16) for _ in range(MAX_DISCARDED_BYTES // 2**16 + 1))
+
+
+def refuse(problem: Problem, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
+    traffic.refused(problem.code)
     body = errors.body_of(problem)
     headers = {**errors.headers_of(problem), "Content-Length": str(len(body))}
+    if environ["PATH_INFO"].startswith("/v1/"):  # It tells nothing of any season, and a page has to see it to back off.
+        headers |= {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "Retry-After"}
+    if not _discard_body(environ):
+        headers["Connection"] = "close"
     start_response(f"{problem.status} {HTTPStatus(problem.status).phrase}", list(headers.items()))
     return [body]
 
 
-def _objection(environ: WSGIEnvironment) -> Problem | None:
+def _objection(environ: WSGIEnvironment, max_bytes: int) -> Problem | None:
     length = environ.get("CONTENT_LENGTH")
     if "HTTP_TRANSFER_ENCODING" in environ and not length:  # Django would take the body for an empty one.
         return Problem("length_required", "Content-Length: is required. Do not send the body in chunks.", status=411)
-    if length and int(length) > settings.RANKBOOK_MAX_BODY_BYTES:
-        detail = f"body: at most {settings.RANKBOOK_MAX_BODY_BYTES:,} bytes. Send smaller batches."
-        return Problem("too_large", detail, status=413)
+    if length and int(length) > max_bytes:
+        return Problem("too_large", f"body: at most {max_bytes:,} bytes. Send it in smaller parts.", status=413)
     try:  # Django would repair the text, and so look up another player or region.
         environ["PATH_INFO"].encode("latin-1").decode()
         unquote_to_bytes(environ.get("QUERY_STRING", "").encode("latin-1")).decode()
@@ -34,10 +48,13 @@ def _objection(environ: WSGIEnvironment) -> Problem | None:
 
 
 class Limits:
-    def __init__(self, application: WSGIApplication) -> None:
+    def __init__(self, application: WSGIApplication, max_bytes: int) -> None:
         self.application = application
+        self.max_bytes = max_bytes
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if problem := _objection(environ):
-            return refuse(problem, start_response)
-        return self.application(environ, start_response)
+        if problem := _objection(environ, self.max_bytes):
+            return refuse(problem, environ, start_response)
+        reply = self.application(environ, start_response)
+        _discard_body(environ)  # A request that is refused for its key or its path has not been read.
+        return reply

@@ -7,6 +7,7 @@ from pathlib import Path
 CODE_ROOT = Path(__file__).resolve().parents[2]
 """Where to run them: Celery and granian look for `config` in the working directory first."""
 
+NAMES = ("web", "publish", "jobs", "beat")
 THREADS_PER_WEB_WORKER = 4
 _MOST_DEFAULT_WEB_WORKERS = 8
 
@@ -34,6 +35,8 @@ def services(*, host: str, port: int, workers: int) -> dict[str, list[str]]:
 def web(*, host: str, port: int, workers: int) -> list[str]:
     return [
         *(sys.executable, "-m", "granian", "--interface=wsgi", "--no-ws", "--log-level=error"),
+        # A body over HTTP/2 may come with no sign of its length, and Django would take it for an empty one.
+        "--http=1",
         f"--host={host}",
         f"--port={port}",
         f"--workers={workers}",

@@ -1,8 +1,12 @@
+"""Whether the stores and the workers are there."""
+
 import time
 
 from django.core.cache import cache
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django_redis import get_redis_connection
+from redis import RedisError
 
 from config.http import errors
 from leaderboard import stores, ticking
@@ -11,28 +15,42 @@ from leaderboard.reads import STALE_SECONDS
 from seasons import statements
 from seasons.errors import Unavailable
 
+QUEUES = ("publish", "jobs")
+
 
 def healthz(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"status": "ok"})
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    ticked_at = cache.get(ticking.HEARTBEAT, 0)
-    checks = {"database": _database(), "index": _index(), "publisher": time.time() - ticked_at <= STALE_SECONDS}
+    checks = {"database": database_answers(), "index": index_answers(), "publisher": tick_age() <= STALE_SECONDS}
     if all(checks.values()):
         return JsonResponse({"status": "ok", "checks": checks})
     failing = ", ".join(name for name, passed in checks.items() if not passed)
     return errors.response_to(Unavailable("not_ready", f"Not working: {failing}.", checks=checks))
 
 
-def _database() -> bool:
+def tick_age() -> float:
+    """Infinite once the heartbeat has expired."""
+    return time.time() - float(cache.get(ticking.HEARTBEAT, "-inf"))
+
+
+def queue_lengths() -> dict[str, int] | None:
+    """None if Redis does not answer."""
+    try:
+        return {queue: get_redis_connection().llen(queue) for queue in QUEUES}
+    except RedisError:
+        return None
+
+
+def database_answers() -> bool:
     try:
         return bool(statements.rows("SELECT 1"))
     except (OperationalError, InterfaceError):
         return False
 
 
-def _index() -> bool:
+def index_answers() -> bool:
     try:
         stores.for_reads().one(("EXISTS", "rb:ready"))
     except IndexFailure:

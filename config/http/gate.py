@@ -1,0 +1,97 @@
+"""What every request passes first: it gets an id and its true address, and is counted against its caller's rate.
+
+A replayed reply does little besides this, so but for a key's check once a second, nothing here waits for a store.
+"""
+
+import itertools
+import logging
+import re
+import secrets
+import threading
+import time
+from collections.abc import Iterable
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+
+from config.http import callers
+from config.http.callers import Keyring
+from config.http.errors import API_PREFIXES, TooMany, as_problem
+from config.http.limits import refuse
+from config.http.rates import Rates
+from config.monitoring import traffic
+from seasons.errors import Problem
+
+log = logging.getLogger(__name__)
+
+PROBES = ("/healthz", "/readyz")
+KEYED_PREFIXES = (*API_PREFIXES, "/metrics")
+FLUSHES_PER_SECOND = 5
+
+_is_sane_id = re.compile(r"[A-Za-z0-9._:=/+-]{1,128}").fullmatch
+
+
+class Gate:
+    def __init__(self, application: WSGIApplication) -> None:
+        self.application = application
+        self.proxies: int = settings.RANKBOOK_TRUSTED_PROXIES
+        self.key_rate: int = settings.RANKBOOK_RATE_PER_KEY
+        self.address_rate: int = settings.RANKBOOK_RATE_PER_ADDRESS
+        self.rates, self.keyring = Rates(), Keyring()
+        self.requests = 0
+        self.id_prefix = f"{secrets.token_hex(6)}-"
+        threading.Thread(target=self._keep_books, name="gate", daemon=True).start()
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        number = self.requests = self.requests + 1
+        request_id = environ.get("HTTP_X_REQUEST_ID")
+        if not (request_id and _is_sane_id(request_id)):
+            request_id = environ["HTTP_X_REQUEST_ID"] = f"{self.id_prefix}{number}"
+        if self.proxies and (forwarded := environ.get("HTTP_X_FORWARDED_FOR")):
+            environ["REMOTE_ADDR"] = callers.forwarded_address(forwarded, self.proxies) or environ["REMOTE_ADDR"]
+
+        def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
+            return start_response(status, [*headers, ("X-Request-ID", request_id)], exc_info)
+
+        if problem := self._objection(environ):
+            return refuse(problem, environ, start)
+        return self.application(environ, start)
+
+    def _objection(self, environ: WSGIEnvironment) -> Problem | None:
+        path, authorization = environ["PATH_INFO"], environ.get("HTTP_AUTHORIZATION")
+        if not (authorization and path.startswith(KEYED_PREFIXES)):
+            return None if path in PROBES else self._count_address(environ, "no key")
+        if (name := self.keyring.checked.get(authorization)) is None:
+            # A wrong key costs a query. It has a rate of its own, so that anonymous readers cannot shut a key out.
+            if authorization not in self.keyring.familiar and (flood := self._count_address(environ, "unknown keys")):
+                return flood
+            try:
+                name = self.keyring.check(authorization)
+            except (Problem, OperationalError, InterfaceError) as error:
+                return as_problem(error)
+        if self.key_rate and (seconds := self.rates.wait(name, self.key_rate)):
+            return TooMany(f"This key may send {self.key_rate:,} requests a second. Use batches.", seconds)
+        return None
+
+    def _count_address(self, environ: WSGIEnvironment, kind: str) -> Problem | None:
+        if rate := self.address_rate:
+            network = callers.network_of(environ.get("REMOTE_ADDR", ""))
+            if seconds := self.rates.wait(f"{kind}:{network}", rate):
+                return TooMany(f"With {kind}, an address may send {rate:,} requests a second.", seconds)
+        return None
+
+    def _keep_books(self) -> None:
+        reported = 0
+        for turn in itertools.count(1):
+            time.sleep(1 / FLUSHES_PER_SECOND)
+            try:
+                self.rates.settle()
+                if turn % FLUSHES_PER_SECOND == 0:
+                    self.rates.forget_the_quiet()
+                    self.keyring.checked = {}
+                before, reported = reported, self.requests
+                traffic.flush(reported - before)
+            except Exception as error:  # If this thread ended, callers would be refused for ever.
+                log.warning("Could not count requests: %r", error)
