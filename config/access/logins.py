@@ -1,0 +1,58 @@
+"""Who may log in to the admin. A login is switched off, never deleted or renamed: the audit trail names it."""
+
+from axes.utils import reset
+from django.contrib.auth.models import Group, User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from config.access import roles
+from seasons import audit
+from seasons.errors import Invalid, Problem
+
+
+@transaction.atomic
+def create(name: str, role: str, password: str, *, actor: str) -> User:
+    user = User(username=name, is_staff=True)
+    try:
+        user.clean_fields(exclude=["password"])
+    except ValidationError:
+        raise Invalid("name: use 1 to 150 letters, digits and @ . + - _ only.") from None
+    user.clean()
+    # Approvals compare names in any case, and the trail must not confuse a person with Rankbook itself.
+    if user.username.casefold() == audit.SYSTEM or User.objects.filter(username__iexact=user.username).exists():
+        raise Problem("login_exists", f"name: {name!r} is taken. Choose another.")
+    _set_password(user, password)
+    _store(user, role)
+    audit.record("login.created", actor=actor, name=user.username, role=role)
+    return user
+
+
+@transaction.atomic
+def edit(user: User, *, role: str, active: bool, password: str = "", actor: str) -> None:
+    """A new password also lifts a lockout."""
+    if user.username == actor and not (active and role == roles.role_of(user)):
+        raise Invalid("role: you cannot change your own role or switch yourself off. Ask another administrator.")
+    if password:
+        _set_password(user, password)
+        reset(username=user.username)
+    user.is_active = active
+    _store(user, role)
+    audit.record("login.edited", actor=actor, name=user.username, role=role, active=active, new_password=bool(password))
+
+
+def _set_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid(f"password: {' '.join(error.messages)}") from None
+    user.set_password(password)
+
+
+def _store(user: User, role: str) -> None:
+    if role not in roles.ROLES:
+        raise Invalid(f"role: choose one of {', '.join(roles.ROLES)}.")
+    user.is_staff, user.is_superuser = True, role == roles.ADMINISTRATOR
+    user.save()
+    user.groups.set(Group.objects.filter(name=role))
+    user.__dict__.pop("_role", None)
