@@ -24,6 +24,11 @@ class Applied(NamedTuple):
     duplicate: bool
 
 
+class ApprovalNeeded(Invalid):
+    def __init__(self) -> None:
+        super().__init__("approved_by: the final is fixed, so somebody other than requested_by must approve.")
+
+
 def needs_approval(season: Season | Terms) -> bool:
     """From the moment that the final's version is fixed, a correction amends what may have been paid on."""
     return season.high_water is not None and settings.RANKBOOK_SECOND_APPROVER
@@ -87,7 +92,7 @@ def _correct(book: Book, batch: Sequence[Request], actor: str, now: datetime) ->
             applied.append(Applied(first, duplicate=True))
             continue
         if needs_approval(book.terms) and request.approved_by.casefold() in ("", request.requested_by.casefold()):
-            raise Invalid("approved_by: the final is fixed, so somebody other than requested_by must approve.")
+            raise ApprovalNeeded
         old = book.standing(request.player_id)
         run.apply(request)
         known[request.correction_id] = Correction(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scores import corrections, requests
 from scores.models import LateResult
-from scores.requests import Grounds
+from scores.requests import Grounds, Request
 from seasons import audit, values
 from seasons.errors import NotFound, Problem
 from seasons.models import Season
@@ -15,13 +15,20 @@ from seasons.models import Season
 State = LateResult.State
 
 
-@transaction.atomic
 def accept(season: Season, held_id: int, grounds: Grounds, *, actor: str, now: datetime) -> LateResult:
     """Count it. This is a correction, so on a final season it needs approval and makes a revision."""
-    held = _locked(season, held_id)
+    return apply(season, acceptance(find(season, held_id), grounds, actor=actor), actor=actor, now=now)
+
+
+def acceptance(held: LateResult, grounds: Grounds, *, actor: str) -> Request:
+    grounds = replace(grounds, reason=grounds.reason or "A late result was accepted.")
+    return requests.build("accept_held", held.player_id, {"held_id": held.pk}, grounds, actor=actor)
+
+
+@transaction.atomic
+def apply(season: Season, request: Request, *, actor: str, now: datetime) -> LateResult:
+    held = _locked(season, request.params["held_id"])
     if _decide(held, State.ACCEPTED, actor, now):
-        grounds = replace(grounds, reason=grounds.reason or "A late result was accepted.")
-        request = requests.build("accept_held", held.player_id, {"held_id": held.pk}, grounds, actor=actor)
         corrections.apply(season, [request], actor=actor, now=now)
     return held
 
@@ -37,11 +44,15 @@ def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: d
     return held
 
 
-def _locked(season: Season, held_id: int) -> LateResult:
-    held = LateResult.objects.select_for_update().filter(season=season, pk=held_id).first()
+def find(season: Season, held_id: int) -> LateResult:
+    held = LateResult.objects.filter(season=season, pk=held_id).first()
     if held is None or held.state == State.FORWARDED:
         raise NotFound("held_not_found", f"There is no held result {held_id} in this season.")
     return held
+
+
+def _locked(season: Season, held_id: int) -> LateResult:
+    return LateResult.objects.select_for_update().get(pk=find(season, held_id).pk)
 
 
 def _decide(held: LateResult, state: str, actor: str, now: datetime) -> bool:

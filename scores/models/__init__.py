@@ -1,5 +1,17 @@
 from scores.models.corrections import Correction, SeriesBan
+from scores.models.disputes import Approval, Dispute, DisputeNote
 from scores.models.ledger import Entry, LateResult, Refusal, StandingRow
 from scores.models.profiles import Profile
 
-__all__ = ["Correction", "Entry", "LateResult", "Profile", "Refusal", "SeriesBan", "StandingRow"]
+__all__ = [
+    "Approval",
+    "Correction",
+    "Dispute",
+    "DisputeNote",
+    "Entry",
+    "LateResult",
+    "Profile",
+    "Refusal",
+    "SeriesBan",
+    "StandingRow",
+]
