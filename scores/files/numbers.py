@@ -43,10 +43,7 @@ def parse(text: str, mark: str | None, usual_mark: Callable[[], str | None]) -> 
         raise BadValue("is not a number; write a whole number such as 1200 or -35")
     if mark and mark not in found:
         raise BadValue(f"is not a number with --decimal-mark {mark}")
-    if len(set(found.values())) == 1:
-        number = found.popitem()[1]
-    else:
-        number = _choose(found, mark or usual_mark())
+    number = found.popitem()[1] if len(set(found.values())) == 1 else _choose(found, mark or usual_mark())
     if _abbreviated(text, number):
         raise BadValue(
             "may have lost digits to scientific notation; "

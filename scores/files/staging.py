@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import groupby
 from operator import attrgetter
 
@@ -12,9 +12,8 @@ from msgspec.structs import replace
 from scores import intake
 from scores.files.rows import Fault, Row, shown
 from scores.files.spool import Spool, Staged
+from scores.files.times import EPOCH
 from scores.rules import Result
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def digest(*content: str | int | None) -> str:

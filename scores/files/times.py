@@ -54,7 +54,7 @@ def readings(text: str) -> dict[str, date]:
         layouts = {"dmy": f"%d %m {year}", "mdy": f"%m %d {year}", "ymd": "%y %m %d"}
         for order, layout in layouts.items():
             with suppress(ValueError):
-                found[order] = datetime.strptime(" ".join(parts.group(1, 3, 4)), layout).date()
+                found[order] = datetime.strptime(" ".join(parts.group(1, 3, 4)), layout).date()  # noqa: DTZ007
     return found
 
 
@@ -91,8 +91,8 @@ def _read(text: str) -> tuple[datetime, str | None]:
         return None if offset is None else timezone(timedelta(seconds=offset))
 
     # It also fills in whatever is missing, which two different defaults bring to light.
-    moment = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=offset_only)
-    other = parser.parse(text, default=datetime(2004, 3, 3, 0, 1), ignoretz=True)
+    moment = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=offset_only)  # noqa: DTZ001
+    other = parser.parse(text, default=datetime(2004, 3, 3, 0, 1), ignoretz=True)  # noqa: DTZ001
     if moment.date() != other.date():
         raise BadValue(f"lacks the day, the month or the year; {EXAMPLE}")
     # An hour with no minutes is "3 PM", or else what dateutil made of 12.30.
