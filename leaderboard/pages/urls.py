@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from leaderboard.pages import views
+
+urlpatterns = [path("<str:season_id>/", views.board, name="board")]

@@ -1,0 +1,92 @@
+"""Everything that the page shows of a board, all from one version."""
+
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
+from typing import Any, NamedTuple
+
+from leaderboard import questions
+from leaderboard.finals import revisions
+from leaderboard.models import Final
+from leaderboard.pages import chart, regions, rows, search
+from leaderboard.pages.query import Query
+from leaderboard.pages.rows import Row
+from leaderboard.reads import Snapshot
+
+RADIUS = 5
+PODIUM = 3
+BANDS = 40
+
+
+class Tier(NamedTuple):
+    name: str
+    conditions: str
+
+
+@dataclass
+class Content:
+    snapshot: Snapshot
+    total: int
+    regions: list[str]
+    tiers: list[Tier]
+    final: Final | None
+    podium: list[Row]
+    rows: list[Row]
+    matches: search.Matches | None  # unless the search led to one player
+    player: Row | None
+    top_percent: str | None
+    chart: chart.Chart | None
+
+    @property
+    def long_scores(self) -> bool:
+        """Whether the podium needs smaller type."""
+        return any(abs(row.score) >= 10**8 for row in self.podium)
+
+
+def of(snapshot: Snapshot, query: Query) -> Content:
+    board, season = snapshot.board, snapshot.season
+    player_id, matches = query.player_id, None
+    if query.search:
+        found = search.find(snapshot, query.search, query.region)
+        player_id, matches = (found.members[0].player_id, None) if len(found.members) == 1 else (None, found)
+    if matches:
+        members = matches.members
+    elif player_id:
+        members = board.around(player_id, RADIUS + 1)
+    else:
+        members = board.page(None, query.top + 1)
+    listed = rows.of(snapshot, members, query)
+    player = next((row for row in listed if row.player_id == player_id), None)
+
+    # One more than is shown was read, to learn whether the last one shares a rank.
+    podium: list[Row] = []
+    if player:
+        listed = [row for row in listed if abs(row.position - player.position) <= RADIUS]
+    elif not matches:
+        podium, listed = listed[:PODIUM], listed[PODIUM : query.top]
+    return Content(
+        snapshot=snapshot,
+        total=board.total(),
+        regions=sorted({*regions.listed(snapshot), *filter(None, [query.region])}),
+        tiers=[Tier(tier["name"], _conditions(tier, season.order)) for tier in snapshot.tiers],
+        final=revisions.get(season, snapshot.revision) if snapshot.revision else None,
+        podium=podium,
+        rows=listed,
+        matches=matches,
+        player=player,
+        top_percent=player and top_percent(player.rank, board.total()),
+        chart=chart.of(questions.distribution(snapshot, BANDS), player and player.score),
+    )
+
+
+def top_percent(rank: int, total: int) -> str:
+    """Two digits, rounded up: nobody is told that they are in a share that they have missed, or in the top 0%."""
+    return f"{Context(prec=2, rounding=ROUND_CEILING).divide(100 * rank, total).normalize():f}"
+
+
+def _conditions(tier: dict[str, Any], order: str) -> str:
+    wording = {
+        "max_rank": "top {:,}",
+        "top_percent": "top {}%",
+        "score": "{:,} or more" if order == "desc" else "{:,} or less",
+    }
+    return " and ".join(text.format(tier[field]) for field, text in wording.items() if field in tier).capitalize()

@@ -1,0 +1,56 @@
+"""Which regions a season has, and which one a player is ranked in. That need not be the one in their profile."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from django.core.cache import cache
+
+from leaderboard.finals import rows
+from leaderboard.index import keys
+from leaderboard.index.board import IndexBoard
+from leaderboard.index.reader import Reader, Scan
+from leaderboard.reads import Snapshot
+from scores.book import text_array
+from seasons import statements
+
+MOST_LISTED = 500
+KEPT_SECONDS = 10
+
+
+def listed(snapshot: Snapshot) -> list[str]:
+    """It costs a step for each region, so it is kept for a while."""
+    key = f"regions.1:{snapshot.season.uid}:{snapshot.revision}"
+    found: list[str] | None = cache.get(key)
+    if not found:
+        if isinstance(snapshot.world, IndexBoard):
+            found = list(islice(_in_index(snapshot.world.reader), MOST_LISTED))
+        else:
+            sql = statements.load("leaderboard", "final_regions").format(table=final_table(snapshot))
+            found = [row[0] for row in statements.rows(sql, {"most": MOST_LISTED})]
+        cache.set(key, found, KEPT_SECONDS)
+    return found
+
+
+def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str | None]:
+    if isinstance(snapshot.world, IndexBoard):
+        standings = snapshot.world.reader.standings(player_id.encode() for player_id in player_ids)
+        return {player.decode(): standing[14:].decode() or None for player, standing in standings.items()}
+    sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE player_id = ANY (%(ids)s::text[])"
+    return {row[0]: row[1] for row in statements.rows(sql, {"ids": text_array(player_ids)})}
+
+
+def final_table(snapshot: Snapshot) -> str:
+    assert snapshot.revision
+    return rows.table(snapshot.season.pk, snapshot.revision)
+
+
+def _in_index(reader: Reader) -> Iterator[str]:
+    """The first key after each board names the next."""
+    region = None
+    while True:
+        first = Scan(keys.board(region)[1], keys.END, 1)
+        reader.scan(first)
+        if not first.found:
+            return
+        region = first.found[0][1:].partition(b"\x00")[0].decode()
+        yield region

@@ -1,0 +1,40 @@
+"""Finds players by their id, or by the start of their name. Nobody is found who is not on the board."""
+
+from dataclasses import dataclass
+
+from django.db import InterfaceError, OperationalError, transaction
+
+from leaderboard.index.board import Member
+from leaderboard.pages import regions
+from leaderboard.reads import Snapshot
+from seasons import statements
+
+MOST = 20
+
+
+@dataclass(frozen=True)
+class Matches:
+    members: list[Member]  # the one with that id first, then by name
+    more: bool
+    names_searched: bool
+
+
+def find(snapshot: Snapshot, text: str, region: str | None) -> Matches:
+    named = _named(snapshot, text, region) if snapshot.board.total() else []
+    asked = list(dict.fromkeys([text, *(named or [])]))
+    members = [member for member in snapshot.board.members(asked) if member.rank]
+    return Matches(members[:MOST], len(members) > MOST, named is not None)
+
+
+def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | None:
+    """None if PostgreSQL is down or takes too long."""
+    if snapshot.revision:
+        names = {"table": regions.final_table(snapshot), "ranked": "true"}
+    else:
+        names = {"table": f"scores_standing_{snapshot.season.pk}", "ranked": "score IS NOT NULL AND NOT banned"}
+    sql = statements.load("leaderboard", "search_names").format_map(names)
+    try:
+        with transaction.atomic():
+            return [row[0] for row in statements.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]
+    except (OperationalError, InterfaceError):
+        return None

@@ -1,0 +1,74 @@
+"""The page of a public season. Its script fetches the same address again to keep it live."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import conditional_page, require_safe
+
+from leaderboard import reads
+from leaderboard.index.errors import IndexFailure
+from leaderboard.pages import content, related
+from leaderboard.pages.query import Query
+from seasons import catalog
+from seasons.errors import Invalid, NotFound, Unavailable
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
+    "img-src http: https:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+@require_safe
+@gzip_page
+@conditional_page
+def board(request: HttpRequest, season_id: str) -> HttpResponse:
+    status, html = _shared(request.get_full_path(), lambda: _render(request, season_id))
+    headers = {
+        "Content-Security-Policy": POLICY,
+        "Cache-Control": "public, max-age=0, s-maxage=1" if status == 200 else "no-store",
+        **({"Retry-After": "1"} if status == 503 else {}),
+    }
+    return HttpResponse(html, status=status, headers=headers)
+
+
+def _shared(address: str, render: Callable[[], tuple[int, str]]) -> tuple[int, str]:
+    """Everyone sees the same page, so a crowd on one address costs a few renderings a second."""
+    key = f"page.1:{hashlib.sha256(address.encode()).hexdigest()}"
+    page: tuple[int, str] | None = cache.get(key)
+    if page is None:
+        page = render()
+        cache.set(key, page, settings.RANKBOOK_REPLY_CACHE_SECONDS)
+    return page
+
+
+def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
+    context: dict[str, Any] = {"path": request.path}
+    status = 200
+    try:
+        season = catalog.current(season_id, timezone.now())
+        if not season.public:
+            return _missing()
+        context["season"] = season
+        query = context["query"] = Query.parse(request.GET)
+        board = reads.read(season, None, query.region, lambda snapshot: content.of(snapshot, query))
+        context.update(board=board, season=board.snapshot.season, related=related.to(season))
+    except NotFound:
+        return _missing()
+    except Invalid as problem:
+        status, context["problem"] = 400, problem.detail
+    except (Unavailable, IndexFailure, OperationalError, InterfaceError):
+        status = 503
+    return status, render_to_string("boards/board.html", context)
+
+
+def _missing() -> tuple[int, str]:
+    """The same for a private season as for none."""
+    return 404, render_to_string("boards/missing.html")
