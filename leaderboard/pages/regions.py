@@ -34,7 +34,8 @@ def listed(snapshot: Snapshot) -> list[str]:
 def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str | None]:
     if isinstance(snapshot.world, IndexBoard):
         standings = snapshot.world.reader.standings(player_id.encode() for player_id in player_ids)
-        return {player.decode(): standing[14:].decode() or None for player, standing in standings.items()}
+        region_of = snapshot.world.codec.region
+        return {player.decode(): region_of(standing).decode() or None for player, standing in standings.items()}
     sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE player_id = ANY (%(ids)s::text[])"
     return {row[0]: row[1] for row in statements.rows(sql, {"ids": text_array(player_ids)})}
 

@@ -1,0 +1,27 @@
+"""What the demo's seasons share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils import timezone
+
+from scores import submission
+from seasons.errors import Problem
+
+ACTOR = "demo"
+LIVE = "demo"
+WEEKLY = "demo-weekly"
+TIERS = [
+    {"name": "Grandmaster", "max_rank": 10},
+    {"name": "Diamond", "top_percent": 1},
+    {"name": "Gold", "top_percent": 10},
+    {"name": "Silver", "top_percent": 40},
+    {"name": "Bronze", "top_percent": 100},
+]
+
+
+def send(season_id: str, results: Sequence[dict[str, Any]]) -> None:
+    """Through the write path that the API uses. Raises the first refusal."""
+    for outcome in submission.submit_raw(season_id, results, now=timezone.now()):
+        if isinstance(outcome, Problem):
+            raise outcome
