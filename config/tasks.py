@@ -2,6 +2,7 @@ from celery import shared_task
 
 from config.access import keys
 from leaderboard.tasks import resilient
+from leaderboard.webhooks import sending
 from seasons import catalog
 
 
@@ -10,3 +11,9 @@ from seasons import catalog
 def refresh_caches() -> None:
     catalog.renew()
     keys.renew()
+
+
+@shared_task
+@resilient
+def send_webhooks() -> None:
+    sending.send_due()

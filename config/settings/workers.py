@@ -1,6 +1,8 @@
 """Celery. Every task is safe to lose or to repeat: the next tick asks for whatever is still undone."""
 
-from config.settings.base import REDIS_URL
+from ipaddress import ip_network
+
+from config.settings.base import REDIS_URL, env
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
@@ -18,8 +20,14 @@ CELERY_BEAT_SCHEDULE = {
         ("tick", "leaderboard.tasks.tick", 1, "publish"),
         ("calendar", "leaderboard.tasks.follow_calendar", 1, "publish"),
         ("caches", "config.tasks.refresh_caches", 1, "publish"),
+        ("webhooks", "config.tasks.send_webhooks", 1, "jobs"),
         ("regions", "leaderboard.tasks.adopt_regions", 5, "jobs"),
         ("audit", "leaderboard.tasks.audit", 60, "jobs"),
         ("sweep", "leaderboard.tasks.sweep", 600, "jobs"),
     ]
 }
+
+RANKBOOK_WEBHOOK_TIMEOUT_SECONDS = env.float("RANKBOOK_WEBHOOK_TIMEOUT_SECONDS", 10.0)
+RANKBOOK_WEBHOOK_NETWORKS = [
+    ip_network(network.strip(), strict=False) for network in env.list("RANKBOOK_WEBHOOK_NETWORKS", default=[])
+]

@@ -1,0 +1,31 @@
+"""What a receiver is sent, as the Standard Webhooks specification has it."""
+
+from datetime import datetime
+
+import msgspec
+import standardwebhooks
+
+from leaderboard.models import Delivery
+from leaderboard.webhooks.calling import Message
+from seasons import values
+from seasons.models import Event
+
+
+def body(event: Event) -> bytes:
+    return msgspec.json.encode({"type": event.kind, "timestamp": values.rfc3339(event.at), "data": event.payload})
+
+
+def signed(delivery: Delivery, now: datetime) -> Message:
+    webhook, message_id, content = delivery.webhook, str(delivery.message_id), body(delivery.event)
+    secrets = [webhook.secret]
+    if webhook.old_secret_until and now < webhook.old_secret_until:
+        secrets.append(webhook.old_secret)
+    signatures = (standardwebhooks.Webhook(secret).sign(message_id, now, content.decode()) for secret in secrets)
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": "Rankbook",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(signatures),
+    }
+    return Message(webhook.url, headers, content)

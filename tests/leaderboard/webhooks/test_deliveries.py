@@ -1,0 +1,121 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+from standardwebhooks import WebhookVerificationError
+
+from leaderboard.models.webhooks import new_secret
+from leaderboard.webhooks import deliveries, messages, operating, sending
+from leaderboard.webhooks.calling import Outcome
+from seasons import lifecycle
+from tests.client import ok
+from tests.receiver import Call, Receiver
+from tests.stack import wait_for
+
+REFUSED = Outcome(False, "HTTP 500.")
+
+
+def test_a_seasons_events_arrive_in_order_signed_and_once(webhook, receiver, season):
+    season.fill({"mia": 30, "玩家": 20})
+    season.close()
+    for status in (201, 200):
+        ok(season.request_correction("ban", "玩家", correction_id="case-1"), status)
+    season.settle()
+    sending.send_due()
+    sending.send_due()
+
+    events = [call.verified(webhook.secret) for call in receiver.calls]
+    kinds = ["season.closing", "season.finalized", "correction.applied", "season.amended"]
+    assert [(event["type"], event["data"]["season_id"]) for event in events] == [(kind, season.id) for kind in kinds]
+    assert [events[n]["data"]["sha256"] for n in (1, 3)] == [final["sha256"] for final in season.finals()]
+    assert [events[2]["data"][field] for field in ("player_id", "old_score", "new_score")] == ["玩家", 20, None]
+    with pytest.raises(WebhookVerificationError):
+        receiver.calls[0].verified(new_secret())
+
+
+def test_what_did_not_happen_is_not_announced(webhook, receiver, season):
+    ban = {"kind": "ban", "player_id": "mia", "reason": "A test."}
+    ok(season.post("corrections:batchApply", {"corrections": [ban], "dry_run": True}))
+    with transaction.atomic():
+        lifecycle.close(season.row, actor="tests", now=timezone.now())
+        transaction.set_rollback(True)
+    sending.send_due()
+    assert receiver.calls == []
+
+
+def test_a_webhook_gets_only_its_events_and_they_wait_while_it_is_off(make_webhook, receiver, season):
+    webhook = make_webhook(receiver.url, events=["season.finalized"], active=False)
+    season.close()
+    sending.send_due()
+    assert receiver.calls == []
+    webhook.active = True
+    operating.save(webhook, actor="tests")
+    sending.send_due()
+    assert [call.event["type"] for call in receiver.calls] == ["season.finalized"]
+
+
+def test_a_delivery_is_retried_with_back_off_for_a_day_and_then_by_a_resend(webhook, receiver):
+    delivery, times = operating.send_test(webhook, actor="tests", now=timezone.now() - timedelta(days=9)), []
+    while now := delivery.next_attempt_at:
+        assert deliveries.claim(now - timedelta(milliseconds=1), limit=9) == []
+        deliveries.settle(*deliveries.claim(now, limit=9), REFUSED, now)
+        delivery.refresh_from_db()
+        times.append(now)
+
+    pauses = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
+    assert pauses == [2**n for n in range(1, 12)] + [3600] * 23
+    assert times[-1] - times[0] >= timedelta(days=1)
+    assert (delivery.state, delivery.last_outcome) == ("failed", "HTTP 500.")
+
+    operating.resend([delivery], actor="tests", now=timezone.now())
+    sending.send_due()
+    delivery.refresh_from_db()
+    assert (delivery.state, [call.id for call in receiver.calls]) == ("delivered", [str(delivery.message_id)])
+
+
+def test_a_delivery_whose_worker_froze_is_taken_up_and_the_late_word_is_ignored(webhook):
+    delivery = operating.send_test(webhook, actor="tests", now=(now := timezone.now()))
+    (frozen,) = deliveries.claim(now, limit=9)
+    assert deliveries.claim(now + timedelta(seconds=10), limit=9) == []
+    deliveries.settle(*deliveries.claim(now + timedelta(seconds=15), limit=9), Outcome(True, "HTTP 200."), now)
+    deliveries.settle(frozen, REFUSED, now)
+    delivery.refresh_from_db()
+    assert (delivery.state, delivery.attempts) == ("delivered", 2)
+
+
+def test_a_receiver_that_hangs_holds_up_no_other(settings, make_webhook, receiver, season):
+    def send():
+        sending.send_due()
+        connection.close()
+
+    settings.RANKBOOK_WEBHOOK_TIMEOUT_SECONDS = 600
+    with ThreadPoolExecutor(1) as pool, Receiver("hang") as stuck:
+        operating.send_test(make_webhook(stuck.url), actor="tests", now=timezone.now())
+        make_webhook(receiver.url)
+        sent = pool.submit(send)
+        wait_for(lambda: stuck.calls)
+        season.close()
+        wait_for(lambda: len(receiver.calls) == 2)
+        assert len(stuck.calls) == 1
+        stuck.released.set()
+        sent.result()
+
+
+def test_a_replaced_secret_goes_on_signing_for_a_day(webhook):
+    old, now = webhook.secret, timezone.now()
+    delivery = operating.send_test(webhook, actor="tests", now=now)
+
+    def call(replaced_at):
+        webhook.secret = old
+        operating.replace_secret(webhook, actor="tests", now=replaced_at)
+        return Call(*messages.signed(delivery, now), 200)
+
+    recent = call(now - timedelta(hours=23))
+    assert recent.verified(old) == recent.verified(webhook.secret)
+    later = call(now - timedelta(hours=24))
+    assert later.verified(webhook.secret)
+    with pytest.raises(WebhookVerificationError):
+        later.verified(old)
