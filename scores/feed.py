@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from scores import book
+from scores import presence
 from seasons import statements
 from seasons.models import Season
 
@@ -29,8 +29,8 @@ class Change(Struct):
 
 def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark, bool]:
     """A page, the mark to go on from, and whether more is waiting. `season` must be fresh from the database."""
-    book.check_not_archived(season.archived_at)
     params = {"season": season.pk, "epoch": mark[0], "id": mark[1], "sealed": season.sealed_epoch, "limit": limit + 1}
-    rows = statements.rows(statements.load("scores", "feed"), params)
+    with presence.of_ledger(season):
+        rows = statements.rows(statements.load("scores", "feed"), params)
     page = rows[:limit]
     return [Change(season.slug, *row[1:]) for row in page], (page[-1][6], page[-1][0]) if page else mark, page != rows

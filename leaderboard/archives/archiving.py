@@ -1,0 +1,118 @@
+"""Moves a final season's ledger to files: write, read back, mark the season archived, and only then drop."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from django.db import transaction
+
+from leaderboard.archives import files, manifest, restoring, tables, turns
+from leaderboard.archives.manifest import Manifest, Part, Refused
+from leaderboard.finals import revisions
+from leaderboard.models import Archive, Final
+from scores import partitions, stream
+from seasons import lifecycle, locks
+from seasons.models import Season, State
+
+
+def archive(season: Season, folder: Path, *, actor: str, now: datetime, say: Callable[[str], object]) -> Manifest:
+    """Run again after any failure, it finishes the job."""
+    with turns.alone(say):
+        season = Season.objects.get(pk=season.pk)
+        if season.archived_at:
+            say("It is already archived. Reading the files back.")
+            written = _already_written(season, folder)
+        else:
+            final = _settled_final(season)
+            _check_free(folder, season)
+            say("Writing the ledger.")
+            written = _write(season, final, folder)
+            say("Reading the files back.")
+            _check_whole(season, folder, written)
+            _mark(season, folder, written, actor, now)
+        say("Dropping the tables, once the queries that are running have ended.")
+        tables.remove(season)
+        return written
+
+
+def _settled_final(season: Season) -> Final:
+    if season.state != State.FINAL:
+        raise Refused(f"Season {season} is {season.state}. Only a final season can be archived.")
+    final = revisions.get(season, None)
+    if stream.newest_epoch(season) > final.version:
+        raise Refused(f"Season {season} has a correction that no revision shows yet. Run this again after that.")
+    return final
+
+
+def _check_free(folder: Path, season: Season) -> None:
+    """An archive may be the only copy of a ledger, so one is replaced only by a ledger that holds all of it."""
+    if folder.exists() and not folder.is_dir():
+        raise Refused(f"{folder} is a file. Name a folder.")
+    if (folder / manifest.NAME).exists():
+        try:
+            found = manifest.read(folder)
+        except Refused as refusal:
+            raise Refused(f"{refusal.detail} It was left alone: name another folder.") from None
+        if found.season_uid != season.uid:
+            raise Refused(f"{folder} holds the archive of another season, {found.season_id}. Name a new folder.")
+        if not season.finals.filter(version=found.leaderboard_version, sha256=found.final_sha256).exists():
+            raise Refused(f"{folder} holds a revision of {season} that this database lacks. Name a new folder.")
+
+
+def _write(season: Season, final: Final, folder: Path) -> Manifest:
+    def export(name: str, table: tables.Table) -> Part:
+        file, names = f"{season.slug}.{name}.copy.gz", tables.columns(table)
+        with tables.copy_out(season, table, names) as blocks:
+            return Part(file, names, files.write(folder / file, blocks))
+
+    partitions.create(season.pk)  # A season that nobody played has none yet.
+    files.make_folder(folder)
+    written = Manifest(
+        format=manifest.FORMAT,
+        season_id=season.slug,
+        season_uid=season.uid,
+        order=season.order,
+        policy=season.policy,
+        ties=season.ties,
+        revision=final.revision,
+        leaderboard_version=final.version,
+        final_sha256=final.sha256,
+        entries=export("entries", tables.ENTRIES),
+        standings=export("standings", tables.STANDINGS),
+    )
+    with files.durably(folder / manifest.NAME) as file:
+        file.write(manifest.encode(written))
+    return written
+
+
+def _check_whole(season: Season, folder: Path, written: Manifest) -> None:
+    if manifest.read(folder) != written:
+        raise Refused(f"{folder / manifest.NAME} did not read back as it was written.")
+    files.read_back(folder, written)
+    for part, table in ((written.entries, tables.ENTRIES), (written.standings, tables.STANDINGS)):
+        if part.content.rows != (rows := tables.count(season, table)):
+            _check_unchanged(season, written)
+            raise Refused(f"{folder / part.file} has {part.content.rows:,} rows, and the table {rows:,}.")
+
+
+def _check_unchanged(season: Season, written: Manifest) -> None:
+    newest = max(stream.newest_epoch(season), revisions.get(season, None).version)
+    if newest > written.leaderboard_version:
+        raise Refused(f"Season {season} was corrected meanwhile, so nothing was dropped. Run this again.")
+
+
+@transaction.atomic
+def _mark(season: Season, folder: Path, written: Manifest, actor: str, now: datetime) -> None:
+    # Under this lock a correction has either committed, and stops the archive, or will be told season_archived.
+    season = locks.for_changing(season)
+    _check_unchanged(season, written)
+    record = {"folder": str(folder.resolve()), "manifest": msgspec.to_builtins(written), "created_at": now}
+    Archive.objects.update_or_create(season=season, defaults=record)
+    lifecycle.mark_archived(season, at=now, actor=actor)
+
+
+def _already_written(season: Season, folder: Path) -> Manifest:
+    if not (folder / manifest.NAME).is_file() or manifest.read(folder).season_uid != season.uid:
+        raise Refused(f"Season {season} is already archived, in {season.archive.folder}.")
+    return restoring.check(folder)

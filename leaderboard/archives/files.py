@@ -1,0 +1,90 @@
+"""An archive's data files: rows in PostgreSQL's COPY text format, one a line, compressed with gzip."""
+
+import gzip
+import hashlib
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from leaderboard.archives.manifest import Content, Manifest, Part, Refused
+
+BLOCK_BYTES = 2**20
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.rows = self.bytes = 0
+        self.digest = hashlib.sha256()
+
+    def add(self, block: bytes) -> bytes:
+        self.rows += block.count(b"\n")
+        self.bytes += len(block)
+        self.digest.update(block)
+        return block
+
+    def content(self) -> Content:
+        return Content(self.rows, self.bytes, self.digest.hexdigest())
+
+
+@contextmanager
+def durably(path: Path) -> Iterator[BinaryIO]:
+    """The file gets its name only once it is whole and on the disk."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    _sync(path.parent)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir()
+        _sync(folder.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write(path: Path, blocks: Iterable[bytes]) -> Content:
+    tally = _Tally()
+    with durably(path) as file, gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+        for block in blocks:
+            packed.write(tally.add(block))
+    return tally.content()
+
+
+def read(folder: Path, part: Part) -> Iterator[bytes]:
+    """The file's blocks. It ends without a refusal only if they were exactly what was written."""
+    path, tally = folder / part.file, _Tally()
+    if not path.is_file():
+        raise Refused(f"{path} is missing.")
+    try:
+        with gzip.open(path) as packed:
+            while tally.bytes <= part.content.bytes and (block := packed.read(BLOCK_BYTES)):
+                yield tally.add(block)
+    except EOFError:
+        raise Refused(f"{path} is cut short.") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise Refused(f"{path} is damaged: {error}.") from None
+    if tally.content() != part.content:
+        raise Refused(f"{path} does not match its checksum: it was changed, or belongs to another archive.")
+
+
+def read_back(folder: Path, manifest: Manifest) -> None:
+    for part in (manifest.entries, manifest.standings):
+        for _ in read(folder, part):
+            pass

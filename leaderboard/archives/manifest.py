@@ -1,0 +1,65 @@
+"""manifest.json: whose ledger an archive holds, and what each of its files must contain."""
+
+import json
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from seasons.errors import Problem
+
+FORMAT = 1
+NAME = "manifest.json"
+MAX_BYTES = 100_000
+
+
+class Refused(Problem):
+    def __init__(self, detail: str) -> None:
+        super().__init__("archive_refused", detail)
+
+
+class Content(Struct, frozen=True):
+    """Of a file once it is decompressed."""
+
+    rows: int
+    bytes: int
+    sha256: str
+
+
+class Part(Struct, frozen=True):
+    file: str
+    columns: list[str]
+    content: Content
+
+
+class Manifest(Struct, frozen=True):
+    format: int
+    season_id: str
+    season_uid: str
+    order: str
+    policy: str
+    ties: str
+    revision: int
+    leaderboard_version: int
+    final_sha256: str
+    entries: Part
+    standings: Part
+
+
+def encode(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
+def read(folder: Path) -> Manifest:
+    path = folder / NAME
+    if not path.is_file():
+        raise Refused(f"{path} is missing. Name the folder that archive_season wrote.")
+    if path.stat().st_size > MAX_BYTES:
+        raise Refused(f"{path} is too large to be the manifest of a Rankbook archive.")
+    try:
+        fields = json.loads(path.read_bytes())
+        if isinstance(fields, dict) and "season_uid" in fields and fields.get("format", FORMAT) != FORMAT:
+            raise Refused(f"{path} is of format {fields['format']!r}, and this Rankbook reads {FORMAT}. Upgrade it.")
+        return msgspec.convert(fields, Manifest)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise Refused(f"{path} is damaged, or is not the manifest of a Rankbook archive: {error}.") from None

@@ -1,0 +1,62 @@
+"""Brings an archived ledger back. It takes only the very files that the season was archived to."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+from django.db import transaction
+
+from leaderboard.archives import files, manifest, tables, turns
+from leaderboard.archives.manifest import Manifest, Refused
+from leaderboard.models import Archive
+from scores import partitions
+from seasons import lifecycle
+from seasons.models import Season
+
+
+def check(folder: Path) -> Manifest:
+    """Refuses unless the folder holds, whole, what its season was last archived to. Changes nothing."""
+    found = manifest.read(folder)
+    _check_recorded(_season_of(found, folder), found, folder)
+    files.read_back(folder, found)
+    return found
+
+
+def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[Manifest, bool]:
+    """Also says whether there was anything to do. The ledger comes back in one transaction, or not at all."""
+    with turns.alone(say):
+        say("Checking the files.")
+        found = check(folder)
+        season = _season_of(found, folder)
+        if not season.archived_at:
+            return found, False
+        say("Loading the ledger.")
+        tables.remove(season)  # whatever an archive or a restore that was stopped has left
+        partitions.create(season.pk)
+        with transaction.atomic():
+            for part, table in ((found.entries, tables.ENTRIES), (found.standings, tables.STANDINGS)):
+                tables.copy_in(season, table, part.columns, files.read(folder, part))
+            lifecycle.mark_archived(season, at=None, actor=actor)
+        return found, True
+
+
+def _season_of(found: Manifest, folder: Path) -> Season:
+    # Compared here, as a damaged manifest can hold text that PostgreSQL refuses.
+    archived = dict(Archive.objects.values_list("season__uid", "season"))
+    if found.season_uid not in archived:
+        raise Refused(
+            f"{folder} holds a season {found.season_id!r} that this database never archived. "
+            "An archive goes back only to the database that it came from, or to a later backup of it."
+        )
+    return Season.objects.get(pk=archived[found.season_uid])
+
+
+def _check_recorded(season: Season, found: Manifest, folder: Path) -> None:
+    recorded = msgspec.convert(season.archive.manifest, Manifest)
+    if found.revision != recorded.revision:
+        raise Refused(
+            f"{folder} holds {season} at revision {found.revision}, but it was last archived at revision "
+            f"{recorded.revision}, to {season.archive.folder}. Use that archive."
+        )
+    if found != recorded:
+        raise Refused(f"{folder / manifest.NAME} is not as it was written when {season} was archived.")

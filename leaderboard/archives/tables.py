@@ -1,0 +1,98 @@
+"""Copies a season's two partitions out and in, and removes them without stopping the other seasons."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.db import connection, transaction
+from psycopg import Copy
+
+from leaderboard.archives import files
+from seasons import locks, statements
+from seasons.models import Season
+
+# Whatever the server's own settings are, the same rows give the same bytes.
+_PLAIN = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL statement_timeout = 0"
+
+
+class Table(NamedTuple):
+    parent: str
+    order: str
+
+    def of(self, season: Season) -> str:
+        return f"{self.parent}_{season.pk}"
+
+
+ENTRIES = Table("scores_entry", "epoch, id")
+STANDINGS = Table("scores_standing", "player_id")
+# A standing of epoch 0 is only a row to lock: a late result can add one at any time.
+_KEPT = "epoch > 0"
+
+
+def columns(table: Table) -> list[str]:
+    """All that it has, so that none added later is left behind. The season's row id means nothing in a file."""
+    with connection.cursor() as cursor:
+        described = connection.introspection.get_table_description(cursor, table.parent)
+    return [column.name for column in described if column.name != "season_id"]
+
+
+def count(season: Season, table: Table) -> int:
+    return int(statements.rows(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}")[0][0])
+
+
+@contextmanager
+def _copying(sql: str) -> Iterator[Copy]:
+    with transaction.atomic(), connection.cursor() as cursor, connection.wrap_database_errors:
+        cursor.execute(_PLAIN)
+        with cursor.cursor.copy(sql) as copy:
+            yield copy
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(connection.ops.quote_name, names))
+
+
+@contextmanager
+def copy_out(season: Season, table: Table, names: list[str]) -> Iterator[Iterator[bytes]]:
+    query = f"SELECT {_listed(names)} FROM {table.of(season)} WHERE {_KEPT} ORDER BY {table.order}"
+    with _copying(f"COPY ({query}) TO STDOUT") as copy:
+        yield _blocks(copy)
+
+
+def _blocks(copy: Copy) -> Iterator[bytes]:
+    block = bytearray()
+    for row in copy:
+        block += row
+        if len(block) >= files.BLOCK_BYTES:
+            yield bytes(block)
+            block.clear()
+    yield bytes(block)
+
+
+def copy_in(season: Season, table: Table, names: list[str], blocks: Iterable[bytes]) -> None:
+    line_end = f"\t{season.pk}\n".encode()  # COPY escapes every line break within a value.
+    with _copying(f"COPY {table.of(season)} ({_listed(names)}, season_id) FROM STDIN") as copy:
+        for block in blocks:
+            copy.write(block.replace(b"\n", line_end))
+    statements.results(f"ANALYZE {table.of(season)}")
+
+
+def remove(season: Season) -> None:
+    """Of a season that is marked archived. It carries on from wherever an earlier attempt was stopped."""
+    for table in (ENTRIES, STANDINGS):
+        children = (
+            "SELECT inhrelid::regclass::text, inhdetachpending FROM pg_inherits WHERE inhparent = %(p)s::regclass"
+        )
+        attached: dict[str, bool] = dict(statements.rows(children, {"p": table.parent}))
+        detach = f"ALTER TABLE {table.parent} DETACH PARTITION"
+        for name, half_detached in attached.items():
+            if half_detached:  # Whichever season's it is, PostgreSQL detaches no other until it is finished.
+                statements.results(f"{detach} {name} FINALIZE")
+        if attached.get(table.of(season)) is False:
+            # A plain detach would queue behind any long query, and every season's publisher behind it.
+            statements.results(f"{detach} {table.of(season)} CONCURRENTLY")
+    with transaction.atomic():
+        assert locks.for_changing(season).archived_at
+        statements.results(
+            f"SET LOCAL lock_timeout = 0; DROP TABLE IF EXISTS {ENTRIES.of(season)}, {STANDINGS.of(season)}"
+        )
