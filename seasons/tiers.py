@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -45,15 +46,20 @@ def clean(data: object) -> list[dict[str, Any]]:
 
 
 def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:
-    # Through its decimal spelling, so that 0.3% of 1,000 is 3 and not 2.999...
     return [
         Bound(
             tier["name"],
-            min(tier.get("max_rank", total), Fraction(str(tier.get("top_percent", 100))) * total // 100),
+            min(tier.get("max_rank", total), _share(tier.get("top_percent", 100), total)),
             tier.get("score"),
         )
         for tier in tiers
     ]
+
+
+@lru_cache(1024)
+def _share(percent: float, total: int) -> int:
+    # Through its decimal spelling, so that 0.3% of 1,000 is 3 and not 2.999...
+    return Fraction(str(percent)) * total // 100
 
 
 def tier_of(tiers: Sequence[dict[str, Any]], *, order: str, rank: int, total: int, score: int) -> str | None:

@@ -5,10 +5,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+import msgspec
+from django.http import HttpResponse
 from django.utils import timezone
 from msgspec.structs import astuple
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from leaderboard import questions, reads
 from leaderboard.api import shapes
@@ -66,11 +67,13 @@ class Boards(PublicApi):
                 raise Invalid("cursor: belongs to another season.")
         return season
 
-    def _read(self, query: BoardQuery, question: Callable[[Snapshot], object]) -> Response:
+    def _read(self, query: BoardQuery, question: Callable[[Snapshot], object]) -> HttpResponse:
         if query.version is not None and not self.place and self.season.slug != self.kwargs["season_id"]:
             raise Invalid("version: belongs to one season. Use the season_id that the reply gave, not the series'.")
         region = values.optional_identifier(query.region, "region")
-        return Response(reads.read(self.season, query.version, region, question))
+        answer = reads.read(self.season, query.version, region, question)
+        # There is one format to negotiate, and DRF's deferred rendering costs a tenth of a rank.
+        return HttpResponse(msgspec.json.encode(answer), content_type="application/json")
 
     def _ids(self) -> list[str]:
         return values.player_ids(self.body(PlayerIds).player_ids)
@@ -82,7 +85,7 @@ class Boards(PublicApi):
         query=shapes.TopQuery,
         answered={**MEMBERS, "next_cursor": None},
     )
-    def top(self, request: Request, **path: Any) -> Response:
+    def top(self, request: Request, **path: Any) -> HttpResponse:
         query, place = self.query(shapes.TopQuery), self.place
         if place:
             if query.version not in (None, place.version) or query.region not in (None, place.region):
@@ -105,7 +108,7 @@ class Boards(PublicApi):
         query=shapes.RankQuery,
         answered={**VERSIONED, **MIA, "top_percent": 0.4, "tier": "gold"},
     )
-    def rank(self, request: Request, **path: Any) -> Response:
+    def rank(self, request: Request, **path: Any) -> HttpResponse:
         query, player_id = self.query(shapes.RankQuery), self.player_id
 
         def ask(at: Snapshot) -> shapes.Rank:
@@ -131,7 +134,7 @@ class Boards(PublicApi):
         query=shapes.NeighborsQuery,
         answered=MEMBERS,
     )
-    def neighbors(self, request: Request, **path: Any) -> Response:
+    def neighbors(self, request: Request, **path: Any) -> HttpResponse:
         query, player_id = self.query(shapes.NeighborsQuery), self.player_id
         return self._members(query, lambda at: at.board.around(player_id, query.radius))
 
@@ -144,11 +147,11 @@ class Boards(PublicApi):
         sent=IDS,
         answered=MEMBERS,
     )
-    def lookup(self, request: Request, **path: Any) -> Response:
+    def lookup(self, request: Request, **path: Any) -> HttpResponse:
         player_ids = self._ids()
         return self._members(self.query(BoardQuery), lambda at: at.board.members(player_ids))
 
-    def _members(self, query: BoardQuery, find: Callable[[Snapshot], list[Member]]) -> Response:
+    def _members(self, query: BoardQuery, find: Callable[[Snapshot], list[Member]]) -> HttpResponse:
         def ask(at: Snapshot) -> shapes.Members:
             members = find(at)
             return shapes.Members(*_header(at), _dressed(members, query))
@@ -158,7 +161,7 @@ class Boards(PublicApi):
     @operation(
         "get_friends", "A player among friends", {200: shapes.Friends}, query=BoardQuery, body=PlayerIds, sent=IDS
     )
-    def friends(self, request: Request, **path: Any) -> Response:
+    def friends(self, request: Request, **path: Any) -> HttpResponse:
         query, player_id, friend_ids = self.query(BoardQuery), self.player_id, self._ids()
 
         def ask(at: Snapshot) -> shapes.Friends:
@@ -170,6 +173,6 @@ class Boards(PublicApi):
     @operation(
         "get_distribution", "Players by band of score", {200: shapes.Distribution}, query=shapes.DistributionQuery
     )
-    def distribution(self, request: Request, **path: Any) -> Response:
+    def distribution(self, request: Request, **path: Any) -> HttpResponse:
         query = self.query(shapes.DistributionQuery)
         return self._read(query, lambda at: shapes.Distribution(*_header(at), questions.distribution(at, query.bands)))

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from django.utils import timezone
 from msgspec import Meta, Struct
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSet
 
@@ -39,6 +40,12 @@ class Api(ViewSet):
 
     def is_public(self) -> bool:
         return False
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Only the key is checked: there is one format and one version, and rates are limited in front of Django."""
+        self.format_kwarg = None
+        self.perform_authentication(request)
+        self.check_permissions(request)
 
     @property
     def actor(self) -> str:

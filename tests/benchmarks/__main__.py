@@ -1,0 +1,59 @@
+import argparse
+import json
+import os
+import platform
+import secrets
+from importlib import import_module
+from pathlib import Path
+
+import django
+import psutil
+
+from tests import servers
+
+SUITES = {"compare": "against the usual design", "scale": "from small seasons to huge ones"}
+
+
+def arguments():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Rankbook over real HTTP.")
+    parser.add_argument("suite", nargs="?", default="compare", choices=SUITES, help=str(SUITES))
+    parser.add_argument("--players", type=int, default=1_000_000, help="compare: the size of the season")
+    parser.add_argument("--seconds", type=int, default=10, help="for each measurement")
+    parser.add_argument("--mixed-seconds", type=int, default=300, help="compare: of writes and reads together")
+    parser.add_argument("--only", nargs="+", help="just these parts of the suite")
+    parser.add_argument(
+        "--seasons", nargs="+", default=["100000", "1000000", "1000000:heap", "10000000"], help="scale: SIZE[:heap]"
+    )
+    parser.add_argument("--workers", type=int, default=os.cpu_count(), help="web processes, on both sides")
+    parser.add_argument("--json", type=Path, help="also write the figures here")
+    return parser.parse_args()
+
+
+def main():
+    options = arguments()
+    memory = psutil.virtual_memory().total / 2**30
+    print(f"{os.cpu_count()} cores, {memory:.0f} GiB, {platform.machine()}, Python {platform.python_version()}")
+    figures = {}
+
+    def report(name, **values):
+        figures[name] = values
+        shown = (
+            f"{key} {value:,.2f}" if isinstance(value, float) else f"{key} {value}" for key, value in values.items()
+        )
+        print(f"{name}: {', '.join(shown)}", flush=True)
+        if options.json:
+            options.json.write_text(json.dumps(figures, indent=1))
+
+    with servers.postgres() as postgres, servers.redis() as redis:
+        env = {"SECRET_KEY": secrets.token_hex(32), "DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
+        env |= {"RANKBOOK_RATE_PER_KEY": "0", "RANKBOOK_RATE_PER_ADDRESS": "0"}
+        os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
+        django.setup()
+        # By name, as both import models.
+        live, suite = import_module("tests.live"), import_module(f"tests.benchmarks.{options.suite}")
+        with live.Service(postgres.url, redis.url, env, workers=options.workers, only=[]) as service:
+            service.postgres, service.redis = postgres, redis
+            suite.run(service, options, report)
+
+
+main()

@@ -1,0 +1,151 @@
+"""Rankbook beside the usual design: the same stores, server and number of processes, taking turns."""
+
+import random
+import statistics
+import sys
+import time
+
+from config.local import processes
+from config.local.ports import LOOPBACK, free_port
+from leaderboard import publications, publishing
+from seasons import statements
+from tests.benchmarks import jobs, load, mixed
+from tests.benchmarks.case import Case
+from tests.benchmarks.population import TOP_SCORE, player
+from tests.stack import wait_for
+
+ROUNDS = 3
+CHANGES = 50_000
+KEY = "baseline"
+BASELINE = {"DJANGO_SETTINGS_MODULE": "tests.benchmarks.baseline.settings"}
+RANK = ("get", "players/PLAYER/rank")
+APPLY = ("apply", "scores:apply")
+# Rankbook's request, the baseline's, and how many of the baseline's one of Rankbook's stands for.
+WORK = {
+    "top": (("get", "leaderboard/top"), ("get", "leaderboard/top"), 1),
+    "uncached top": (("get", "leaderboard/top?unique=PLAYER"), ("get", "leaderboard/top"), 1),
+    "rank": (RANK, RANK, 1),
+    "neighbors": (("get", "players/PLAYER/neighbors"), ("get", "players/PLAYER/neighbors"), 1),
+    "lookup": (("lookup", "players:lookup"), RANK, 1000),
+    "apply": (APPLY, APPLY, 1),
+    "batch": (("batch", "scores:batchApply"), APPLY, 1000),
+}
+
+
+def run(service, options, report):
+    def wanted(part):
+        return not options.only or part in options.only
+
+    case = Case(service, str(options.players), report)
+    bare = fill_sorted_set(case)
+    report("memory", rankbook=case.bytes_per_player, baseline=bare, ratio=case.bytes_per_player / bare)
+    service.start("web")
+    if wanted("bare"):
+        without_http(case, options.seconds, report)
+    if wanted("publish"):
+        publish(case, report)
+    baseline = start_baseline(service, options.workers)
+    for name in ("publish", "jobs", "beat"):
+        service.start(name)
+    service.wait_until_ready()
+    peaks = {}
+    for name in WORK:
+        if wanted(name) or (wanted("mixed") and name in ("rank", "batch")):
+            peaks[name] = side_by_side(case, baseline, name, options.seconds, report)
+    if wanted("mixed"):
+        rates = {"results_per_second": peaks["batch"] / 3, "reads_per_second": peaks["rank"] / 3}
+        report("mixed", **mixed.run(case, **rates, seconds=options.mixed_seconds))
+    report("sampled answers", checked=case.reference.checked)
+
+
+def fill_sorted_set(case):
+    """Gives its bytes per player."""
+    before = case.used_memory()
+    for page in statements.pages(f"SELECT player_id, score FROM scores_standing_{case.season.pk}", size=1000):
+        case.redis.zadd(KEY, dict(page))
+    # A hash table that is still growing counts twice; look-ups finish the move.
+    for first in range(0, case.players, 1000):
+        case.redis.zmscore(KEY, [player(number) for number in range(first, first + 1000)])
+    return (case.used_memory() - before) / case.players
+
+
+def start_baseline(service, workers):
+    service.start("tables", [sys.executable, "-m", "django", "migrate", "baseline", "--run-syncdb"], env=BASELINE)
+    wait_for(lambda: not service.running("tables"))
+    port = free_port()
+    command = processes.web(host=LOOPBACK, port=port, workers=workers)
+    command[command.index("config.wsgi:application")] = "tests.benchmarks.baseline.wsgi:application"
+    service.start("baseline", command, env=BASELINE)
+    return f"http://{LOOPBACK}:{port}"
+
+
+def side_by_side(case, baseline, name, seconds, report):
+    """The medians of several turns. Rankbook's writes are published meanwhile, on the same cores."""
+    ours, (kind, route), items = WORK[name]
+    service, turns = case.service, []
+    parts = {
+        "web": service.pid("web"),
+        "publisher": service.pid("publish"),
+        "postgres": service.postgres.pid,
+        "redis": service.redis.pid,
+    }
+    for length in (1, *[seconds] * ROUNDS):  # The first turn warms both up.
+        theirs = load.wrk(baseline, kind, f"/{route}", players=case.players, seconds=length)
+        with case.sampling():
+            before = {part: jobs.cpu_seconds(pid) for part, pid in parts.items()}
+            found = case.wrk(*ours, length, connections=16 if items == 1 else 4)
+            case.board.send(player(0), 0)
+            case.board.publish()
+            done = found["rate"] * items * length
+            cost = {f"{part}_us": (jobs.cpu_seconds(pid) - before[part]) / done * 1e6 for part, pid in parts.items()}
+        rate = found["rate"] * items
+        turns.append({"rankbook": rate, "baseline": theirs["rate"], "p99_ms": found["p99_ms"], **cost})
+    return summarize(name, turns[1:], report)
+
+
+def summarize(name, turns, report):
+    middle = {figure: statistics.median(turn[figure] for turn in turns) for figure in turns[0]}
+    ratios = [turn["rankbook"] / turn["baseline"] for turn in turns]
+    report(name, ratio=middle["rankbook"] / middle["baseline"], lowest=min(ratios), highest=max(ratios), **middle)
+    return middle["rankbook"]
+
+
+def publish(case, report):
+    """One process each. Rankbook's time runs from the seal to the flip, and so includes reading the ledger."""
+    pick, turns = random.Random(3), []
+    for _ in range(ROUNDS):
+        players = [player(number) for number in pick.sample(range(case.players), min(CHANGES, case.players // 2))]
+        scores = [(who, pick.randrange(TOP_SCORE)) for who in players]
+        case.board.send_batch([{"player_id": who, "score": pick.randint(1, 500)} for who in players])
+        started = time.perf_counter()
+        publishing.publish(case.season.pk)
+        published = time.perf_counter()
+        pipeline = case.redis.pipeline(transaction=False)
+        for start in range(0, len(scores), 1000):
+            pipeline.zadd(KEY, dict(scores[start : start + 1000]))
+        pipeline.execute()
+        rates = len(players) / (published - started), len(players) / (time.perf_counter() - published)
+        assert publications.current(case.season).version == case.board.acknowledged
+        turns.append({"rankbook": rates[0], "baseline": rates[1]})
+    summarize("publish", turns, report)
+
+
+def without_http(case, seconds, report):
+    """One client, one rank at a time."""
+    pick = random.Random(4)
+    statements.results(
+        f"CREATE TABLE plain AS SELECT player_id, score FROM scores_standing_{case.season.pk};"
+        "CREATE UNIQUE INDEX ON plain (player_id); CREATE INDEX ON plain (score)"
+    )
+    statements.results("VACUUM ANALYZE plain")
+    counting = "SELECT 1 + count(*) FROM plain WHERE score > (SELECT score FROM plain WHERE player_id = %(player)s)"
+    ways = {
+        "bare sorted set": lambda who: case.redis.zrevrank(KEY, who),
+        "SQL count": lambda who: statements.rows(counting, {"player": who}),
+    }
+    for name, rank in ways.items():
+        started, count = time.perf_counter(), 0
+        while time.perf_counter() < started + seconds:
+            rank(player(pick.randrange(case.players)))
+            count += 1
+        report(name, ranks_per_second=count / (time.perf_counter() - started))

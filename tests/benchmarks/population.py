@@ -1,0 +1,96 @@
+"""Large seasons, written straight into the ledger, and a reference that is quick enough for them."""
+
+from collections import Counter
+
+from django.utils import timezone
+
+from scores import partitions
+from scores.book import text_array
+from seasons import definitions, statements
+
+TOP_SCORE = 100_000
+SEED_EVENT = "seed"
+SLICE = 1_000_000
+
+SEED = """
+SET LOCAL synchronous_commit = off;
+SELECT setseed(%(seed)s);
+WITH made AS MATERIALIZED (
+    SELECT 'player-' || lpad(n::text, 9, '0') AS player, timestamptz '2025-01-01Z' + n * interval '1 ms' AS at,
+           CASE WHEN %(heap)s AND n %% 5 = 0 THEN 0
+                ELSE ((random() + random() + random() + random()) / 4 * %(top)s)::bigint END AS score
+    FROM generate_series(%(first)s, %(last)s) AS n
+), entries AS (
+    INSERT INTO scores_entry_{season} (season_id, epoch, kind, player_id, event_id, score, finished_at, time_sent,
+                                       score_version, new_score, new_achieved_at, old_banned, new_banned)
+    SELECT {season}, 1, 'result', player, %(event)s, score, at, true, 1, score, at, false, false FROM made
+)
+INSERT INTO scores_standing_{season} (season_id, player_id, epoch, score, achieved_at, nonzero, banned, score_version)
+SELECT {season}, player, 1, score, at, score <> 0, false, 1 FROM made
+"""
+
+
+def player(number):
+    """16 bytes."""
+    return f"player-{number:09d}"
+
+
+def seed(name, players, *, heap=False):
+    """One result each, on a bell curve; with `heap`, a fifth of them on 0. It still needs its index built."""
+    season = definitions.create(
+        actor="benchmark",
+        now=timezone.now(),
+        slug=name,
+        policy="sum",
+        max_score=TOP_SCORE,
+        grace_seconds=0,
+        public=True,
+        tiers=[{"name": "gold", "max_rank": 100}, {"name": "silver", "top_percent": 10}],
+    )
+    partitions.create(season.pk)
+    for first in range(0, players, SLICE):
+        params = {"first": first, "last": min(first + SLICE, players) - 1, "seed": first / players}
+        statements.results(
+            SEED.format(season=season.pk), {**params, "heap": heap, "top": TOP_SCORE, "event": SEED_EVENT}
+        )
+    for table in ("scores_entry", "scores_standing"):
+        statements.results(f"VACUUM ANALYZE {table}_{season.pk}")
+    return season
+
+
+class Reference:
+    """Ranks from a histogram of the seeded scores and from the results since, added up here."""
+
+    def __init__(self, season):
+        self.table = f"scores_entry_{season.pk}"
+        counting = f"SELECT score, count(*) FROM {self.table} WHERE epoch = 1 GROUP BY score"
+        self.histogram = Counter(dict(statements.rows(counting)))
+        self.totals = {}
+        self.version = 1
+        self.checked = 0
+
+    def check(self, samples):
+        """Each sample is (version, members). Later calls may not go back to an earlier version."""
+        for version, members in sorted(samples, key=lambda sample: sample[0]):
+            self._advance(version)
+            self._load([member["player_id"] for member in members])
+            for member in members:
+                score = self.totals[member["player_id"]]
+                rank = 1 + sum(count for other, count in self.histogram.items() if other > score)
+                assert (member["score"], member["rank"]) == (score, rank), (version, member, score, rank)
+                self.checked += 1
+
+    def _advance(self, version):
+        assert version >= self.version
+        sent = f"SELECT player_id, score FROM {self.table} WHERE epoch > {self.version} AND epoch <= {version}"
+        results, self.version = statements.rows(sent), version
+        self._load([player_id for player_id, _ in results])
+        for player_id, score in results:
+            self.histogram[self.totals[player_id]] -= 1
+            self.totals[player_id] += score
+            self.histogram[self.totals[player_id]] += 1
+
+    def _load(self, players):
+        seeded = f"SELECT player_id, score FROM {self.table} WHERE event_id = %(event)s AND player_id = ANY (%(ids)s)"
+        if missing := [player_id for player_id in players if player_id not in self.totals]:
+            self.totals.update(statements.rows(seeded, {"event": SEED_EVENT, "ids": text_array(missing)}))

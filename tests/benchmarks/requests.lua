@@ -1,0 +1,44 @@
+-- For wrk. Arguments: kind, path (PLAYER stands for a random one), number of players, key, name of the run, pause in ms.
+local kind, path, players, run, sent
+
+local function player()
+  return string.format('player-%09d', math.random(players) - 1)
+end
+
+local function result()
+  sent = sent + 1
+  return string.format('{"event_id":"%s-%d","player_id":"%s","score":%d}', run, sent, player(), math.random(500))
+end
+
+local function list(field, item)
+  local items = {}
+  for i = 1, 1000 do items[i] = item() end
+  return '{"' .. field .. '":[' .. table.concat(items, ',') .. ']}'
+end
+
+local bodies = {
+  apply = result,
+  batch = function() return list('results', result) end,
+  lookup = function() return list('player_ids', function() return '"' .. player() .. '"' end) end,
+}
+
+function init(args)
+  kind, path, players, run, sent = args[1], args[2], tonumber(args[3]), args[5], 0
+  math.randomseed(tonumber(run:sub(-7), 16))
+  if args[4] ~= '' then wrk.headers['Authorization'] = 'Bearer ' .. args[4] end
+  if bodies[kind] then wrk.headers['Content-Type'] = 'application/json' end
+  local pause = tonumber(args[6])
+  if pause > 0 then delay = function() return math.random(0, 2 * pause) end end
+end
+
+function request()
+  if bodies[kind] then return wrk.format('POST', path, nil, bodies[kind]()) end
+  return wrk.format('GET', (path:gsub('PLAYER', player)))
+end
+
+function done(summary, latency)
+  local e = summary.errors
+  print(string.format('{"rate": %.2f, "p50_ms": %.3f, "p99_ms": %.3f, "failed": %d}',
+    summary.requests / summary.duration * 1e6, latency:percentile(50) / 1000, latency:percentile(99) / 1000,
+    e.connect + e.read + e.write + e.status + e.timeout))
+end
