@@ -20,7 +20,9 @@ from seasons.errors import Invalid, Problem, Unavailable
 from seasons.models import Season
 
 
-def import_file(season_id: str, path: Path, options: Options, *, actor: str, progress: Progress) -> Report:
+def import_file(
+    season_id: str, path: Path, options: Options, *, name: str = "", actor: str, progress: Progress
+) -> Report:
     """What is wrong with the file is in the report. A Problem is raised for a wrong season or option."""
     reader = Reader(path, options)
     size = 0
@@ -32,7 +34,8 @@ def import_file(season_id: str, path: Path, options: Options, *, actor: str, pro
         if size:
             progress("reading", size, size)
 
-    report = import_rows(season_id, rows(), options, source=f"file {path.name!r}", actor=actor, progress=progress)
+    source = f"file {name or path.name!r}"
+    report = import_rows(season_id, rows(), options, source=source, actor=actor, progress=progress)
     report.notes[:0] = reader.remarks.notes()
     return report
 
@@ -45,7 +48,7 @@ def import_rows(
     season = target if isinstance(target, Season) else None
     report = Report(season_id)
     with Spool() as spool:
-        _stage(rows, _default_time(options), spool, report)
+        _stage(rows, default_time(options), spool, report)
         check = forecast.Forecast(target, report, timezone.now())
         for batch in _batches(staging.numbered(spool), "checking", report.rows, progress):
             check.add(batch)
@@ -61,7 +64,7 @@ def import_rows(
     return report
 
 
-def _default_time(options: Options) -> datetime | None:
+def default_time(options: Options) -> datetime | None:
     if not options.finished_at:
         return None
     try:
@@ -71,14 +74,14 @@ def _default_time(options: Options) -> datetime | None:
     return intake.past(moment, "--finished-at", timezone.now())
 
 
-def _stage(rows: Iterable[Row | Fault], default_time: datetime | None, spool: Spool, report: Report) -> None:
+def _stage(rows: Iterable[Row | Fault], finished_at: datetime | None, spool: Spool, report: Report) -> None:
     now = timezone.now()
     for row in rows:
         if isinstance(row, Fault):
             report.refuse(row)
             continue
         try:
-            spool.add(staging.stage(row, default_time, now))
+            spool.add(staging.stage(row, finished_at, now))
             report.rows += 1
         except Invalid as problem:
             report.refuse(staging.fault(row.line, row.values["player_id"], problem.detail))

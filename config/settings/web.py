@@ -20,6 +20,7 @@ INSTALLED_APPS = [
     "seasons",
     "scores",
     "leaderboard",
+    "leaderboard.uploads",
     "config.access",
     "config",
 ]

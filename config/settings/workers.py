@@ -22,6 +22,7 @@ CELERY_BEAT_SCHEDULE = {
         ("calendar", "leaderboard.tasks.follow_calendar", 1, "publish"),
         ("caches", "config.tasks.refresh_caches", 1, "publish"),
         ("webhooks", "config.tasks.send_webhooks", 1, "jobs"),
+        ("uploads", "leaderboard.uploads.tasks.run_next", 2, "jobs"),
         ("regions", "leaderboard.tasks.adopt_regions", 5, "jobs"),
         ("audit", "leaderboard.tasks.audit", 60, "jobs"),
         ("sweep", "leaderboard.tasks.sweep", 600, "jobs"),

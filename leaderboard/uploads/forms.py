@@ -1,0 +1,97 @@
+from dataclasses import fields
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.template.defaultfilters import filesizeformat
+from unfold import widgets
+
+from leaderboard.uploads import storage
+from scores import importing
+from scores.files.options import Options
+from seasons.errors import Invalid
+from seasons.models import Season, Series, State
+
+Choices = list[tuple[str, str]]
+
+
+def _targets() -> Choices:
+    seasons = Season.objects.exclude(state=State.FINAL).order_by("slug").values_list("slug", flat=True)
+    series = Series.objects.order_by("slug").values_list("slug", flat=True)
+    return [("", "Choose"), *((slug, slug) for slug in seasons), *((slug, f"{slug} (series)") for slug in series)]
+
+
+@cache
+def _zones() -> Choices:
+    return [(zone, zone) for zone in ("UTC", *sorted(available_timezones() - {"UTC", "localtime"}))]
+
+
+def _choice(label: str, choices: Choices, help_text: str) -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=label,
+        choices=[("", "Not given"), *choices],
+        required=False,
+        help_text=help_text,
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
+
+
+def _text(label: str, help_text: str) -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        required=False,
+        max_length=100,
+        help_text=help_text,
+        widget=widgets.UnfoldAdminTextInputWidget,
+    )
+
+
+class UploadForm(forms.Form):
+    """A report names the command's flags, so each field's help names the flag that it stands for."""
+
+    target = forms.ChoiceField(label="Season", choices=_targets, widget=widgets.UnfoldAdminSelectWidget)
+    file = forms.FileField(widget=widgets.UnfoldAdminFileFieldWidget)
+    dry_run = forms.BooleanField(
+        required=False, help_text="Check everything and write nothing.", widget=widgets.UnfoldBooleanSwitchWidget
+    )
+    finished_at = _text("Finished at", "--finished-at: the time of results that have none. By default, now.")
+    timezone = _choice("Time zone", _zones(), "--timezone: of times without an offset.")
+    date_order = _choice(
+        "Date order",
+        [("dmy", "dmy: 31/01/2026"), ("mdy", "mdy: 01/31/2026"), ("ymd", "ymd: 26/01/31")],
+        "--date-order: how to read 01/02/2026.",
+    )
+    decimal_mark = _choice(
+        "Decimal mark",
+        [("point", "point: 1,200 is 1200"), ("comma", "comma: 1.200 is 1200")],
+        "--decimal-mark: how to read 1,200.",
+    )
+    delimiter = _text("Delimiter", "--delimiter: if not a comma, semicolon, tab or |.")
+    encoding = _text("Encoding", "--encoding: if not UTF-8, a name like cp1252 or utf-16.")
+
+    class Media:
+        js = ["uploads/limit.js"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        limit = filesizeformat(storage.max_bytes())
+        self.too_large = f"The file is larger than {limit}. Import it with the command rankbook import_scores."
+        file = self.fields["file"]
+        file.help_text = f"CSV or JSON Lines with player_id and score, up to {limit}."
+        file.widget.attrs.update({"data-max-bytes": storage.max_bytes(), "data-too-large": self.too_large})
+
+    def clean_file(self) -> "UploadedFile[bytes]":
+        file: UploadedFile[bytes] = self.cleaned_data["file"]
+        if (file.size or 0) > storage.max_bytes():
+            raise forms.ValidationError(self.too_large)
+        return file
+
+    def clean(self) -> None:
+        given = {field.name: value for field in fields(Options) if (value := self.cleaned_data.get(field.name))}
+        try:
+            self.options = Options(**given)
+            importing.default_time(self.options)
+        except Invalid as problem:
+            raise forms.ValidationError(problem.detail) from None
