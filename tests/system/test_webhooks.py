@@ -1,10 +1,11 @@
 """Webhooks under the real beat and workers."""
 
 import pytest
+from playwright.sync_api import expect
 
 from config.local.ports import LOOPBACK
 from seasons.audit import EVENT_KINDS
-from tests import servers
+from tests import browser, servers
 from tests.client import unique
 from tests.live import Service
 from tests.receiver import Receiver
@@ -61,3 +62,24 @@ def test_an_event_survives_the_death_of_its_worker_and_of_redis_in_mid_call(serv
 
         (call,) = wait_for(lambda: receiver.accepted)
         assert (call.id, call.verified(secret)["type"]) == (receiver.calls[0].id, "correction.applied")
+
+
+def test_an_operator_adds_a_webhook_and_resends_an_event_in_the_browser(service):
+    with Receiver() as receiver, browser.page(service.url) as page:
+        browser.log_in(page, browser.add_login(service, "Operator"))
+        page.goto("/admin/leaderboard/webhook/add/")
+        page.fill("[name=name]", "rewards")
+        page.fill("[name=url]", receiver.url)
+        page.get_by_role("button", name="Save", exact=True).click()
+        secret = page.get_by_text("whsec_").inner_text()
+        service.make_season().close()
+        wait_for(lambda: len(receiver.calls) == 2)
+
+        page.get_by_role("link", name="0 failed").click()
+        page.get_by_role("row", name="season.finalized").get_by_role("button", name="Resend").click()
+        expect(page.get_by_text("Queued to be sent again: 1.")).to_be_visible()
+        wait_for(lambda: len(receiver.calls) == 3)
+        page.get_by_role("button", name="Resend").click()
+        wait_for(lambda: len(receiver.calls) == 4)
+        kinds = [call.verified(secret)["type"] for call in receiver.calls]
+        assert kinds == ["season.closing", *["season.finalized"] * 3]
