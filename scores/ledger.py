@@ -206,6 +206,8 @@ class Desk:
                 standing_score=self.book.standings.get(result.player_id, books.NOBODY).score,
                 code=problem.code,
                 detail=problem.detail,
+                source=result.source,
+                message=result.message,
             )
         )
 
@@ -214,4 +216,4 @@ class Desk:
         if self.late:
             LateResult.objects.bulk_create(self.late)
         if self.refusals:
-            Refusal.objects.bulk_create(self.refusals)
+            Refusal.objects.bulk_create(self.refusals, ignore_conflicts=True)

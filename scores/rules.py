@@ -41,6 +41,8 @@ class Result(Struct, frozen=True, kw_only=True):
     match_id: str | None = None
     region: str | None = None
     metadata: dict[str, Any] | None = None
+    source: str | None = None  # a queue message's place, by which its refusal is recorded only once
+    message: str = ""  # and what it said
 
 
 class Standing(Struct, frozen=True, gc=False):
