@@ -40,11 +40,11 @@ class Lookaside(Generic[T]):
         try:
             return self.reload(name)
         except (OperationalError, InterfaceError):
-            old = copy or remembered
-            if old is None:
+            # Never this process's copy: it may be of a key that was revoked long ago.
+            if copy is None:
                 raise
-            self.put({name: old[1]})
-            return old[1]
+            self.put({name: copy[1]})
+            return copy[1]
 
     def reload(self, name: str) -> T | None:
         value = self.load(name)
