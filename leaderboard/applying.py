@@ -37,10 +37,14 @@ def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread
 
 
 def _gather(season: Season, base: Manifest, parts: int, spread: Spread | None) -> Tally | None:
-    """Offer the parts to others, and do each that nobody has taken: a lost worker only costs time."""
     for part in range(1, parts):
-        if spread and not cache.has_key(_name(base, part, parts)):
+        if spread and not cache.has_key(_name(season, base, part, parts)):
             spread(base.version + 1, part, parts)
+    return _collect(season, base, parts)
+
+
+def _collect(season: Season, base: Manifest, parts: int) -> Tally | None:
+    """Do each part that nobody has taken: a lost worker only costs time."""
     tallies = [apply_part(season, base, part, parts) for part in range(parts)]
     total = Tally()
     for part, tally in enumerate(tallies):
@@ -51,7 +55,7 @@ def _gather(season: Season, base: Manifest, parts: int, spread: Spread | None) -
 
 
 def apply_part(season: Season, base: Manifest, part: int, parts: int, *, wait: float = 0) -> Tally | None:
-    name = _name(base, part, parts)
+    name = _name(season, base, part, parts)
     with lease(name, wait=wait) as held:
         tally: Tally | None = cache.get(name)
         if tally is None and held:
@@ -61,5 +65,7 @@ def apply_part(season: Season, base: Manifest, part: int, parts: int, *, wait: f
         return tally
 
 
-def _name(base: Manifest, part: int, parts: int) -> str:
-    return f"part.1:{base.season}:{base.namespace}:{base.version}:{part}/{parts}"
+def _name(season: Season, base: Manifest, part: int, parts: int) -> str:
+    # A restored database can seal the same number again, with other results in it.
+    sealed_at = epochs.sealed_at(season, base.version + 1).timestamp()
+    return f"part.1:{base.season}:{base.namespace}:{base.version}:{sealed_at}:{part}/{parts}"

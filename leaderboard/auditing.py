@@ -17,9 +17,15 @@ from leaderboard.progress import Progress, tracking
 from leaderboard.verify import Check
 from scores import truth
 from seasons import audit
+from seasons.errors import Problem
 from seasons.models import Season, State
 
 Then = Callable[[Verification], object]
+
+
+class Overtaken(Problem):
+    def __init__(self) -> None:
+        super().__init__("check_overtaken", "The index was replaced while it was being checked. Check it again.")
 
 
 def audit_due(now: datetime) -> None:
@@ -45,24 +51,34 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
     Publication.objects.filter(pk=row.pk).update(audited_at=timezone.now())
 
     def newest() -> Manifest:
-        latest = Publication.objects.filter(pk=row.pk).first() or row
-        return pointer.cached_manifest(stores.for_writes(), season.uid, latest.digest or row.digest)
+        latest = publications.current(season)  # It refuses once the season is final, and its index released.
+        return pointer.cached_manifest(stores.for_writes(), season.uid, latest.digest)
 
     try:
         manifest = publications.manifest_of(season, row)
         taken = verify.try_sample(manifest)
+        if isinstance(taken, Check) and verify.expired(manifest, newest()):
+            raise Overtaken
         progress.step("Recomputing every standing from the ledger")
         with truth.table(season, row.version):
             kept = verify.standings(season, row.version)
             indexed = verify.index(season, manifest, taken, progress, newest)
-            result = verify.record(season, purpose, row.version, [kept, *indexed])
+            result = _record(season, purpose, row, [kept, *indexed])
             if result.passed and then:
                 then(result)
     except Lost as error:
         indexed = [Check("index_readable", False, str(error))]
-        result = verify.record(season, purpose, row.version, indexed)
+        result = _record(season, purpose, row, indexed)
     if not all(check.passed for check in indexed):
         publications.discard(season, row.namespace, result.failures)
     elif not result.passed:
         publications.request_rebuild(season, reason=result.failures, actor=audit.SYSTEM)
     return result
+
+
+def _record(season: Season, purpose: str, row: Publication, checks: list[Check]) -> Verification:
+    """An index that has been released or replaced meanwhile has not failed."""
+    serving = Publication.objects.filter(pk=row.pk, namespace=row.namespace).exclude(season__state=State.FINAL)
+    if not all(check.passed for check in checks) and not serving.exists():
+        raise Overtaken
+    return verify.record(season, purpose, row.version, checks)

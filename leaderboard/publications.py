@@ -17,7 +17,8 @@ from leaderboard.index.manifest import Kept, Manifest
 from leaderboard.index.pointer import Pointer
 from leaderboard.models import Publication
 from seasons import audit
-from seasons.models import Season
+from seasons.errors import Problem
+from seasons.models import Season, State
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ def current(season: Season) -> Publication:
     """The season's row; the first call publishes version 0."""
     if row := Publication.objects.filter(season=season).first():
         return row
+    if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
+        raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
     manifest = blank(season)
     digest = pointer.save_manifest(stores.for_writes(), manifest)
     fields = {"sequence": 0, "version": 0, "namespace": manifest.namespace, "digest": digest}

@@ -58,8 +58,9 @@ def _catch_up(season: Season, row: Publication, spread: applying.Spread | None) 
     if target <= row.version:
         if stream.newest_epoch(season) <= row.version:
             store.one(pointer.move(season.uid, publications.pointer_to(row, asked_at)))
-        elif season.high_water is None:
+        elif season.high_water is None and target == row.version:
             # Only with nothing left unpublished: while the publisher is behind, one epoch grows instead.
+            # A season read before the row's version was sealed may have had its high-water mark fixed since.
             target = epochs.seal(season, expected=row.version + 1) or target
     while row.version < target and (new := _next_version(season, base, spread)):
         if not publications.flip(row, base, new):

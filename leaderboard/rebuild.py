@@ -4,11 +4,10 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import replace
 
-from leaderboard import applying, publications, stores, sweeping, verify
+from leaderboard import applying, leases, publications, stores, sweeping, verify
 from leaderboard.index import builder
-from leaderboard.index.errors import Lost
+from leaderboard.index.errors import Full, Lost
 from leaderboard.index.manifest import Manifest
-from leaderboard.leases import lease
 from leaderboard.models import Publication, Verification
 from leaderboard.progress import Progress, tracking
 from leaderboard.publishing import newest_publishable
@@ -28,7 +27,7 @@ class Superseded(Problem):
 
 def rebuild(season: Season, *, actor: str, wait: float = 0, only_if_wanted: bool = False) -> Verification | None:
     """None if another job has the season, or if there was nothing to do."""
-    with lease(f"job:{season.pk}", wait=wait) as held:
+    with leases.job(season.pk, wait=wait) as held:
         season = Season.objects.get(pk=season.pk)
         if not held or (only_if_wanted and not Publication.objects.filter(season=season, rebuild_reason__gt="")):
             return None
@@ -37,14 +36,35 @@ def rebuild(season: Season, *, actor: str, wait: float = 0, only_if_wanted: bool
         # On record before it starts, so that a worker finishes the job if this process dies.
         publications.request_rebuild(season, reason="An operator asked for it.", actor=actor)
         with tracking(season, "rebuild") as progress:
-            result = _attempt(season, actor, progress)
-            if not result.checks[0]["passed"]:  # the standings
-                progress.step("Mending the standings from the ledger")
-                truth.repair(Season.objects.get(pk=season.pk), actor=actor)
-                result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
-            if result.checks[-1]["name"] == "shadow_reads" and not result.passed:  # The old index is now discarded.
-                result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
-            return result
+            try:
+                return _until_sound(season, actor, progress)
+            except Full:
+                return _make_room(season)
+
+
+def _until_sound(season: Season, actor: str, progress: Progress) -> Verification:
+    result = _attempt(season, actor, progress)
+    if not result.checks[0]["passed"]:  # the standings
+        progress.step("Mending the standings from the ledger")
+        truth.repair(Season.objects.get(pk=season.pk), actor=actor)
+        result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
+    if result.checks[-1]["name"] == "shadow_reads" and not result.passed:  # The old index is now discarded.
+        result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
+    return result
+
+
+def _make_room(season: Season) -> Verification:
+    """Redis cannot hold two copies. The half-built one goes, or it would stop every season's publishing."""
+    reason = "Redis ran out of memory. Beside a working index, a rebuild needs room for a second copy."
+    row = publications.current(season)
+    unbuilt = Publication.objects.filter(pk=row.pk)
+    unbuilt.update(building="")
+    if row.lost:  # What is left of the old one goes too, and the next attempt has its room.
+        publications.discard(season, row.namespace, row.rebuild_reason)
+    else:
+        unbuilt.filter(lost=False).update(rebuild_reason="")
+    sweeping.sweep(season)
+    return verify.record(season, "rebuild", row.version, [Check("memory", False, reason)])
 
 
 def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
@@ -86,14 +106,29 @@ def _build(season: Season, version: int, progress: Progress) -> Manifest:
     sweeping.sweep(season)  # An abandoned attempt may be holding the memory that this one needs.
     world = progress.over("Building the world board", stream.board_at(season, version, regional=False), players)
     regions = progress.over("Building the regions", stream.board_at(season, version, regional=True), regional)
-    return builder.build(stores.for_writes(), blank, world, regions if regional else (), settings.RANKBOOK_BUCKET_LIMIT)
+    boards = _while_ours(season, blank, world), _while_ours(season, blank, regions if regional else ())
+    return builder.build(stores.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT)
+
+
+def _while_ours(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:
+    """An attempt that has been replaced stops at once, as it would only fill Redis."""
+    for page in pages:
+        _row_building(season, new)
+        yield page
+
+
+def _row_building(season: Season, new: Manifest) -> Publication:
+    row = Publication.objects.filter(season=season, building=new.namespace).first()
+    if row is None:
+        raise Superseded
+    return row
 
 
 def _take_over(season: Season, new: Manifest) -> list[Check]:
     while True:
         new, _ = _catch_up(season, new)
         # Holding the publisher off for the last stretch is what lets a rebuild win against a busy season.
-        with lease(f"publish:{season.pk}", wait=FLIP_WAIT_SECONDS):
+        with leases.lease(f"publish:{season.pk}", wait=FLIP_WAIT_SECONDS):
             new, row = _catch_up(season, new)
             old, checks = _shadow_read(season, row, new)
             if not all(check.passed for check in checks) or publications.flip(row, old, new):
@@ -116,9 +151,7 @@ def _shadow_read(season: Season, row: Publication, new: Manifest) -> tuple[Manif
 
 def _catch_up(season: Season, new: Manifest) -> tuple[Manifest, Publication]:
     while True:
-        row = Publication.objects.filter(season=season, building=new.namespace).first()
-        if row is None:
-            raise Superseded
+        row = _row_building(season, new)
         if new.version >= row.version:
             return new, row
         entries = stream.epoch_size(season, new.version + 1, limit=stream.PAGE + 1)

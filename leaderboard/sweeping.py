@@ -7,6 +7,7 @@ from contextlib import suppress
 from leaderboard import publications, stores
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
+from leaderboard.index.manifest import Manifest
 from leaderboard.models import Publication
 from seasons.models import Season, State
 
@@ -44,10 +45,19 @@ def _sort_out(
         return
     manifest = publications.manifest_of(season, row)
     named = {shard.name for shard in manifest.buckets + manifest.directory}
+    readable = _kept_namespaces(manifest) if any(match["namespace"] != row.namespace for match in shards) else set()
     for match in shards:
         if match["namespace"] != row.namespace:
-            (retired if manifest.kept else dead).append(match[0])
+            (retired if match["namespace"] in readable else dead).append(match[0])
         elif match["shard"] not in named and int(match["born"] or -1) < row.sequence:
             retired.append(match[0])
     current = pointer.manifest_key(season.uid, row.digest)
     retired += [match[0] for match in matches if ":manifest:" in match[0] and match[0] != current]
+
+
+def _kept_namespaces(manifest: Manifest) -> set[str]:
+    found = set()
+    for kept in manifest.kept:
+        with suppress(Lost):
+            found.add(pointer.load_manifest(stores.for_writes(), manifest.season, kept.digest).namespace)
+    return found

@@ -62,7 +62,8 @@ def publish(season_id: int) -> None:
     publishing.publish(season_id, spread=partial(apply_part.delay, season_id))
 
 
-@shared_task(expires=EXPIRES)
+# Asked for once, and it may have to wait for the parts before it. A late one finds its work done.
+@shared_task(expires=600)
 @resilient
 def apply_part(season_id: int, version: int, part: int, parts: int) -> None:
     publishing.publish_part(season_id, version, part, parts)
@@ -103,4 +104,5 @@ def audit() -> None:
 @shared_task
 @resilient
 def sweep() -> None:
+    closing.drop_superseded_rows()
     sweeping.sweep()

@@ -1,5 +1,6 @@
 """The one verifier. Each function runs inside `scores.truth.table` and compares something with the ledger."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -93,7 +94,7 @@ def differences(old: Manifest, new: Manifest) -> tuple[list[str], int]:
 def try_sample(manifest: Manifest) -> Sample | Check:
     try:
         return sample(manifest)
-    except (Lost, UnicodeDecodeError, OverflowError) as error:  # The last two are what a mangled key decodes to.
+    except (Lost, UnicodeDecodeError, OverflowError, IndexError) as error:  # All but Lost are from a mangled key.
         return Check("index_readable", False, str(error))
 
 
@@ -116,12 +117,12 @@ class Expected:
         found: list[bytes] = []
         listed: list[list[bytes]] = [[] for _ in self.directory]
         rank, last_score, watched = self.rank, self.last_score, self.watched
-        for position, (player_id, score, time, region) in enumerate(page, self.players + 1):
+        for position, (player_id, score, at, region) in enumerate(page, self.players + 1):
             if codec.timed or score != last_score:
                 rank, last_score = position, score
             if player_id in watched:
-                self.places[player_id] = (score, rank, position, time)
-            player, standing = player_id.encode(), codec.standing(score, time, region)
+                self.places[player_id] = (score, rank, position, at)
+            player, standing = player_id.encode(), codec.standing(score, at, region)
             found += codec.keys(player, standing)
             listed[manifest.directory_shard_of(player)].append(player + standing)
         self.rank, self.last_score = rank, last_score
@@ -179,16 +180,22 @@ def _content(newest: Callable[[], Manifest], progress: Progress) -> Check:
         reader = Reader(stores.for_writes(), manifest)
         if low != keys.END:  # By key rather than by number, as buckets may be split on the way.
             place = manifest.bucket_of(low)
-            shard, pages, low = manifest.buckets[place], reader.bucket_content(place), manifest.lows[place + 1]
+            shard, pages = manifest.buckets[place], reader.bucket_content(place)
+            following = manifest.lows[place + 1], number
         else:
-            shard, number = manifest.directory[number], number + 1
-            pages = reader.directory_content(shard)
-        if not _holds(shard, pages):
-            wrong.append(shard.name)
-        checked += 1
+            shard = manifest.directory[number]
+            pages, following = reader.directory_content(shard), (low, number + 1)
+        holds, read_by, manifest = _holds(shard, pages), manifest, newest()
+        if holds or not expired(read_by, manifest):
+            wrong += [] if holds else [shard.name]
+            (low, number), checked = following, checked + 1
         progress.step("Reading every shard", checked, max(checked, len(manifest.buckets) + len(manifest.directory)))
-        manifest = newest()
     return none_wrong("shard_checksums", wrong, f"{checked:,} shards")
+
+
+def expired(earlier: Manifest, current: Manifest) -> bool:
+    """Whether a shard may rightly have stopped answering for `earlier`, so that its failure proves nothing."""
+    return earlier.namespace != current.namespace or earlier.version < current.oldest_readable(time.time())
 
 
 def _holds(shard: Shard, pages: Iterable[Sequence[bytes]]) -> bool:

@@ -2,17 +2,20 @@
 
 from datetime import datetime, timedelta
 
-from leaderboard import auditing, publications, publishing, sweeping, verify
+from django.db import transaction
+from django.db.models import Max
+
+from leaderboard import auditing, leases, publications, publishing, sweeping, verify
 from leaderboard.finals import revisions, rows, storing
-from leaderboard.leases import lease
-from leaderboard.models import Final, Publication
-from leaderboard.progress import tracking
+from leaderboard.models import Final, Publication, Verification
+from leaderboard.progress import Progress, tracking
 from scores import stream, truth
-from seasons import audit, epochs, lifecycle
+from seasons import audit, epochs, lifecycle, statements
 from seasons.models import Season, State
 
 PAUSE_AFTER_FAILURE = timedelta(seconds=10)
 PUBLISH_WAIT_SECONDS = 5
+FROZEN_SECONDS = 60
 
 
 def resting(season: Season, purposes: list[str], now: datetime) -> bool:
@@ -22,7 +25,7 @@ def resting(season: Season, purposes: list[str], now: datetime) -> bool:
 
 
 def advance(season_id: int, *, now: datetime) -> None:
-    with lease(f"job:{season_id}") as held:
+    with leases.job(season_id) as held:
         if not held:
             return
         season = Season.objects.get(pk=season_id)
@@ -44,7 +47,23 @@ def _close(season: Season, now: datetime) -> None:
     row = publications.current(season)
     if row.version == season.high_water and not row.rebuild_reason:
         with tracking(season, "close") as progress:
-            auditing.reconcile(season, "close", progress, lambda passed: storing.store(season, None, passed, progress))
+            auditing.reconcile(season, "close", progress, lambda passed: _store(season, None, passed, progress))
+
+
+@transaction.atomic
+def _store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final | None:
+    """None if another worker has stored this revision meanwhile."""
+    # The server throws out a worker that freezes here, or its half-made table would keep every other one waiting.
+    statements.results(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
+    if season.finals.filter(revision__gt=previous.revision if previous else 0).exists():
+        return None
+    return storing.store(season, previous, verified, progress)
+
+
+def drop_superseded_rows() -> None:
+    """For a worker that died between storing an amendment and dropping the rows of the revision before."""
+    for season in Season.objects.annotate(newest=Max("finals__revision")).filter(newest__gt=1):
+        rows.drop_superseded(season, season.newest)
 
 
 def _release_index(season: Season) -> None:
@@ -62,7 +81,7 @@ def _amend(season: Season, previous: Final) -> Final | None:
         with truth.table(season, version):
             verified = verify.record(season, "amendment", version, [verify.standings(season, version)])
             if verified.passed:
-                return storing.store(season, previous, verified, progress)
+                return _store(season, previous, verified, progress)
         progress.step("Mending the standings from the ledger")
         truth.repair(Season.objects.get(pk=season.pk), actor=audit.SYSTEM)
     return None

@@ -6,5 +6,9 @@ class Unreachable(IndexFailure):
     """Redis did not answer, or cannot take writes for now. Nothing is known about the data."""
 
 
+class Full(Unreachable):
+    """Redis has reached its memory limit."""
+
+
 class Lost(IndexFailure):
     """A shard is not what the manifest in hand says. That manifest may simply be out of date."""

@@ -4,22 +4,26 @@ redis-py's Cluster pipeline asks the server where each script's keys are and doe
 takes its slot map and its connections, and pipelines on those.
 """
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from hiredis import pack_command
 from redis import ConnectionPool, Redis, RedisCluster, exceptions
 from redis.backoff import NoBackoff
+from redis.cluster import ClusterNode
 from redis.retry import Retry
 
-from leaderboard.index.errors import Lost, Unreachable
+from leaderboard.index.errors import Full, Lost, Unreachable
 from leaderboard.index.scripts import SOURCES, Command
 
 ATTEMPTS = 5
 MIGRATION_PAUSE = 0.02
+_NEXT_URL = re.compile(r"\s*,\s*(?=rediss?://)")
 _FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
 
 
@@ -59,7 +63,9 @@ class Store:
         except _FAILURES as error:
             if isinstance(error, exceptions.ResponseError) and any(w in str(error) for w in ("LOST", "WRONGTYPE")):
                 raise Lost(str(error).removeprefix("LOST ").partition(" script:")[0]) from error
-            if self._cluster and not isinstance(error, exceptions.OutOfMemoryError):
+            if isinstance(error, exceptions.OutOfMemoryError):
+                raise Full(str(error)) from error
+            if self._cluster:
                 with suppress(*_FAILURES):  # A replica may have taken over.
                     self._cluster.nodes_manager.initialize()
             raise Unreachable(str(error)) from error
@@ -106,7 +112,7 @@ class Store:
                 connection: Any = pool.get_connection()
                 borrowed.append((pool, connection))
                 # redis-py's own packing looks at each argument in Python first, which costs more than the command.
-                packed = b"".join([pack_command(command) for _, command in batch])
+                packed = b"".join([pack_command(command) for _, command in batch])  # type: ignore[arg-type]
                 connection.send_packed_command([packed], check_health=False)
             for pool, connection in borrowed:
                 for place, _ in batches[pool]:
@@ -132,5 +138,10 @@ class Store:
 
     def _nodes(self) -> Any:
         if self._cluster is None:
-            self._cluster = RedisCluster.from_url(self.url, require_full_coverage=False, **self.options)
+            # Several URLs, so that a process can start while a node is down. The first gives the login for all.
+            first, *others = _NEXT_URL.split(self.url)
+            seeds = [ClusterNode(url.hostname, url.port or 6379) for url in map(urlsplit, others)]  # type: ignore[no-untyped-call]
+            self._cluster = RedisCluster.from_url(
+                first, startup_nodes=seeds, require_full_coverage=False, **self.options
+            )
         return self._cluster

@@ -1,12 +1,15 @@
 #!lua flags=allow-oom
 -- KEYS: pointer, manifest, doubt. ARGV: sequence, digest (empty for a discarded index), version, fresh_at.
 -- Moves the pointer, forward only. Gives 1 if all is well, and 0 if the index needs a closer look.
-local held = redis.call('HMGET', KEYS[1], 'sequence', 'digest', 'fresh_at')
+local held = redis.call('HMGET', KEYS[1], 'sequence', 'digest', 'fresh_at', 'version')
 local sequence, held_sequence = tonumber(ARGV[1]), tonumber(held[1]) or -1
 if held_sequence > sequence or (held_sequence == sequence and held[2] ~= ARGV[2]) then return 0 end
 if ARGV[2] ~= '' and redis.call('EXISTS', KEYS[2]) == 0 then return 0 end
 redis.call('PERSIST', KEYS[2])
 local fresh_at = ARGV[4]
-if held_sequence == sequence and tonumber(held[3]) > tonumber(fresh_at) then fresh_at = held[3] end
+-- What one version holds, a rebuilt copy and every later version hold too.
+if held[3] and tonumber(held[4]) <= tonumber(ARGV[3]) and tonumber(held[3]) > tonumber(fresh_at) then
+  fresh_at = held[3]
+end
 redis.call('HSET', KEYS[1], 'sequence', ARGV[1], 'digest', ARGV[2], 'version', ARGV[3], 'fresh_at', fresh_at)
 return 1 - redis.call('EXISTS', KEYS[3])
