@@ -1,0 +1,10 @@
+import pytest
+
+from tests.leaderboard.inside import SCORES, Inside
+
+
+@pytest.fixture
+def index(season):
+    """Of a season that has SCORES as its version 1."""
+    assert season.fill(SCORES) == 1
+    return Inside(season)
