@@ -1,0 +1,75 @@
+"""A PostgreSQL that dies, and one that is restored from a dump."""
+
+import subprocess
+from contextlib import contextmanager
+from copy import deepcopy
+
+import pytest
+
+from tests import servers
+from tests.client import code
+from tests.live import LiveBoard
+from tests.stack import wait_for
+from tests.system.faults.rig import Rig
+from tests.system.faults.traffic import Traffic
+
+pytestmark = pytest.mark.faults
+
+
+def test_with_postgres_dead_writes_get_503_reads_go_on_and_nothing_acknowledged_is_lost(rig, own_postgres):
+    with Traffic(rig) as traffic:
+        own_postgres.kill()
+        try:
+            reply = traffic.board.apply("p1", 1)
+            assert code(reply) == (503, "database_unavailable")
+            assert reply.headers["Retry-After"]
+            traffic.until(lambda: traffic.keep_reading(1)[0]["stale"])  # by now every cached copy is overdue
+            traffic.keep_reading()
+        finally:
+            own_postgres.start()
+    assert traffic.refusals.keys() == {("write", "database_unavailable")}
+    assert rig.repairs(traffic.board) == []
+
+
+@contextmanager
+def restored(dump, redis_url):
+    with servers.postgres(fsync=False) as server:
+        restore = [server.bin / "pg_restore", "--exit-on-error", "--no-owner", f"--dbname={server.url}"]
+        subprocess.run(restore, input=dump, check=True)
+        with Rig(server.url, redis_url, migrate=False) as rig:
+            yield rig
+
+
+def test_a_dump_restored_beside_a_newer_or_an_empty_redis_gives_the_same_ranks_and_digests(
+    rig, own_postgres, own_redis, database_url
+):
+    ended = rig.make_season()
+    ended.fill({"ada": 3, "bo": 5, "cy": 3})
+    ended.close()
+    ended.correct("ban", "bo")
+    ended.settle()
+    finals, ranks = ended.finals(), ended.ranks()
+    with Traffic(rig) as before:
+        pass
+    dump = subprocess.check_output([own_postgres.bin / "pg_dump", "--format=custom", database_url])
+    dumped = deepcopy(before.model)
+    for _ in range(3):
+        before.write(before.results(before.players))
+        newest_seen = before.board.publish()
+    for name in rig.commands:
+        rig.kill(name)
+
+    with servers.redis() as empty:
+        for redis, repair in ((own_redis, "index.discarded"), (empty, "index.lost")):
+            with restored(dump, redis.url) as new:
+                board = LiveBoard(new.api, before.board.id)
+                wait_for(lambda board=board: "index.rebuilt" in new.repairs(board))
+                assert new.repairs(board)[0] == repair
+                wait_for(lambda board=board: board.get("leaderboard/top").status_code == 200)
+                assert board.top() == dumped.board()
+                if redis is own_redis:
+                    assert board.publish() > newest_seen  # No number that readers have seen gets a new meaning.
+                assert (LiveBoard(new.api, ended.id).finals(), LiveBoard(new.api, ended.id).ranks()) == (finals, ranks)
+                new.run("verify_season", ended.id, check=True)
+                with Traffic(new, board=board, model=deepcopy(dumped)):
+                    pass
