@@ -1,6 +1,7 @@
 """Where a series' periods begin: a cron line in a named time zone."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -8,6 +9,7 @@ from cronsim import CronSim, CronSimError
 from seasons.errors import Invalid
 
 NAMED = {"daily": "0 0 * * *", "weekly": "0 0 * * 1", "monthly": "0 0 1 * *"}
+NO_PLACE = {"localtime", "Factory"}  # The first differs from one machine to the next.
 
 
 class Calendar:
@@ -17,8 +19,12 @@ class Calendar:
 
     def start_of(self, moment: datetime) -> datetime:
         """The last boundary at or before `moment`."""
-        after = (moment.replace(microsecond=0) + timedelta(seconds=1)).astimezone(self.zone)
-        return next(CronSim(self.line, after, reverse=True)).astimezone(UTC)
+        # Only walking forwards agrees with `end_of` where the clocks change, so come at it from further back.
+        earlier = CronSim(self.line, (moment - timedelta(days=3)).astimezone(self.zone), reverse=True)
+        start = min(fire.astimezone(UTC) for fire in islice(earlier, 3))
+        while (end := self.end_of(start)) <= moment:
+            start = end
+        return start
 
     def end_of(self, start: datetime) -> datetime:
         """The first boundary on a later local day: a period is named after its day, so a day starts only one."""
@@ -30,14 +36,15 @@ class Calendar:
 
 
 def check(cron: str, timezone: str, now: datetime) -> None:
-    if timezone not in available_timezones():
+    if timezone not in available_timezones() - NO_PLACE:
         raise Invalid(f"timezone: {timezone!r} is not an IANA name such as Europe/Berlin or UTC.")
     calendar = Calendar(cron, timezone)
     if len(calendar.line.split()) != 5:
         raise Invalid("cron: give five fields (minute hour day month weekday), or daily, weekly or monthly.")
     try:
         parsed = CronSim(calendar.line, now)
-        calendar.end_of(calendar.start_of(now))
+        calendar.end_of(now)
+        calendar.start_of(now)
     except (CronSimError, ValueError) as error:
         raise Invalid(f"cron: {error} in {cron!r}.") from None
     except StopIteration:

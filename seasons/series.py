@@ -1,5 +1,6 @@
 """Recurring seasons. A series always has its next season ready, so no result waits on the scheduler."""
 
+import logging
 import re
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,8 @@ from django.db.models import Exists, OuterRef
 from seasons import audit, catalog, definitions, locks, periods, values
 from seasons.errors import Problem
 from seasons.models import Rules, Season, Series, State
+
+log = logging.getLogger(__name__)
 
 
 def check(series: Series, now: datetime) -> None:
@@ -69,8 +72,15 @@ def extend(series: Series, now: datetime) -> None:
 
 def extend_all(now: datetime) -> None:
     ready = Season.objects.filter(series=OuterRef("pk"), starts_at__gt=now)
-    for series in Series.objects.filter(~Exists(ready), active=True):
-        extend(series, now)
+    for due in Series.objects.filter(~Exists(ready), active=True):
+        # The calendar goes on to close seasons, so a series that is busy or broken waits for the next round.
+        try:
+            with transaction.atomic():
+                free = Series.objects.select_for_update(no_key=True, skip_locked=True)
+                if series := free.filter(pk=due.pk, active=True).first():
+                    _extend(series, now, fill_gap=True)
+        except Exception:
+            log.exception("Could not make the next season of %s", due)
 
 
 def season_holding(series: Series, moment: datetime, now: datetime) -> Season | None:

@@ -1,0 +1,267 @@
+"""Series, on a clock that the tests set. It stays in the past, so no other test's season falls due."""
+
+from datetime import datetime, timedelta
+from unittest import mock
+
+import psycopg
+import pytest
+from django.conf import settings
+from django.utils import timezone
+
+from seasons import lifecycle
+from seasons.models import AuditEvent, Season, Series
+from tests.client import Board, code, ok, unique
+
+
+class Clock:
+    def set(self, text):
+        self.now = datetime.fromisoformat(f"{text}Z")
+
+    def run_to(self, text):
+        """As if the scheduler woke up then."""
+        self.set(text)
+        lifecycle.follow_calendar(self.now)
+
+
+@pytest.fixture
+def clock(stores):
+    clock = Clock()
+    clock.set("2024-03-01T10:00")
+    with mock.patch.object(timezone, "now", lambda: clock.now):
+        yield clock
+
+
+class Recurring(Board):
+    def period(self, day):
+        return Board(self.api, f"{self.id}-{day}")
+
+    def listed(self, *fields):
+        seasons = ok(self.api.get("/v1/seasons", params={"series_id": self.id}))["seasons"]
+        return [(s["season_id"].removeprefix(f"{self.id}-"), *(s[field] for field in fields)) for s in seasons]
+
+    def play(self, player_id, score, at=None):
+        return self.apply(player_id, score, finished_at=f"{at}:00Z" if at else timezone.now().isoformat())
+
+    def change(self, **fields):
+        return self.api.patch(f"/internal/v1/series/{self.id}", json=fields)
+
+
+@pytest.fixture
+def make_series(api, clock):
+    made = []
+
+    def make(cron="daily", **fields):
+        made.append(unique("r"))
+        ok(api.post("/internal/v1/series", json={"series_id": made[-1], "cron": cron, **fields}), 201)
+        return Recurring(api, made[-1])
+
+    yield make
+    Series.objects.filter(slug__in=made).update(active=False)
+
+
+def test_a_new_series_has_its_current_period_open_and_the_next_ready(make_series):
+    series = make_series("weekly", timezone="Europe/Berlin", name="Cup", policy="sum", max_score=50)
+    assert series.listed("state", "starts_at", "ends_at", "previous_season_id") == [
+        ("2024-02-26", "open", "2024-02-25T23:00:00Z", "2024-03-03T23:00:00Z", None),
+        ("2024-03-04", "scheduled", "2024-03-03T23:00:00Z", "2024-03-10T23:00:00Z", f"{series.id}-2024-02-26"),
+    ]
+    assert series.listed("name", "policy", "max_score")[1] == ("2024-03-04", "Cup 2024-03-04", "sum", 50)
+
+
+def test_a_series_made_in_the_repeated_hour_starts_with_that_day(make_series, clock):
+    clock.set("2024-10-27T01:10")  # 02:10 in Berlin, for the second time
+    series = make_series("30 2 * * *", timezone="Europe/Berlin")
+    assert series.listed("starts_at") == [
+        ("2024-10-27", "2024-10-27T00:30:00Z"),
+        ("2024-10-28", "2024-10-28T01:30:00Z"),
+    ]
+
+
+def test_the_old_season_does_not_leak_into_the_new(make_series, clock):
+    series = make_series()
+    old, new = series.period("2024-03-01"), series.period("2024-03-02")
+    assert ok(series.play("A", 99))["season_id"] == old.id
+    clock.run_to("2024-03-02T00:00")
+    assert ok(series.play("B", 5))["season_id"] == new.id
+    old.publish(), new.publish()
+
+    rank = series.rank("B")
+    assert (rank["season_id"], rank["rank"], rank["total_players"]) == (new.id, 1, 1)
+    assert series.rank("A")["rank"] is None
+    assert old.ranks() == [("A", 99, 1)]
+    assert code(series.get("leaderboard/top", version=1)) == (400, "invalid")
+
+
+def test_a_result_goes_to_the_period_in_which_it_finished_without_waiting_for_the_scheduler(make_series, clock):
+    series = make_series(grace_seconds=600)
+    clock.set("2024-03-02T00:01")
+    times = ["2024-03-01T23:59:59.999999Z", "2024-03-02T00:00:00Z", "2024-02-29T23:59:59Z", None]
+    replies = series.send_batch([{"player_id": "A", "score": 1, "finished_at": at} for at in times])
+    assert [reply.get("code") or reply["season_id"][-10:] for reply in replies] == [
+        "2024-03-01",
+        "2024-03-02",
+        "season_not_open",
+        "invalid",
+    ]
+    assert ok(series.get(""))["season_id"].endswith("2024-03-02")
+    clock.set("2024-03-05T08:00")
+    assert ok(series.play("A", 1))["season_id"].endswith("2024-03-05")
+
+
+def test_a_late_result_is_forwarded_to_the_next_period(make_series, clock):
+    series = make_series(late_policy="next_season")
+    clock.run_to("2024-03-02T00:02")
+    reply = ok(series.play("A", 7, at="2024-03-01T23:59"))
+    assert (reply["outcome"], reply["season_id"]) == ("forwarded", f"{series.id}-2024-03-02")
+
+
+def test_after_downtime_across_summer_time_each_period_closes_into_its_own_final(make_series, clock):
+    clock.set("2024-03-29T10:00")
+    series = make_series("30 2 * * *", timezone="Europe/Berlin")
+    ok(series.play("A", 1))
+    clock.set("2024-03-30T10:00")
+    ok(series.play("B", 2))
+    for _ in range(2):
+        clock.run_to("2024-04-02T10:00")
+    for (day,) in series.listed():
+        series.period(day).settle()
+
+    assert series.listed("state", "cutoff_at") == [
+        ("2024-03-29", "final", "2024-03-30T01:30:00Z"),
+        ("2024-03-30", "final", "2024-03-31T01:00:00Z"),
+        ("2024-03-31", "final", "2024-04-01T00:30:00Z"),
+        ("2024-04-01", "final", "2024-04-02T00:30:00Z"),
+        ("2024-04-02", "open", None),
+        ("2024-04-03", "scheduled", None),
+    ]
+    closed = [series.period(day) for (day,) in series.listed()[:4]]
+    assert [period.ranks() for period in closed] == [[("A", 1, 1)], [("B", 2, 1)], [], []]
+    assert [[final["total_players"] for final in period.finals()] for period in closed] == [[1], [1], [0], [0]]
+
+
+def test_one_deadline_does_not_hide_another(make_season, clock):
+    ends = ["2024-03-01T12:00:00Z", "2024-03-01T12:01:00Z"]
+    seasons = [make_season(ends_at=end) for end in ends]
+    for moment in ("2024-03-01T11:59", "2024-03-01T12:05", "2024-03-01T12:06"):
+        clock.run_to(moment)
+    assert [ok(season.get(""))["cutoff_at"] for season in seasons] == ends
+    assert [AuditEvent.objects.filter(season=season.row, action="season.closed").count() for season in seasons] == [
+        1,
+        1,
+    ]
+
+
+def test_a_series_that_is_busy_or_broken_holds_up_no_other(make_series, clock):
+    busy, broken, healthy = make_series(), make_series(), make_series()
+    Series.objects.filter(slug=broken.id).update(timezone="Gone/From_tzdata")
+    with psycopg.connect(settings.DATABASE_URL) as other:
+        other.execute("SELECT FROM seasons_series WHERE slug = %s FOR NO KEY UPDATE", [busy.id])
+        clock.run_to("2024-03-02T00:00")
+    assert [state for _, state in healthy.listed("state")] == ["closing", "open", "scheduled"]
+    assert [state for _, state in busy.listed("state")] == ["closing", "open"]
+    clock.run_to("2024-03-02T00:01")
+    assert len(busy.listed()) == 3
+
+
+def test_closing_early_starts_the_next_period_at_that_cutoff(make_series, clock):
+    series = make_series()
+    ok(series.post(":close"), 202)
+    assert series.listed("state", "starts_at", "ends_at", "cutoff_at") == [
+        ("2024-03-01", "closing", "2024-03-01T00:00:00Z", "2024-03-02T00:00:00Z", "2024-03-01T10:00:00Z"),
+        ("2024-03-02", "open", "2024-03-01T10:00:00Z", "2024-03-03T00:00:00Z", None),
+        ("2024-03-03", "scheduled", "2024-03-03T00:00:00Z", "2024-03-04T00:00:00Z", None),
+    ]
+    assert ok(series.play("A", 1, at="2024-03-01T09:59"))["season_id"].endswith("03-01")
+    assert ok(series.play("A", 1, at="2024-03-01T10:00"))["season_id"].endswith("03-02")
+    assert ok(series.get(""))["season_id"].endswith("03-02")
+    ok(series.period("2024-03-01").post(":close"), 202)
+    assert len(series.listed()) == 3
+    assert code(series.period("2024-03-03").post(":close")) == (409, "season_not_open")
+
+
+def test_a_series_wide_ban_reaches_later_periods_until_it_is_lifted(make_series, clock):
+    series = make_series()
+
+    def ranked_on(day):
+        clock.run_to(f"{day}T10:00")
+        for player in ("cheat", "rude", "fair"):
+            ok(series.play(player, 5))
+        series.period(day).publish()
+        return [player for player, *_ in series.ranks()]
+
+    series.correct("ban", "cheat", whole_series=True)
+    series.correct("ban", "rude")
+    assert ranked_on("2024-03-01") == ["fair"]
+    assert ranked_on("2024-03-02") == ranked_on("2024-03-06") == ["fair", "rude"]
+    series.correct("unban", "cheat", whole_series=True)
+    assert ranked_on("2024-03-06") == ranked_on("2024-03-09") == ["cheat", "fair", "rude"]
+
+
+def test_an_edit_reaches_only_the_periods_that_have_not_started(make_series, clock):
+    series = make_series()
+    ok(series.change(cron="weekly", timezone="Asia/Tokyo", max_score=10))
+    clock.run_to("2024-03-02T00:00")
+    assert series.listed("ends_at", "max_score") == [
+        ("2024-03-01", "2024-03-02T00:00:00Z", 1_000_000),
+        ("2024-03-02", "2024-03-03T15:00:00Z", 10),
+        ("2024-03-04", "2024-03-10T15:00:00Z", 10),
+    ]
+    assert code(series.change(policy="sum")) == (400, "invalid")
+
+
+def test_a_series_that_was_switched_off_goes_on_without_the_periods_it_missed(make_series, clock):
+    series = make_series()
+    ok(series.change(active=False))
+    clock.run_to("2024-03-10T10:00")
+    assert code(series.play("A", 1)) == (409, "season_closed")
+    ok(series.change(active=True))
+    assert [day[-2:] for (day,) in series.listed()] == ["01", "02", "10", "11"]
+    assert ok(series.play("A", 1))["season_id"].endswith("03-10")
+
+
+def test_a_page_of_the_old_period_can_be_finished_after_the_series_turns(make_series, clock):
+    series = make_series()
+    ok(series.play("A", 2)), ok(series.play("B", 1))
+    series.period("2024-03-01").publish()
+    cursor = ok(series.get("leaderboard/top", limit=1))["next_cursor"]
+    clock.now += timedelta(days=1)
+    assert [member["player_id"] for member in ok(series.get("leaderboard/top", cursor=cursor))["members"]] == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"cron": "hourly"}, "cron: give five fields"),
+        ({"cron": "0 0 0 * * *"}, "cron: give five fields"),
+        ({"cron": ""}, "cron: give five fields"),
+        ({"cron": "61 0 * * *"}, "cron: Bad minute"),
+        ({"cron": "0 0 30 2 *"}, "cron: Bad day-of-month"),
+        ({"cron": "0 0 * * Mondayish"}, "cron: Bad day-of-week"),
+        ({"cron": "0 0 */31 * 1#2"}, "never happens"),
+        ({"cron": "0 */6 * * *"}, "daily at most"),
+        ({"cron": "0 0 * * *\0"}, "cron: remove the NUL"),
+        *[
+            ({"timezone": zone}, "is not an IANA name")
+            for zone in ("Mars/Olympus", "+02:00", "", "../UTC", "localtime")
+        ],
+    ],
+)
+def test_a_bad_cron_line_or_time_zone_is_refused_with_the_reason(api, make_series, fields, reason):
+    name, series = unique(), make_series()
+    created = api.post("/internal/v1/series", json={"series_id": name, "cron": "daily", **fields})
+    for reply in (created, series.change(**fields)):
+        assert code(reply) == (400, "invalid")
+        assert reason in reply.json()["detail"]
+    assert not Season.objects.filter(slug__startswith=name).exists()
+    assert Series.objects.values_list("cron", "timezone").get(slug=series.id) == ("daily", "UTC")
+
+
+def test_a_series_and_a_season_never_share_an_id(api, make_series, season):
+    series = make_series()
+    for taken in (series.id, f"{series.id}-2031-01-01"):
+        assert code(api.post("/internal/v1/seasons", json={"season_id": taken})) == (409, "season_exists")
+    for taken in (series.id, season.id):
+        assert code(api.post("/internal/v1/series", json={"series_id": taken, "cron": "daily"})) == (
+            409,
+            "series_exists",
+        )
