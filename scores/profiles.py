@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 import msgspec
 from django.core.cache import cache
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Value
 from django.db.models.functions import Collate, Lower
 
 from scores import regions
@@ -32,7 +34,7 @@ def upsert(changes: Sequence[ProfileChange]) -> dict[str, Card]:
         sent.setdefault(change.player_id, {}).update(change.fields)
     stored = statements.rows(statements.load("scores", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()})
     cards = {row[0]: Card(*row[1:4]) for row in stored}
-    _keep(cards)
+    transaction.on_commit(lambda: _share(cards), robust=True)
     regions.adopt([row[0] for row in stored if row[4]])
     return cards
 
@@ -41,11 +43,11 @@ def erase(player_id: str, *, actor: str) -> None:
     with transaction.atomic():
         if Profile.objects.filter(pk=player_id).delete()[0]:
             audit.record("profile.erased", actor=actor, player_id=player_id)
-    _keep({player_id: None})
+    transaction.on_commit(lambda: _share({player_id: None}), robust=True)
 
 
 def cards(player_ids: Collection[str]) -> dict[str, Card | None]:
-    """One cache read and at most one query. While PostgreSQL is down, the cache's copies are all there is."""
+    """One cache read, and no SQL once warm. While PostgreSQL is down, the cache's copies are all there is."""
     copies = cache.get_many([_key(player) for player in player_ids])
     oldest = time.time() - TRUSTED_SECONDS
     found: dict[str, Card | None] = {}
@@ -56,23 +58,25 @@ def cards(player_ids: Collection[str]) -> dict[str, Card | None]:
         if at < oldest:
             doubtful.append(player)
     if doubtful:
-        try:
-            loaded = _load(doubtful)
-            _keep(loaded)
-            # A change that was written through between that query and this store would have been overwritten.
-            again = _load(doubtful)
-        except (OperationalError, InterfaceError):
-            return found
-        _keep({player: card for player, card in again.items() if card != loaded[player]})
-        found.update(again)
+        with suppress(OperationalError, InterfaceError):
+            found.update(_share(_load(doubtful)))
     return found
 
 
 def search(text: str, limit: int) -> list[str]:
     """Players whose name begins with `text`, in any case."""
     named = Profile.objects.alias(name=Collate(Lower("display_name"), "C"))
-    found = named.filter(name__startswith=text.lower()).order_by("name")
+    found = named.filter(name__startswith=Lower(Value(text))).order_by("name")
     return list(found.values_list("pk", flat=True)[:limit])
+
+
+def _share(read: Mapping[str, Card | None]) -> dict[str, Card | None]:
+    """Store copies, then look again: they may have overwritten a later change, and that may be an erasure."""
+    _keep(read)
+    current = _load(list(read))
+    if changed := {player: card for player, card in current.items() if card != read[player]}:
+        _keep(changed)
+    return current
 
 
 def _load(player_ids: Collection[str]) -> dict[str, Card | None]:
