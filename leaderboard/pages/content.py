@@ -31,10 +31,15 @@ class Content:
     final: Final | None
     podium: list[Row]
     rows: list[Row]
-    matches: search.Matches | None  # unless the search led to one player
+    matches: search.Matches | None
     player: Row | None
     top_percent: str | None
     chart: chart.Chart | None
+
+    @property
+    def refresh_seconds(self) -> int:
+        """A search and a final cost SQL, and seldom change."""
+        return 15 if self.matches or (self.final and not self.snapshot.stale) else 2
 
     @property
     def long_scores(self) -> bool:
@@ -44,10 +49,8 @@ class Content:
 
 def of(snapshot: Snapshot, query: Query) -> Content:
     board, season = snapshot.board, snapshot.season
-    player_id, matches = query.player_id, None
-    if query.search:
-        found = search.find(snapshot, query.search, query.region)
-        player_id, matches = (found.members[0].player_id, None) if len(found.members) == 1 else (None, found)
+    player_id = None if query.search else query.player_id
+    matches = search.find(snapshot, query.search, query.region) if query.search else None
     if matches:
         members = matches.members
     elif player_id:
@@ -84,6 +87,8 @@ def top_percent(rank: int, total: int) -> str:
 
 
 def _conditions(tier: dict[str, Any], order: str) -> str:
+    if tier == {"name": tier["name"], "top_percent": 100}:
+        return "Everyone else"
     wording = {
         "max_rank": "top {:,}",
         "top_percent": "top {}%",

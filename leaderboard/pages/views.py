@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core.cache import cache
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.gzip import gzip_page
@@ -30,13 +30,15 @@ POLICY = (
 @gzip_page
 @conditional_page
 def board(request: HttpRequest, season_id: str) -> HttpResponse:
-    status, html = _shared(request.get_full_path(), lambda: _render(request, season_id))
+    status, text = _shared(request.get_full_path(), lambda: _render(request, season_id))
+    if status == 302:
+        return HttpResponseRedirect(request.path + text)
     headers = {
         "Content-Security-Policy": POLICY,
         "Cache-Control": "public, max-age=0, s-maxage=1" if status == 200 else "no-store",
         **({"Retry-After": "1"} if status == 503 else {}),
     }
-    return HttpResponse(html, status=status, headers=headers)
+    return HttpResponse(text, status=status, headers=headers)
 
 
 def _shared(address: str, render: Callable[[], tuple[int, str]]) -> tuple[int, str]:
@@ -50,6 +52,7 @@ def _shared(address: str, render: Callable[[], tuple[int, str]]) -> tuple[int, s
 
 
 def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
+    """A status with its HTML or, for a search that found one player, the query that leads to them."""
     context: dict[str, Any] = {"path": request.path}
     status = 200
     try:
@@ -59,6 +62,8 @@ def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
         context["season"] = season
         query = context["query"] = Query.parse(request.GET)
         board = reads.read(season, None, query.region, lambda snapshot: content.of(snapshot, query))
+        if board.matches and len(board.rows) == 1:
+            return 302, board.rows[0].link
         context.update(board=board, season=board.snapshot.season, related=related.to(season))
     except NotFound:
         return _missing()
