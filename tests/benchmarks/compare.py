@@ -9,6 +9,7 @@ from config.local import processes
 from config.local.ports import LOOPBACK, free_port
 from leaderboard import publications, publishing
 from seasons import statements
+from tests import nginx
 from tests.benchmarks import jobs, load, mixed
 from tests.benchmarks.case import Case
 from tests.benchmarks.population import TOP_SCORE, player
@@ -52,6 +53,8 @@ def run(service, options, report):
     for name in WORK:
         if wanted(name) or (wanted("mixed") and name in ("rank", "batch")):
             peaks[name] = side_by_side(case, baseline, name, options.seconds, report)
+    if wanted("nginx"):
+        behind_nginx(case, options, report)
     if wanted("mixed"):
         rates = {"results_per_second": peaks["batch"] / 3, "reads_per_second": peaks["rank"] / 3}
         report("mixed", **mixed.run(case, **rates, seconds=options.mixed_seconds))
@@ -108,6 +111,19 @@ def summarize(name, turns, report):
     ratios = [turn["rankbook"] / turn["baseline"] for turn in turns]
     report(name, ratio=middle["rankbook"] / middle["baseline"], lowest=min(ratios), highest=max(ratios), **middle)
     return middle["rankbook"]
+
+
+def behind_nginx(case, options, report):
+    """The public top 100, against Rankbook's own reply cache."""
+    turns = []
+    with nginx.running(case.service.url, workers=options.workers) as proxy:
+        for _ in range(ROUNDS):
+            through, direct = (
+                case.measure("get", "leaderboard/top", options.seconds, url=url, key="")["rate"]
+                for url in (proxy, case.service.url)
+            )
+            turns.append({"rankbook": through, "baseline": direct})
+    summarize("nginx", turns, report)
 
 
 def publish(case, report):
