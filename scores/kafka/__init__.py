@@ -1,0 +1,1 @@
+"""Results from Kafka. Only `consumer` needs the `kafka` extra."""

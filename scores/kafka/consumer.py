@@ -1,0 +1,91 @@
+"""The loop that takes batches from Kafka. Delivery is at least once, and event ids make that exactly once."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import confluent_kafka as kafka
+from django.db import InterfaceError, OperationalError, close_old_connections
+from django.utils import timezone
+
+from scores.kafka import messages
+from seasons import values
+from seasons.errors import Invalid, Unavailable
+
+log = logging.getLogger(__name__)
+
+BATCH_SECONDS = 0.1
+RETRY_SECONDS = 1
+
+
+def consume(topics: Sequence[str], options: dict[str, Any], *, stopping: Callable[[], bool]) -> Counter[str]:
+    """Runs until `stopping()`, and gives a count of each outcome."""
+    totals: Counter[str] = Counter()
+    try:
+        consumer = kafka.Consumer({**options, "logger": log})
+    except kafka.KafkaException as error:
+        raise Invalid(f"RANKBOOK_KAFKA_OPTIONS: {error.args[0].str()}") from None
+    try:
+        with closing(consumer):  # Closing commits what is stored, and hands the partitions to the rest of the group.
+            consumer.subscribe(list(topics))
+            while not stopping():
+                batch = _fetch(consumer)
+                if batch and (counts := _write([_message(record) for record in batch], stopping)):
+                    totals += counts
+                    _store_offsets(consumer, batch)
+    except kafka.KafkaException as error:
+        raise Unavailable("kafka_failed", f"Kafka failed: {error.args[0].str()}") from None
+    return totals
+
+
+def _fetch(consumer: kafka.Consumer) -> list[kafka.Message]:
+    batch = []
+    for record in consumer.consume(values.MAX_BATCH, BATCH_SECONDS):
+        if (error := record.error()) is None:
+            batch.append(record)
+        elif error.fatal() or error.code() == kafka.KafkaError._FATAL:
+            raise kafka.KafkaException(error)
+        else:
+            log.warning("Kafka: %s", error.str())
+    return batch
+
+
+def _message(record: kafka.Message) -> messages.Message:
+    _, milliseconds = record.timestamp()
+    # With the time, because a topic that is made again starts its offsets again.
+    source = f"kafka:{record.topic()}:{record.partition()}:{record.offset()}:{milliseconds}"
+    known = 0 < milliseconds < values.LATEST.timestamp() * 1000
+    return messages.Message(source, record.value(), datetime.fromtimestamp(milliseconds / 1000, UTC) if known else None)
+
+
+def _write(batch: list[messages.Message], stopping: Callable[[], bool]) -> Counter[str] | None:
+    """Waits out an outage with the batch in hand, so that no later offset can pass it. None if stopped meanwhile."""
+    paused = False
+    while True:
+        try:
+            close_old_connections()
+            counts = messages.take(batch, now=timezone.now())
+        except (OperationalError, InterfaceError, Unavailable) as error:
+            if not paused:
+                log.warning("Paused until PostgreSQL takes writes: %s", str(error).partition("\n")[0])
+            paused = True
+        else:
+            if paused:
+                log.warning("Resumed.")
+            if counts["refused"]:
+                log.warning("Refused %d of %d messages; see Refusals in the admin.", counts["refused"], len(batch))
+            return counts
+        time.sleep(RETRY_SECONDS)
+        if stopping():
+            return None
+
+
+def _store_offsets(consumer: kafka.Consumer, batch: list[kafka.Message]) -> None:
+    for last in {(record.topic(), record.partition()): record for record in batch}.values():
+        # Refused if the partition has gone to another consumer, which then takes these messages again.
+        with suppress(kafka.KafkaException):
+            consumer.store_offsets(last)
