@@ -22,7 +22,6 @@ COLOURS = {"Running": "info", "Checked": "success", "Imported": "success", "Fail
 class UploadAdmin(ModelAdmin):  # type: ignore[misc]
     icon = "upload_file"
     list_display = ["file_name", "target", "status", "summary", "uploaded_by", "uploaded_at"]
-    show_full_result_count = False
 
     @display(description="state", label=COLOURS)  # type: ignore[untyped-decorator]
     def status(self, upload: Upload) -> str:
@@ -50,6 +49,9 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
         if not (upload := self.get_object(request, object_id)):
             raise Http404
         given = {name: value for name, value in upload.options.items() if value != getattr(Options, name)}
+        again = {"target": upload.target, **given}
+        if upload.state == Upload.State.CHECKED:
+            del again["dry_run"]
         response = self._page(
             request,
             "report",
@@ -59,7 +61,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
             flags=[
                 f"--{name.replace('_', '-')}{'' if value is True else f' {value}'}" for name, value in given.items()
             ],
-            again=self.has_add_permission(request) and urlencode({"target": upload.target, **given}),
+            again=self.has_add_permission(request) and urlencode(again),
         )
         if not upload.ended_at:
             response["Refresh"] = REFRESH_SECONDS

@@ -35,7 +35,7 @@ class Upload(models.Model):
         indexes = [models.Index(name="upload_unfinished", fields=["id"], condition=Q(ended_at__isnull=True))]
 
     def __str__(self) -> str:
-        return f"{self.file_name} into {self.target}"
+        return f"Import of {self.file_name} into {self.target}"
 
 
 class Chunk(models.Model):

@@ -1,5 +1,6 @@
 """A file's numbered lines of text."""
 
+import io
 import re
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -21,10 +22,10 @@ def read(path: Path, encoding: str, advance: Callable[[int], None]) -> Generator
         if path.exists() and not path.is_file():
             raise Unreadable(0, f"{path} is a folder or a pipe; give the path of a saved file")
         # Escaped rather than raised, so that the refusal can name the line.
-        with path.open(encoding=encoding, errors="surrogateescape", newline="") as text:
+        with path.open("rb") as raw, io.TextIOWrapper(raw, encoding, "surrogateescape", newline="") as text:
             for line in _numbered(text):
                 if line[0] % 1000 == 0:
-                    advance(text.buffer.tell())
+                    advance(raw.tell())
                 yield line
     except OSError as error:
         raise Unreadable(0, f"cannot read {path}: {error.strerror}") from None

@@ -62,8 +62,10 @@ def test_an_upload_is_imported_with_its_options_and_audited(operator, season, mo
     assert trail[1].details["source"] == "file 'scores.csv'"
 
 
-def test_a_dry_run_writes_nothing(operator, season):
-    assert "1 new. Dry run" in run(operator, season, ONE, dry_run="on")
+def test_a_dry_run_writes_nothing_and_leads_to_the_real_one(operator, season):
+    report = run(operator, season, ONE, dry_run="on", timezone="UTC")
+    assert "1 new. Dry run" in report
+    assert f'href="{ADD}?target={season.id}&amp;timezone=UTC"' in report
     assert (Upload.objects.get().state, standings(season.id)) == ("checked", {})
 
 
