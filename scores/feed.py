@@ -6,10 +6,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from scores import presence
-from seasons import statements
+from seasons import epochs, statements
+from seasons.errors import Gone
 from seasons.models import Season
 
-Mark = tuple[int, int]  # epoch, entry id
+Mark = tuple[int, ...]  # epoch, entry id and, unless it is the start (0, 0), the time of that epoch's seal
 
 
 class Change(Struct):
@@ -29,8 +30,19 @@ class Change(Struct):
 
 def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark, bool]:
     """A page, the mark to go on from, and whether more is waiting. `season` must be fresh from the database."""
-    params = {"season": season.pk, "epoch": mark[0], "id": mark[1], "sealed": season.sealed_epoch, "limit": limit + 1}
+    epoch, entry, *seal = mark
+    params = {"season": season.pk, "epoch": epoch, "id": entry, "sealed": season.sealed_epoch, "limit": limit + 1}
     with presence.of_ledger(season):
         rows = statements.rows(statements.load("scores", "feed"), params)
-    page = rows[:limit]
-    return [Change(season.slug, *row[1:]) for row in page], (page[-1][6], page[-1][0]) if page else mark, page != rows
+    # A database that is put back to a backup gives out the same epochs and ids again, for other entries.
+    if seal and (epoch > season.sealed_epoch or seal != [_stamp(epochs.sealed_at(season, epoch))]):
+        detail = "cursor: follows changes that the database lost in a restore. Replay the feed from its start."
+        raise Gone("cursor_expired", detail)
+    changes = [Change(season.slug, *row[1:]) for row in rows[:limit]]
+    if changes:
+        mark = (changes[-1].leaderboard_version, rows[len(changes) - 1][0], _stamp(changes[-1].committed_at))
+    return changes, mark, len(rows) > limit
+
+
+def _stamp(moment: datetime) -> int:
+    return round(moment.timestamp() * 1_000_000)

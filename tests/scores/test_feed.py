@@ -6,10 +6,11 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from scores import submission
+from scores import feed, submission
 from scores.models import Entry
 from seasons import epochs
 from seasons.api import cursors
+from tests import examples
 from tests.client import code, ok
 
 
@@ -132,3 +133,21 @@ def test_a_cursor_that_this_feed_did_not_give_is_refused(season, make_season):
         ok(season.get("leaderboard/top", limit=1))["next_cursor"],
     ):
         assert code(season.audit("changes", cursor=forged)) == (400, "invalid")
+
+
+def test_a_cursor_from_a_past_that_a_backup_has_undone_is_refused_instead_of_skipping_changes(season):
+    season.fill({"mia": 1})
+    route = f"changes:{season.id}"
+    epoch, entry, seal = cursors.read(route, Follower(season).catch_up().cursor, feed.Mark)
+    for undone in ((epoch + 1, entry, seal), (epoch, entry, seal - 1)):
+        assert code(season.audit("changes", cursor=cursors.write(route, undone))) == (410, "cursor_expired")
+
+
+def test_the_documented_follower_keeps_a_true_copy(season):
+    catch_up, copy = examples.run("change-feed.md")["catch_up"], {"scores": {}}
+    season.fill({"mia": 1, "zed": 2})
+    catch_up(season.api, season.id, copy)
+    season.correct("ban", "zed")
+    season.fill({"abe": 0})
+    catch_up(season.api, season.id, copy)
+    assert copy["scores"] == {"mia": 1, "abe": 0}
