@@ -11,6 +11,7 @@ from leaderboard.models.webhooks import new_secret
 from leaderboard.webhooks import deliveries, messages, operating, sending
 from leaderboard.webhooks.calling import Outcome
 from seasons import lifecycle
+from tests import examples
 from tests.client import ok
 from tests.receiver import Call, Receiver
 from tests.stack import wait_for
@@ -119,3 +120,13 @@ def test_a_replaced_secret_goes_on_signing_for_a_day(webhook):
     assert later.verified(webhook.secret)
     with pytest.raises(WebhookVerificationError):
         later.verified(old)
+
+
+def test_the_documented_receiver_keeps_each_event_once_and_refuses_an_altered_one(webhook, receiver):
+    receive, inbox = examples.run("webhooks.md")["receive"], {}
+    operating.send_test(webhook, actor="tests", now=timezone.now())
+    sending.send_due()
+    (call,) = receiver.calls
+    bodies = (call.body.replace(b"test", b"paid"), call.body, call.body)
+    assert [receive(body, call.headers, webhook.secret, inbox) for body in bodies] == [401, 204, 204]
+    assert inbox == {call.id: call.event}
