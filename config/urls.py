@@ -1,4 +1,3 @@
-from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
@@ -17,7 +16,7 @@ urlpatterns = [
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
     path("boards/", include("leaderboard.pages.urls")),
-    path("admin/", admin.site.urls),
+    path("admin/", include("config.admin.urls")),
     path("", RedirectView.as_view(pattern_name="docs")),
 ]
 

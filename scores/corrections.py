@@ -29,9 +29,13 @@ class ApprovalNeeded(Invalid):
         super().__init__("approved_by: the final is fixed, so somebody other than requested_by must approve.")
 
 
+def second_approver() -> bool:
+    return bool(settings.RANKBOOK_SECOND_APPROVER)
+
+
 def needs_approval(season: Season | Terms) -> bool:
     """From the moment that the final's version is fixed, a correction amends what may have been paid on."""
-    return season.high_water is not None and settings.RANKBOOK_SECOND_APPROVER
+    return season.high_water is not None and second_approver()
 
 
 def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[Request]:

@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db import transaction
 
 from config.access.models import SCOPES, ApiKey
-from seasons import audit, values
+from seasons import audit, statements, values
 from seasons.errors import Invalid
 from seasons.lookaside import Lookaside
 
@@ -56,6 +56,15 @@ def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, s
     row = ApiKey.objects.create(name=name, prefix=key[:PREFIX_LENGTH], digest=_digest(key), scopes=sorted(set(scopes)))
     audit.record("key.created", actor=actor, name=name, prefix=row.prefix, scopes=row.scopes)
     return row, key
+
+
+@transaction.atomic
+def create_unless_named(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, str]:
+    """For a form, which may be sent twice: the second key would work without anybody having seen it."""
+    statements.results(f"LOCK TABLE {ApiKey._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
+    if ApiKey.objects.filter(name=name, revoked_at=None).exists():
+        raise Invalid("name: a key in use has this name. Revoke it, or choose another.")
+    return create(name, scopes, actor=actor)
 
 
 @transaction.atomic

@@ -71,6 +71,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_CALLABLE = "config.admin.logins.locked_out"
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 UNFOLD = {
@@ -79,6 +80,8 @@ UNFOLD = {
     "SITE_SYMBOL": "leaderboard",
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],
+    "STYLES": ["/static/desk/desk.css"],
+    "SCRIPTS": ["/static/desk/desk.js"],
     "SHOW_HISTORY": False,
     "SIDEBAR": {"navigation": "config.admin.navigation.sidebar"},
 }

@@ -1,0 +1,60 @@
+"""A second operator's decision on corrections to a final."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from config.access.roles import OPERATE
+from config.admin.forms import ReasonForm
+from config.admin.pages import actor, page, show
+from config.admin.queues import queue
+from scores import approvals, profiles
+from scores.models import Approval, Correction
+from seasons.errors import Problem
+
+
+@page()
+def listing(request: HttpRequest) -> HttpResponse:
+    return show(request, "approvals", "Approvals", **queue(request, Approval.objects.all(), Approval.State.values))
+
+
+@page()
+def detail(request: HttpRequest, number: int) -> HttpResponse:
+    approval, now = get_object_or_404(Approval, pk=number), timezone.now()
+    season, batch = approval.season, approvals.batch_of(approval)
+    if request.method == "POST":
+        approvals.approve(approval, actor=actor(request), now=now)
+        messages.success(request, "Approved. A new revision of the final follows.")
+        return redirect("desk:approval", number)
+    made = Correction.objects.filter(season=season, correction_id__in=[asked.correction_id for asked in batch])
+    effects, obstacle = list(made.order_by("id")), ""
+    if approval.state == Approval.State.WAITING:
+        try:
+            effects = approvals.preview(season, batch, actor=actor(request), now=now)
+        except Problem as problem:
+            obstacle = problem.detail
+    return show(
+        request,
+        "approval",
+        f"Approval {number}",
+        approval=approval,
+        season=season,
+        first=batch[0],
+        corrections=effects or batch,
+        unmeasured=not effects,
+        obstacle=obstacle,
+        cards=profiles.cards({asked.player_id for asked in batch}),
+        own=approval.requested_by == actor(request),
+    )
+
+
+@page(OPERATE)
+def decline(request: HttpRequest, number: int) -> HttpResponse:
+    approval, form = get_object_or_404(Approval, pk=number), ReasonForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            approvals.decline(approval, **form.cleaned_data, actor=actor(request), now=timezone.now())
+            return redirect("desk:approval", number)
+    words = {"intro": "The final stays as it is.", "button": "Decline"}
+    return show(request, "form", f"Decline approval {number}", form=form, season=approval.season, **words)

@@ -1,0 +1,86 @@
+"""Asking for corrections: a form, then a preview, and only then a write."""
+
+from typing import Any
+
+import msgspec
+from django.contrib import messages
+from django.core import signing
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from config.access.roles import OPERATE
+from config.admin.correction_form import CorrectionForm
+from config.admin.pages import actor, number, page, show
+from config.templatetags.desk import player_url
+from scores import approvals, corrections, disputes, profiles
+from scores.models import Dispute
+from scores.requests import Request
+from seasons.errors import Invalid
+from seasons.models import Season
+
+PREVIEW_SECONDS = 3600
+
+
+def _dispute(request: HttpRequest, season: Season) -> Dispute | None:
+    chosen = number(request, "dispute")
+    return get_object_or_404(Dispute, season=season, pk=chosen) if chosen else None
+
+
+def _suggested(request: HttpRequest, dispute: Dispute | None) -> dict[str, Any]:
+    if dispute:
+        usual = disputes.remedy(dispute, reason=dispute.reason, actor=actor(request))
+        told = {"reason": usual.reason, "evidence": usual.evidence}
+        return {"kind": usual.kind, "players": dispute.player_id, "results": "\n".join(dispute.event_ids), **told}
+    player = request.GET.get("id", "")
+    events = "\n".join(request.GET.getlist("event"))
+    return {"kind": request.GET.get("kind", "ban"), "players": player, "results": events, "allow_unknown": bool(player)}
+
+
+def _salt(request: HttpRequest, season: Season) -> str:
+    return f"corrections:{season.uid}:{request.user.pk}:{number(request, 'dispute')}"
+
+
+@page(OPERATE)
+def correct(request: HttpRequest, season: Season) -> HttpResponse:
+    dispute, now = _dispute(request, season), timezone.now()
+    form = CorrectionForm.of(request, season=season, dispute=dispute, initial=_suggested(request, dispute))
+    shared = {"season": season, "dispute": dispute, "form": form, "needs_approval": corrections.needs_approval(season)}
+    if "back" not in request.POST and form.is_valid():
+        with form.showing_refusals():
+            if "confirm" in request.POST:
+                return _confirm(request, season, dispute)
+            batch, plan = form.batch(actor=actor(request), now=now)
+            return show(
+                request,
+                "preview",
+                "Preview",
+                corrections=approvals.preview(season, batch, actor=actor(request), now=now) if batch else [],
+                plan=plan,
+                left_out=list(plan.left_out.items()),
+                cards=profiles.cards(plan.chosen),
+                # What is confirmed is exactly what was shown, ids included, so a second click is a repeat.
+                batch=signing.dumps(msgspec.to_builtins(batch), salt=_salt(request, season), compress=True),
+                **shared,
+            )
+    return show(request, "correct", f"Uphold dispute {dispute.pk}" if dispute else "Correct scores", **shared)
+
+
+def _confirm(request: HttpRequest, season: Season, dispute: Dispute | None) -> HttpResponse:
+    try:
+        shown = signing.loads(request.POST.get("batch", ""), salt=_salt(request, season), max_age=PREVIEW_SECONDS)
+    except signing.BadSignature:
+        shown = []
+    if not (batch := msgspec.convert(shown, list[Request])):
+        raise Invalid("That preview is out of date, so nothing was written. Preview again.")
+    if dispute:
+        approval = disputes.uphold(dispute, batch[0], actor=actor(request), now=timezone.now())
+    else:
+        approval = approvals.submit(season, batch, actor=actor(request), now=timezone.now())
+    if approval:
+        return redirect("desk:approval", approval.pk)
+    messages.success(request, f"{len(batch):,} correction{pluralize(len(batch))} recorded.")
+    if dispute:
+        return redirect("desk:dispute", dispute.pk)
+    return redirect(player_url(season, batch[0].player_id)) if len(batch) == 1 else redirect("desk:season", season.slug)

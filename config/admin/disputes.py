@@ -1,0 +1,80 @@
+"""Opening, discussing and rejecting disputes. Upholding one goes through the corrections' form."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from config.access.roles import OPERATE, READ
+from config.admin.forms import OnceForm, ReasonForm, evidence, lines, reason
+from config.admin.pages import actor, page, show
+from config.admin.queues import queue
+from scores import disputes, history, pasted, profiles, requests
+from scores.models import Approval, Correction, Dispute, Entry
+from seasons.models import Season
+
+
+class DisputeForm(OnceForm):
+    player_id = forms.CharField(label="Player")
+    event_ids = lines("Results", None, required=False, help_text="Event ids, one to a line. Empty: the player as a whole.")
+    reason = reason(help_text="What is in doubt?")
+    evidence = evidence()
+
+
+class NoteForm(OnceForm):
+    text = lines("Add a note", requests.MAX_EVIDENCE)
+
+
+@page()
+def listing(request: HttpRequest) -> HttpResponse:
+    return show(request, "disputes", "Disputes", **queue(request, Dispute.objects.all(), Dispute.State.values))
+
+
+@page(to_post=READ)
+def new(request: HttpRequest, season: Season) -> HttpResponse:
+    suggested = {"player_id": request.GET.get("id"), "event_ids": "\n".join(request.GET.getlist("event"))}
+    form = DisputeForm.of(request, initial=suggested)
+    if form.is_valid():
+        with form.showing_refusals():
+            fields = {**form.cleaned_data, "event_ids": pasted.lines(form.cleaned_data["event_ids"])}
+            opened = disputes.open_dispute(season, **fields, actor=actor(request), now=timezone.now())
+            return redirect("desk:dispute", opened.pk)
+    intro = "Nothing changes until an operator upholds it."
+    return show(request, "form", "Open a dispute", form=form, season=season, intro=intro, button="Open the dispute")
+
+
+@page(to_post=READ)
+def detail(request: HttpRequest, number: int) -> HttpResponse:
+    dispute = get_object_or_404(Dispute, pk=number)
+    season, player_id, form = dispute.season, dispute.player_id, NoteForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            disputes.add_note(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
+            return redirect("desk:dispute", number)
+    return show(
+        request,
+        "dispute",
+        f"Dispute {number}",
+        dispute=dispute,
+        season=season,
+        form=form,
+        cards=profiles.cards([player_id]),
+        standing=history.standing(season, player_id),
+        results=Entry.objects.filter(season=season, player_id=player_id, event_id__in=dispute.event_ids),
+        notes=dispute.notes.order_by("id"),
+        approval=dispute.approvals.filter(state=Approval.State.WAITING).first(),
+        corrections=Correction.objects.filter(season=season, correction_id=dispute.correction_id),
+    )
+
+
+@page(OPERATE)
+def reject(request: HttpRequest, number: int) -> HttpResponse:
+    dispute, form = get_object_or_404(Dispute, pk=number), ReasonForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            disputes.reject(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
+            messages.success(request, "The dispute is rejected.")
+            return redirect("desk:dispute", number)
+    words = {"intro": "The player's standing stays as it is.", "button": "Reject the dispute"}
+    return show(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, **words)

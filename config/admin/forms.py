@@ -1,0 +1,68 @@
+"""The base of the admin's forms. Fields go by the API's names, so that a refusal lands on the field that it names."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from django import forms
+from django.http import HttpRequest
+from django.utils.text import capfirst
+
+from scores import requests
+from seasons import values
+from seasons.errors import Problem
+from seasons.models import Season
+
+
+class Form(forms.Form):
+    @classmethod
+    def of(cls, request: HttpRequest, **options: Any) -> Self:
+        return cls(request.POST if request.method == "POST" else None, **options)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Problem as problem:
+            field, _, cure = problem.detail.partition(": ")
+            if field in self.fields and not self[field].is_hidden:
+                self.add_error(field, capfirst(cure))
+            else:
+                self.add_error(None, problem.detail)
+
+
+class OnceForm(Form):
+    """Its token is the same when the form is sent twice, which lets the second be recognised."""
+
+    token = forms.RegexField(r"\A[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=lambda: uuid.uuid4().hex)
+
+
+class TimeField(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and not values.EARLIEST <= value < values.LATEST:
+            raise forms.ValidationError(f"Give a year from {values.EARLIEST.year} to {values.LATEST.year - 1}.")
+
+
+def lines(label: str, limit: int | None, *, rows: int = 3, **options: Any) -> forms.CharField:
+    return forms.CharField(label=label, max_length=limit, widget=forms.Textarea({"rows": rows}), **options)
+
+
+def reason(**options: Any) -> forms.CharField:
+    return lines("Reason", requests.MAX_REASON, rows=2, **options)
+
+
+def evidence() -> forms.CharField:
+    return lines("Evidence", requests.MAX_EVIDENCE, required=False, help_text="Replays, tickets or logs, one to a line.")
+
+
+def season_choice(everything: str = "Every season") -> "forms.ModelChoiceField[Season]":
+    seasons = Season.objects.order_by("-id")
+    return forms.ModelChoiceField(seasons, required=False, to_field_name="slug", empty_label=everything)
+
+
+class ReasonForm(Form):
+    reason = reason()

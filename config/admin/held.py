@@ -1,0 +1,62 @@
+"""Accepting and rejecting late results."""
+
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from config.admin import waiting
+from config.admin.forms import OnceForm, reason
+from config.admin.pages import actor, page, show
+from config.admin.queues import queue
+from scores import approvals, held
+from scores.models import Approval, LateResult
+from scores.requests import Grounds, Request
+from seasons.models import Season
+
+State = LateResult.State
+
+
+class DecisionForm(OnceForm):
+    chosen = forms.ModelMultipleChoiceField(
+        LateResult.objects.exclude(state=State.FORWARDED).order_by("id"),
+        error_messages={"required": "Tick at least one result."},
+    )
+    decision = forms.ChoiceField(choices=[("accept", "Accept"), ("reject", "Reject")])
+    reason = reason()
+
+
+@page()
+def listing(request: HttpRequest) -> HttpResponse:
+    form = DecisionForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            if asked := _decide(actor(request), **form.cleaned_data):
+                return redirect("desk:approval", asked[0].pk)
+            messages.success(request, f"{len(form.cleaned_data['chosen'])} {form.cleaned_data['decision']}ed.")
+            return redirect(request.get_full_path())
+    proposed = {
+        asked.params["held_id"]: approval
+        for approval in waiting.approvals().filter(corrections__0__kind="accept_held")
+        for asked in approvals.batch_of(approval)
+    }
+    listed = queue(request, LateResult.objects.all(), [State.HELD, State.ACCEPTED, State.REJECTED])
+    return show(request, "held", "Held results", form=form, proposed=proposed, **listed)
+
+
+@transaction.atomic
+def _decide(login: str, *, chosen: list[LateResult], decision: str, reason: str, token: str) -> list[Approval]:
+    by: dict[str, Any] = {"actor": login, "now": timezone.now()}
+    batches: dict[Season, list[Request]] = defaultdict(list)
+    for late in chosen:
+        if decision == "reject":
+            held.reject(late.season, late.pk, reason=reason, **by)
+        else:
+            grounds = Grounds(correction_id=f"{token}-{late.pk}", reason=reason)
+            batches[late.season].append(held.acceptance(late, grounds, actor=login))
+    return [asked for season, batch in batches.items() if (asked := approvals.submit(season, batch, **by))]

@@ -1,0 +1,52 @@
+"""Making and revoking API keys."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from config.access import keys
+from config.access.models import SCOPES, ApiKey
+from config.access.roles import ADMINISTER, OPERATE
+from config.admin.forms import Form
+from config.admin.pages import actor, newest_first, page, show
+from scores import corrections
+from seasons.errors import Invalid
+
+
+class KeyForm(Form):
+    name = forms.CharField(help_text="Who will use it, such as match-service. The audit trail shows this name.")
+    scopes = forms.MultipleChoiceField(
+        choices=[(scope, f"{scope}: {meaning}") for scope, meaning in SCOPES.items()],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+
+@page()
+def listing(request: HttpRequest) -> HttpResponse:
+    return show(request, "keys", "API keys", page=newest_first(request, ApiKey.objects.all()))
+
+
+@page(OPERATE)
+def new(request: HttpRequest) -> HttpResponse:
+    form = KeyForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            powerful = "operate" in form.cleaned_data["scopes"] and corrections.second_approver()
+            if powerful and not request.user.has_perm(ADMINISTER):
+                raise Invalid("scopes: an operate key names its own approver, so only an administrator may make one.")
+            row, key = keys.create_unless_named(**form.cleaned_data, actor=actor(request))
+            return show(request, "key", "The new key", row=row, key=key)
+    return show(request, "form", "New API key", form=form, button="Make the key", intro="It is shown only once.")
+
+
+@page(OPERATE)
+def revoke(request: HttpRequest, number: int) -> HttpResponse:
+    row = get_object_or_404(ApiKey, pk=number)
+    if request.method == "POST":
+        keys.revoke(row, actor=actor(request), now=timezone.now())
+        messages.success(request, "The key is revoked.")
+        return redirect("desk:keys")
+    intro = f"Every request with the key {row.name} ({row.prefix}…) will be refused. This cannot be undone."
+    return show(request, "form", "Revoke the key", intro=intro, button="Revoke the key", dangerous=True)

@@ -1,0 +1,81 @@
+"""Managing logins, changing one's own password, and the page for a login that is locked out."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from config.access import logins, roles
+from config.admin.forms import Form
+from config.admin.pages import actor, newest_first, page, show
+from seasons import audit
+
+SECRET = forms.PasswordInput({"autocomplete": "new-password"})
+
+
+class RoleForm(Form):
+    role = forms.ChoiceField(
+        choices=[(role, f"{role}: {meaning}") for role, meaning in roles.ROLES.items()],
+        widget=forms.RadioSelect,
+        initial=roles.SUPPORT,
+    )
+
+
+class NewForm(RoleForm):
+    field_order = ["name"]
+
+    name = forms.CharField(help_text="It cannot be changed: the audit trail shows it.")
+    password = forms.CharField(strip=False, widget=SECRET, help_text="At least 10 characters. Its owner can change it.")
+
+
+class EditForm(RoleForm):
+    active = forms.BooleanField(label="May log in", required=False)
+    password = forms.CharField(strip=False, widget=SECRET, label="New password", required=False, help_text="Empty: unchanged. A new one lifts a lockout.")
+
+
+@page(roles.ADMINISTER)
+def listing(request: HttpRequest) -> HttpResponse:
+    listed = newest_first(request, User.objects.prefetch_related("groups"))
+    return show(request, "logins", "Logins", page=listed, roles={user: roles.role_of(user) for user in listed.rows})
+
+
+@page(roles.ADMINISTER)
+def new(request: HttpRequest) -> HttpResponse:
+    form = NewForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            logins.create(**form.cleaned_data, actor=actor(request))
+            messages.success(request, "The login is ready.")
+            return redirect("desk:logins")
+    return show(request, "form", "New login", form=form, button="Make the login")
+
+
+@page(roles.ADMINISTER)
+def edit(request: HttpRequest, number: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=number)
+    form = EditForm.of(request, initial={"role": roles.role_of(user), "active": user.is_active})
+    if form.is_valid():
+        with form.showing_refusals():
+            logins.edit(user, **form.cleaned_data, actor=actor(request))
+            if user == request.user:
+                update_session_auth_hash(request, user)
+            messages.success(request, "The login is saved.")
+            return redirect("desk:logins")
+    return show(request, "form", f"Login {user.username}", form=form, button="Save")
+
+
+@page(to_post=roles.READ)
+def change_password(request: HttpRequest) -> HttpResponse:
+    response = admin.site.password_change(request)
+    if response.status_code == 302:
+        audit.record("login.password_changed", actor=actor(request))
+    return response
+
+
+def locked_out(request: HttpRequest, *attempt: object) -> HttpResponse:
+    minutes = int(settings.AXES_COOLOFF_TIME.total_seconds() // 60)
+    context = {**admin.site.each_context(request), "title": "Too many failed logins", "minutes": minutes}
+    return render(request, "admin/desk/locked_out.html", context, status=429)

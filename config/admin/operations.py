@@ -1,0 +1,86 @@
+"""Closing, finalizing, rebuilding and checking a season. Each first says what will happen."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.core.cache import cache
+from django.db import OperationalError, transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
+
+from config.access.roles import OPERATE
+from config.admin import waiting
+from config.admin.forms import OnceForm
+from config.admin.pages import actor, page, show
+from config.admin.season import legal
+from leaderboard import publications, tasks
+from leaderboard.index.errors import IndexFailure
+from scores import corrections
+from seasons import audit, lifecycle
+from seasons.errors import Problem
+from seasons.models import Season
+
+
+def _confirm(request: HttpRequest, season: Season, name: str, title: str, act: Callable[[str], object]) -> HttpResponse:
+    form = OnceForm.of(request)
+    if name not in legal(season):  # which is also how a second click ends
+        messages.info(request, f"The season is {season.state}, so there is nothing more to {name}.")
+    elif form.is_valid():
+        try:
+            act(form.cleaned_data["token"])
+        except (IndexFailure, BrokerError):
+            messages.error(request, "Redis does not answer, so nothing was started. Try again when it is back.")
+        except OperationalError:
+            messages.error(request, "The season is busy with a long write, so nothing was changed. Try again.")
+        except Problem as problem:
+            messages.error(request, problem.detail)
+    else:
+        return show(
+            request,
+            f"operations/{name}",
+            title,
+            season=season,
+            form=form,
+            disputes=waiting.tally(waiting.disputes().filter(season=season)),
+            held=waiting.tally(waiting.held().filter(season=season)),
+            second_approver=corrections.second_approver(),
+        )
+    return redirect("desk:season", season.slug)
+
+
+@page(OPERATE)
+def close(request: HttpRequest, season: Season) -> HttpResponse:
+    def act(token: str) -> None:
+        lifecycle.close(season, actor=actor(request), now=timezone.now())
+
+    return _confirm(request, season, "close", "Close the season", act)
+
+
+@page(OPERATE)
+def finalize(request: HttpRequest, season: Season) -> HttpResponse:
+    def act(token: str) -> None:
+        lifecycle.request_final(season, actor=actor(request))
+
+    return _confirm(request, season, "finalize", "Finalize the season", act)
+
+
+@page(OPERATE)
+def rebuild(request: HttpRequest, season: Season) -> HttpResponse:
+    def act(token: str) -> None:
+        publications.request_rebuild(season, reason="An operator asked for it.", actor=actor(request))
+
+    return _confirm(request, season, "rebuild", "Rebuild the index", act)
+
+
+@page(OPERATE)
+def verify(request: HttpRequest, season: Season) -> HttpResponse:
+    @transaction.atomic
+    def act(token: str) -> None:
+        if cache.add(f"verify-asked.1:{token}", True, 3600) is not False:  # None if Redis is down
+            audit.record("season.check_requested", actor=actor(request), season=season)
+            tasks.verify_season.delay(season.pk)
+        messages.success(request, "A worker will run the checks. Their results appear on this page.")
+
+    return _confirm(request, season, "verify", "Run the checks", act)

@@ -1,0 +1,112 @@
+"""Finding a player, and one page that says why they stand where they do."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from config.admin import vitals
+from config.admin.forms import Form, TimeField, season_choice
+from config.admin.pages import PAGE_SIZE, Page, page, show
+from config.templatetags.desk import player_url
+from leaderboard import questions
+from leaderboard.finals import revisions
+from leaderboard.index.board import Member
+from leaderboard.reads import Snapshot
+from scores import finding, history, past, profiles
+from scores.models import Dispute
+from seasons import epochs, tiers, values
+from seasons.api import cursors
+from seasons.errors import Gone
+from seasons.models import Season, State
+
+RECENT_SEASONS = 20
+
+
+class SearchForm(Form):
+    q = forms.CharField(
+        label="Player", max_length=200, widget=forms.TextInput({"placeholder": "An id or a name", "autofocus": True})
+    )
+    season = season_choice(f"The newest {RECENT_SEASONS} seasons")
+
+
+class MomentForm(Form):
+    at = TimeField(label="Time (UTC)")
+
+
+@dataclass
+class Place:
+    member: Member
+    reading: vitals.Reading
+    tier: str | None
+    top_percent: float | None
+    missed: tiers.Bound | None  # the last tier on the list, for a ranked player who has none
+
+
+def _place(snapshot: Snapshot, player_id: str) -> Place:
+    (member,) = snapshot.world.members([player_id])
+    tier, bounds = questions.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
+    missed = bounds[-1] if bounds and member.rank and not tier else None
+    return Place(member, vitals.Reading.of(snapshot), tier, questions.top_percent(snapshot, member), missed)
+
+
+def named_player(request: HttpRequest) -> str:
+    return values.player_id(request.GET.get("id", ""), "id")
+
+
+@page()
+def search(request: HttpRequest) -> HttpResponse:
+    form, found = SearchForm(request.GET if request.GET.get("q") else None), None
+    if form.is_valid():
+        text, chosen = form.cleaned_data["q"], form.cleaned_data["season"]
+        recent = Season.objects.exclude(state=State.SCHEDULED).order_by("-id")[:RECENT_SEASONS]
+        found = finding.players([chosen] if chosen else list(recent), text, PAGE_SIZE)
+        if len(found) == 1:
+            return redirect(player_url(found[0].season, found[0].player_id))
+    cards = profiles.cards({hit.player_id for hit in found or []})
+    return show(request, "players", "Players", form=form, found=found, cards=cards, most=PAGE_SIZE)
+
+
+@page()
+def player(request: HttpRequest, season: Season) -> HttpResponse:
+    player_id, index = named_player(request), vitals.Index()
+    card = profiles.cards([player_id])[player_id]
+    record = None
+    with suppress(Gone):  # An archived season still has its finals to show.
+        route, cursor = f"desk:{season.slug}:{player_id}", request.GET.get("after")
+        after = cursors.read(route, cursor, history.Mark) if cursor else None
+        happenings, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True)
+        record = Page(happenings, mark and cursors.write(route, mark))
+    return show(
+        request,
+        "player",
+        (card and card.display_name) or player_id,
+        season=season,
+        player_id=player_id,
+        place=index.ask(season, lambda snapshot: _place(snapshot, player_id)),
+        trouble=index.trouble,
+        standing=history.standing(season, player_id),
+        page=record,
+        placings=revisions.placings(season, player_id),
+        disputes=Dispute.objects.filter(season=season, player_id=player_id).order_by("-id")[:PAGE_SIZE],
+        form=MomentForm(),
+    )
+
+
+@page()
+def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
+    """A part of the player's page, fetched on demand: it reads the whole ledger."""
+    form = MomentForm(request.GET)
+    answer: dict[str, Any] = {}
+    if form.is_valid():
+        with form.showing_refusals():
+            then = past.rank(season, named_player(request), epochs.version_at(season, form.cleaned_data["at"]))
+            answer = {"then": then}
+            if then.rank and then.score is not None:
+                final = revisions.newest(season)
+                place = {"rank": then.rank, "total": then.total_players, "score": then.score}
+                answer["tier"] = tiers.tier_of(final.tiers if final else season.tiers, order=season.order, **place)
+    return render(request, "admin/desk/parts/past_rank.html", {"form": form, **answer})

@@ -1,0 +1,44 @@
+"""Creating and editing seasons and series."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from config.access.roles import OPERATE
+from config.admin.pages import actor, newest_first, page, show
+from config.admin.rule_forms import SeasonForm, SeriesForm
+from seasons import definitions, series
+from seasons.models import Season, Series, State
+
+
+@page(OPERATE)
+def season_form(request: HttpRequest, season: Season | None = None) -> HttpResponse:
+    form = SeasonForm.of(request, item=season or Season())
+    if form.is_valid():
+        with form.showing_refusals():
+            fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
+            saved = definitions.edit(season, **fields) if season else definitions.create(**fields)
+            messages.success(request, "The season is saved.")
+            return redirect("desk:season", saved.slug)
+    return show(request, "rules", "Edit the season" if season else "New season", form=form, season=season)
+
+
+@page()
+def series_list(request: HttpRequest) -> HttpResponse:
+    listed = newest_first(request, Series.objects.all())
+    running = {season.series_id: season for season in Season.objects.filter(series__in=listed.rows, state=State.OPEN)}
+    return show(request, "series", "Series", page=listed, running=running)
+
+
+@page(OPERATE)
+def series_form(request: HttpRequest, series_id: str = "") -> HttpResponse:
+    item = get_object_or_404(Series, slug=series_id) if series_id else Series(cron="weekly")
+    form = SeriesForm.of(request, item=item)
+    if form.is_valid():
+        with form.showing_refusals():
+            fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
+            saved = series.edit(item, **fields) if item.pk else series.create(**fields)
+            messages.success(request, f"The series {saved.slug} is saved.")
+            return redirect("desk:series")
+    return show(request, "rules", "Edit the series" if item.pk else "New series", form=form, is_series=True)

@@ -1,0 +1,62 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from config.admin import (
+    approvals,
+    corrections,
+    disputes,
+    finals,
+    held,
+    home,
+    keys,
+    logins,
+    operations,
+    players,
+    records,
+    rules,
+    season,
+)
+
+of_a_season = [
+    path("", season.season, name="season"),
+    path("edit/", rules.season_form, name="edit_season"),
+    path("close/", operations.close, name="close"),
+    path("finalize/", operations.finalize, name="finalize"),
+    path("rebuild/", operations.rebuild, name="rebuild"),
+    path("verify/", operations.verify, name="verify"),
+    path("player/", players.player, name="player"),
+    path("player/past-rank/", players.past_rank, name="past_rank"),
+    path("correct/", corrections.correct, name="correct"),
+    path("dispute/", disputes.new, name="new_dispute"),
+    path("revision/<int:revision>/", finals.revision, name="revision"),
+    path("revision/<int:revision>/standings.csv", finals.download, name="download"),
+    path("compare/", finals.compare, name="compare"),
+]
+desk = [
+    path("", home.home, name="home"),
+    path("seasons/", home.seasons, name="seasons"),
+    path("seasons/new/", rules.season_form, name="new_season"),
+    path("season/<slug:slug>/", include(of_a_season)),
+    path("series/", rules.series_list, name="series"),
+    path("series/new/", rules.series_form, name="new_series"),
+    path("series/<slug:series_id>/edit/", rules.series_form, name="edit_series"),
+    path("players/", players.search, name="players"),
+    path("disputes/", disputes.listing, name="disputes"),
+    path("disputes/<int:number>/", disputes.detail, name="dispute"),
+    path("disputes/<int:number>/reject/", disputes.reject, name="reject_dispute"),
+    path("approvals/", approvals.listing, name="approvals"),
+    path("approvals/<int:number>/", approvals.detail, name="approval"),
+    path("approvals/<int:number>/decline/", approvals.decline, name="decline"),
+    path("held/", held.listing, name="held"),
+    path("corrections/", records.corrections, name="corrections"),
+    path("refusals/", records.refusals, name="refusals"),
+    path("audit/", records.audit, name="audit"),
+    path("keys/", keys.listing, name="keys"),
+    path("keys/new/", keys.new, name="new_key"),
+    path("keys/<int:number>/revoke/", keys.revoke, name="revoke_key"),
+    path("logins/", logins.listing, name="logins"),
+    path("logins/new/", logins.new, name="new_login"),
+    path("logins/<int:number>/", logins.edit, name="edit_login"),
+    path("password_change/", logins.change_password, name="change_password"),
+]
+urlpatterns = [path("", include((desk, "desk"))), path("", admin.site.urls)]

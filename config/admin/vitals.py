@@ -1,0 +1,64 @@
+"""How a season is doing. A page goes on without the index: all else that it shows is in PostgreSQL."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from leaderboard import reads
+from leaderboard.index.errors import IndexFailure
+from leaderboard.reads import Snapshot
+from scores import activity
+from seasons.errors import Problem
+from seasons.models import Season, State
+
+T = TypeVar("T")
+
+
+class Index:
+    """Asks questions for one page. Once Redis has failed it is not waited for again."""
+
+    def __init__(self) -> None:
+        self.down = False
+        self.trouble = ""
+
+    def ask(self, season: Season, question: Callable[[Snapshot], T]) -> T | None:
+        if self.down and season.state != State.FINAL:
+            return None
+        try:
+            return reads.read(season, None, None, question)
+        except IndexFailure:
+            self.down, self.trouble = True, "Redis does not answer, so live ranks cannot be shown."
+        except Problem:
+            self.trouble = "The index is being rebuilt from the ledger, so live ranks cannot be shown yet."
+        return None
+
+
+@dataclass
+class Reading:
+    players: int
+    version: int
+    as_of: datetime
+    stale: bool
+    revision: int | None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Reading":
+        return cls(snapshot.world.total(), snapshot.version, snapshot.as_of, snapshot.stale, snapshot.revision)
+
+
+@dataclass
+class Vitals:
+    season: Season
+    reading: Reading | None
+    rate: float | None
+
+
+def rate(season: Season, now: datetime) -> float | None:
+    return None if season.state == State.FINAL else activity.rate(season, now)
+
+
+def survey(seasons: Iterable[Season], now: datetime) -> tuple[list[Vitals], str]:
+    """Also says what is wrong with the index, if anything."""
+    index = Index()
+    return [Vitals(season, index.ask(season, Reading.of), rate(season, now)) for season in seasons], index.trouble
