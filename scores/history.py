@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from scores import book
+from scores import presence
 from scores.models import Correction, StandingRow
 from seasons import statements
 from seasons.models import Season
@@ -49,12 +49,12 @@ def page(
     season: Season, player_id: str, *, limit: int, after: Mark | None = None, newest_first: bool = False
 ) -> tuple[list[Happening], Mark | None]:
     """A page, and where the next one starts."""
-    book.check_not_archived(season.archived_at)
     beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
     sql = statements.load("scores", "history").format(beyond=beyond, direction=direction)
     at, source, number = after or (None, 0, 0)
     params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number, "limit": limit + 1}
-    rows = statements.rows(sql, params)
+    with presence.of_ledger(season):
+        rows = statements.rows(sql, params)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
     happenings = []

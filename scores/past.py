@@ -7,7 +7,7 @@ from django.db import OperationalError, transaction
 from msgspec import Struct
 from psycopg.errors import QueryCanceled
 
-from scores import book
+from scores import presence
 from scores.models import Entry
 from seasons import epochs, statements
 from seasons.errors import NotFound, Unavailable
@@ -29,7 +29,11 @@ class PastRank(Struct):
 
 def rank(season: Season, player_id: str, version: int, region: str | None = None) -> PastRank:
     """`season` must be fresh from the database, as it says which versions are sealed."""
-    book.check_not_archived(season.archived_at)
+    with presence.of_ledger(season):
+        return _rank(season, player_id, version, region)
+
+
+def _rank(season: Season, player_id: str, version: int, region: str | None) -> PastRank:
     if version > season.sealed_epoch:
         detail = f"version: the newest is {season.sealed_epoch}."
         raise NotFound("version_not_found", detail, current_version=season.sealed_epoch)

@@ -17,7 +17,9 @@ from seasons.models import Season
 
 class DisputeForm(OnceForm):
     player_id = forms.CharField(label="Player")
-    event_ids = lines("Results", None, required=False, help_text="Event ids, one to a line. Empty: the player as a whole.")
+    event_ids = lines(
+        "Results", None, required=False, help_text="Event ids, one to a line. Empty: the player as a whole."
+    )
     reason = reason(help_text="What is in doubt?")
     evidence = evidence()
 

@@ -56,7 +56,9 @@ def reason(**options: Any) -> forms.CharField:
 
 
 def evidence() -> forms.CharField:
-    return lines("Evidence", requests.MAX_EVIDENCE, required=False, help_text="Replays, tickets or logs, one to a line.")
+    return lines(
+        "Evidence", requests.MAX_EVIDENCE, required=False, help_text="Replays, tickets or logs, one to a line."
+    )
 
 
 def season_choice(everything: str = "Every season") -> "forms.ModelChoiceField[Season]":

@@ -33,7 +33,13 @@ class NewForm(RoleForm):
 
 class EditForm(RoleForm):
     active = forms.BooleanField(label="May log in", required=False)
-    password = forms.CharField(strip=False, widget=SECRET, label="New password", required=False, help_text="Empty: unchanged. A new one lifts a lockout.")
+    password = forms.CharField(
+        strip=False,
+        widget=SECRET,
+        label="New password",
+        required=False,
+        help_text="Empty: unchanged. A new one lifts a lockout.",
+    )
 
 
 @page(roles.ADMINISTER)

@@ -72,7 +72,9 @@ class RulesForm(Form):
             self.cleaned_data["tiers"] = tiers.clean([{"name": "", **row} for row in rows if row])
         except Invalid as problem:
             detail = re.sub(r"^tiers(?:: )?\[(\d+)]\.?", lambda found: f"Tier {int(found[1]) + 1} ", problem.detail)
-            cure = detail.replace(" :", ":").replace("max_rank, top_percent or score", "a rank, a percentage or a score")
+            cure = detail.replace(" :", ":").replace(
+                "max_rank, top_percent or score", "a rank, a percentage or a score"
+            )
             raise forms.ValidationError(cure) from None
 
     def model_fields(self) -> dict[str, Any]:

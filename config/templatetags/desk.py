@@ -78,7 +78,9 @@ def ago(moment: datetime) -> str:
     early, late = sorted((moment, now))
     seconds = int((late - early).total_seconds())
     span = f"{seconds} s" if seconds < 60 else timesince(early, late, depth=1)
-    return format_html('<time title="{}">{}</time>', moment.isoformat(), f"in {span}" if moment > now else f"{span} ago")
+    return format_html(
+        '<time title="{}">{}</time>', moment.isoformat(), f"in {span}" if moment > now else f"{span} ago"
+    )
 
 
 @register.filter
