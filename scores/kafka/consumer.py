@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import confluent_kafka as kafka
+from cachetools import TTLCache
 from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 
@@ -20,13 +21,29 @@ log = logging.getLogger(__name__)
 
 BATCH_SECONDS = 0.1
 RETRY_SECONDS = 1
+REPEAT_SECONDS = 30
+
+
+class Unrepeated(logging.Filter):
+    """With every broker down, librdkafka says so many times a second."""
+
+    def __init__(self) -> None:
+        self.said: TTLCache[str, bool] = TTLCache(100, REPEAT_SECONDS)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        text = record.getMessage()
+        return text not in self.said and self.said.setdefault(text, True)
+
+
+client_log = log.getChild("client")
+client_log.addFilter(Unrepeated())
 
 
 def consume(topics: Sequence[str], options: dict[str, Any], *, stopping: Callable[[], bool]) -> Counter[str]:
     """Runs until `stopping()`, and gives a count of each outcome."""
     totals: Counter[str] = Counter()
     try:
-        consumer = kafka.Consumer({**options, "logger": log})
+        consumer = kafka.Consumer({**options, "logger": client_log})
     except kafka.KafkaException as error:
         raise Invalid(f"RANKBOOK_KAFKA_OPTIONS: {error.args[0].str()}") from None
     try:
@@ -50,7 +67,7 @@ def _fetch(consumer: kafka.Consumer) -> list[kafka.Message]:
         elif error.fatal() or error.code() == kafka.KafkaError._FATAL:
             raise kafka.KafkaException(error)
         else:
-            log.warning("Kafka: %s", error.str())
+            client_log.warning("%s", error.str())
     return batch
 
 

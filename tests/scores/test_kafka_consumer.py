@@ -85,6 +85,18 @@ def test_results_are_ranked_bad_messages_are_passed_and_sigterm_commits(cluster,
     assert board.top()[0]["achieved_at"] == "2023-11-14T22:13:20.123000Z"
 
 
+@pytest.mark.faults
+def test_with_the_broker_down_the_consumer_says_so_without_flooding_the_log_and_still_stops(cluster, season):
+    cluster.send([result(season.id)])
+    with cluster.consumer(**IMPATIENT, **{"auto.commit.interval.ms": 600_000}) as process:
+        wait_for(lambda: standings(season.id))
+        cluster.producer.close()
+        wait_for(lambda: "Connection refused" in cluster.log.read_text())
+        stop(process)
+    said = [line.partition(" ")[2] for line in cluster.log.read_text().splitlines()]
+    assert max(map(said.count, said)) <= 3
+
+
 def test_an_unknown_option_is_named(cluster, stores):
     with cluster.consumer(**{"sasl.mechanizm": "PLAIN"}) as process:
         assert process.wait(60) == 1
