@@ -3,17 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test faults bench lint browser
+.PHONY: demo test faults bench lint browser promtool
 
 demo: .venv/.installed
 	@exec $(BIN)/rankbook demo $(ARGS)
 
-test: lint browser
+test: lint browser promtool
 	$(BIN)/pytest -m "not faults" $(ARGS)
 
-# pytest exits with 5 when no test is selected.
-faults: .venv/.installed-dev
-	$(BIN)/pytest -m faults $(ARGS) || [ $$? -eq 5 ]
+faults: browser
+	$(BIN)/pytest -m faults $(ARGS)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
@@ -31,6 +30,16 @@ browser: .venv/.installed-dev
 	elif [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get update -qq && \
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium; then :; \
 	else $(BIN)/playwright install chromium; fi
+
+# conda-forge has none. Debian's package is only unpacked, as installing it would start a Prometheus server.
+promtool: .venv/.installed-dev
+	@if command -v promtool >/dev/null || [ -x $(BIN)/promtool ]; then :; \
+	elif command -v apt-get >/dev/null; then set -e; \
+		[ "$$(id -u)" != 0 ] || apt-get update -qq; \
+		rm -rf .venv/debian; mkdir .venv/debian; cd .venv/debian; \
+		apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; \
+		dpkg-deb --extract *.deb .; mv usr/bin/promtool ../bin/; cd ..; rm -r debian; \
+	else echo "promtool is not on PATH, so the tests of the alert rules will be skipped." >&2; fi
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \

@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Min
 
 from leaderboard import delays, progress, stores
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
-from leaderboard.models import Publication, Verification
+from leaderboard.models import Delivery, Publication, Verification
 from scores import stream
 from seasons import lifecycle, statements
 from seasons.models import Season, State
@@ -49,6 +49,9 @@ def from_database(now: datetime) -> Survey:
     failing = set(Verification.objects.filter(id__in=latest, passed=False).values_list("season__slug", flat=True))
     for slug in failing | {season.slug for season, _ in live}:
         readings.append(Reading("check_failing", slug in failing, {"season": slug}))
+    pending = Delivery.objects.filter(state=Delivery.State.PENDING, webhook__active=True)
+    for name, since in pending.values_list("webhook__name").annotate(Min("event__at")):
+        readings.append(Reading("webhook_waiting_seconds", (now - since).total_seconds(), {"webhook": name}))
     failed = Verification.objects.filter(passed=False).values_list("purpose").annotate(Count("id"))
     return Survey(live, readings, dict.fromkeys(PURPOSES, 0) | dict(failed))
 

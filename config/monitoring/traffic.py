@@ -25,6 +25,7 @@ _durations = Histogram(
     buckets=BOUNDS,
     registry=_own,
 )
+_refusals.labels("internal")  # Prometheus sees no increase in a series that starts at 1.
 
 _flushing = threading.Lock()
 _timed: deque[tuple[str | None, str | None, int, float]] = deque(maxlen=100_000)
