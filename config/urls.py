@@ -1,7 +1,8 @@
 from django.urls import include, path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularSwaggerView
 
+from config.http import openapi
 from config.monitoring import health, metrics
 from leaderboard.api import urls as leaderboard
 from scores.api import urls as scores
@@ -13,7 +14,7 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("metrics", metrics.view),
-    path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("openapi.json", openapi.view, name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
     path("boards/", include("leaderboard.pages.urls")),
     path("admin/", include("config.admin.urls")),

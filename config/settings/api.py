@@ -14,7 +14,22 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Rankbook",
-    "DESCRIPTION": "Results in, exact versioned ranks out. Send `Authorization: Bearer KEY`.",
+    "DESCRIPTION": (
+        "Results in, exact versioned ranks out.\n\n"
+        "Make a key with `rankbook create_key NAME --scope read --scope write`, and send it as "
+        "`Authorization: Bearer KEY`. A public season can be read without one. Errors are RFC 9457 problems with a "
+        "stable `code`. A paged reply has `next_cursor`: send it back as `cursor`."
+    ),
+    "TAGS": [
+        {"name": "boards", "description": "Ranks. Every reply comes from one published version."},
+        {"name": "results", "description": "What match servers send."},
+        {"name": "seasons", "description": "Seasons, and series that make one for each period."},
+        {"name": "players", "description": "Names, avatars and regions."},
+        {"name": "finals", "description": "A closed season's standings, in revisions that never change."},
+        {"name": "corrections", "description": "Revoking results, bans, and late results."},
+        {"name": "audit", "description": "What the ledger holds."},
+    ],
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None, "defaultModelsExpandDepth": 0},
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,

@@ -1,6 +1,7 @@
 """Describes routes to drf-spectacular from the same msgspec shapes that check requests and make replies."""
 
 from collections.abc import Callable, Mapping
+from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -8,20 +9,31 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse, extend_schema
 from msgspec import Meta, Struct
 
+from seasons.api.examples import FIELDS
+
 JSON = "application/json"
 PROBLEM_JSON = "application/problem+json"
+# When each is given, and an example's code and detail.
 ERRORS = {
-    400: "`invalid`: the detail names the field.",
-    401: "No key, or one that is unknown or revoked.",
-    403: "The key lacks the scope.",
-    404: "No such season, version or item.",
-    409: "Refused; see `code`.",
-    410: "`version_expired` or `season_archived`.",
-    411: "The body was sent in chunks. Send Content-Length.",
-    413: "`too_large`.",
-    415: "The body is not application/json.",
-    429: "`rate_limited`; see Retry-After.",
-    503: "A store is down, or the index is being rebuilt; see Retry-After.",
+    400: ("The detail names the field.", "invalid", "limit: Expected `int` <= 1000."),
+    401: ("No key, or one that is unknown or revoked.", "key_required", "Authorization: send `Bearer KEY`."),
+    403: ("The key lacks the scope.", "scope_required", "Authorization: this key lacks the scope write."),
+    404: ("No such season, version or item.", "season_not_found", "season_id: there is no season 's9'."),
+    409: ("Refused; see `code`.", "season_closed", "finished_at: the season has closed."),
+    410: ("`version_expired` or `season_archived`.", "version_expired", "version: is no longer kept."),
+    411: ("The body was sent in chunks.", "length_required", "Content-Length: is required."),
+    413: ("The body is past the limit.", "too_large", "body: at most 8,388,608 bytes."),
+    415: ("The body is not JSON.", "unsupported_media_type", "Content-Type: send application/json."),
+    429: ("Too many requests; see Retry-After.", "rate_limited", "With no key, an address may send 1,000 a second."),
+    503: ("A store is down, or the index is lost; see Retry-After.", "index_unavailable", "Try again shortly."),
+}
+PATH_PARAMETERS = {
+    "season_id": ("string", "s1", "A season's id, or a series' for its current season."),
+    "series_id": ("string", "weekly", ""),
+    "player_id": ("string", "mia", "Percent-encoded as UTF-8."),
+    "correction_id": ("string", "case-311", ""),
+    "revision": ("integer", 1, "1 is the first final; each amendment adds one."),
+    "held_id": ("integer", 1, "The `id` that the list of held results gives."),
 }
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -52,6 +64,10 @@ def describe(shape: Any) -> dict[str, Any]:
 
 
 def add_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    for component in _components.values():
+        for name, field in component.get("properties", {}).items():
+            if name in FIELDS and (FIELDS[name] is not None or {"type": "null"} in field.get("anyOf", ())):
+                field.setdefault("examples", [FIELDS[name]])
     result["components"].setdefault("schemas", {}).update(sorted(_components.items()))
     return result
 
@@ -63,6 +79,13 @@ def _parameters(query: type[Struct]) -> list[OpenApiParameter]:
         plain = {**schema.get("anyOf", [{}])[0], **{k: v for k, v in schema.items() if k != "anyOf" and v is not None}}
         parameters.append(OpenApiParameter(name, plain, description=plain.pop("description", "")))
     return parameters
+
+
+def _refusal(status: int) -> OpenApiResponse:
+    when, code, detail = ERRORS[status]
+    problem = ProblemDetails("about:blank", HTTPStatus(status).phrase, status, code, detail)
+    example = OpenApiExample(code, msgspec.to_builtins(problem), media_type=PROBLEM_JSON, status_codes=[status])
+    return OpenApiResponse(describe(ProblemDetails), when, [example])
 
 
 def operation(
@@ -77,12 +100,12 @@ def operation(
 ) -> Callable[[F], F]:
     """`sent` and `answered` are examples of the body and of the reply."""
     responses: dict[Any, Any] = {
-        (status, PROBLEM_JSON): OpenApiResponse(describe(ProblemDetails), text)
-        for status, text in ERRORS.items()
-        if body or status not in (411, 413, 415)
+        (status, PROBLEM_JSON): _refusal(status) for status in ERRORS if body or status not in (411, 413, 415)
     }
     for status, shape in replies.items():
-        responses[status] = OpenApiResponse(shape and describe(shape), summary)
+        responses[status] = OpenApiResponse(
+            shape and describe(shape), "A repeat." if status == 200 and 201 in replies else summary
+        )
     examples = [OpenApiExample("Request", sent, request_only=True)] if sent else []
     if answered:
         examples.append(OpenApiExample("Reply", answered, response_only=True, status_codes=list(map(str, replies))))
@@ -114,13 +137,15 @@ class Schema(AutoSchema):
         return False
 
     def _resolve_path_parameters(self, variables: list[str]) -> list[dict[str, Any]]:
-        numbers = ("revision", "held_id")
+        known = ((name, *PATH_PARAMETERS[name]) for name in variables)
         return [
-            {
-                "in": "path",
-                "name": name,
-                "required": True,
-                "schema": {"type": "integer" if name in numbers else "string"},
-            }
-            for name in variables
+            {"in": "path", "name": name, "required": True, "schema": {"type": kind}, "example": example}
+            | ({"description": text} if text else {})
+            for name, kind, example, text in known
         ]
+
+    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
+        responses: dict[str, Any] = super()._get_response_bodies(direction)
+        if self.method == "GET" and self.path.startswith("/v1/") and not self.path.endswith(".csv"):
+            responses["304"] = {"description": "If-None-Match holds this reply's ETag."}
+        return dict(sorted(responses.items()))
