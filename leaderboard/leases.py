@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from django_redis import get_redis_connection
-from redis.exceptions import LockNotOwnedError, RedisError
+from redis.exceptions import LockNotOwnedError, OutOfMemoryError, RedisError
 from redis.lock import Lock
 
-from leaderboard.index.errors import Unreachable
+from leaderboard.index.errors import Full, Unreachable
 
 SECONDS = 3.0
 JOB_SECONDS = 15.0  # A rebuild that loses its lease starts again, so a short stall must not cost it.
@@ -29,6 +29,8 @@ def lease(name: str, *, wait: float = 0, seconds: float = SECONDS) -> Iterator[b
     lock: Lock = get_redis_connection().lock(f"rankbook:lease:{name}", seconds, sleep=0.01, thread_local=False)
     try:
         held = lock.acquire(blocking=wait > 0, blocking_timeout=wait)
+    except OutOfMemoryError as error:
+        raise Full(str(error)) from error
     except RedisError as error:
         raise Unreachable(str(error)) from error
     if not held:

@@ -221,6 +221,22 @@ def test_the_old_index_serves_new_results_during_a_rebuild_and_the_new_one_catch
     assert season.ranks(version=1) == ranks_of(SCORES)
 
 
+@pytest.mark.parametrize("banned", [False, True], ids=["never played", "everyone banned"])
+def test_an_empty_season_is_rebuilt(season, banned):
+    index = Inside(season)
+    if banned:
+        season.send("ada", 1)
+        season.correct("ban", "ada")
+    season.publish()
+    index.redis.delete(*index.stored())
+    index.publish_once()
+
+    assert "rebuild" in index.tick()
+    assert season.rebuild().passed
+    season.fill({"bo": 2})
+    assert season.ranks() == [("bo", 2, 1)]
+
+
 def test_shadow_reads_that_differ_discard_the_old_index(season, index):
     swap_a_standing(index, "p29")
     index.swap_a_key(0)  # Directory and bucket agree, so no reader can tell.
@@ -239,15 +255,17 @@ def test_a_rebuild_that_is_overtaken_by_another_stops_at_its_next_page(season, i
     assert index.namespaces() == {index.row.namespace}
 
 
-@pytest.mark.parametrize("lost", [False, True], ids=["intact", "lost"])
-def test_a_rebuild_that_fills_redis_gives_the_memory_back(season, index, lost):
+@pytest.mark.parametrize(
+    ("lost", "step"), [(False, "index.builder._finish"), (True, "index.builder._finish"), (False, "rebuild._take_over")]
+)
+def test_a_rebuild_that_fills_redis_gives_the_memory_back(season, index, lost, step):
     if lost:
         index.redis.delete(index.bucket()[1])
         season.send("p00", 0)
         assert index.unavailable()
         index.publish_once()
     try:
-        with before("leaderboard.index.builder._finish", lambda: index.redis.config_set("maxmemory", 1)):
+        with before(f"leaderboard.{step}", lambda: index.redis.config_set("maxmemory", 1)):
             assert not season.rebuild().passed
     finally:
         index.redis.config_set("maxmemory", 0)

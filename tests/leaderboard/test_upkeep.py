@@ -3,6 +3,7 @@
 from unittest import mock
 
 import pytest
+from django.utils import timezone
 
 from leaderboard import applying, leases, publishing, sweeping, ticking
 from leaderboard.finals import closing, rows
@@ -142,6 +143,21 @@ def test_a_large_epoch_is_not_flipped_while_another_worker_has_a_part(season, in
 
     assert season.publish() == 2
     assert season.ranks() == ranks_of(raised)
+
+
+def test_parts_applied_before_a_restore_do_not_count_for_another_epoch_of_that_number(season, index, settings):
+    settings.RANKBOOK_PART_ENTRIES = 1
+    season.send_batch([{"player_id": player, "score": 99} for player in ("p00", "p01")])
+    with dying_at("leaderboard.index.writer.complete"):
+        index.publish_once()
+
+    with (
+        mock.patch("seasons.epochs.sealed_at", return_value=timezone.now()),
+        mock.patch.object(stream, "net_changes", return_value=[[("p02", 2, 0, None, 99, 0, None)]]),
+    ):
+        index.publish_once()
+
+    assert (index.row.version, index.row.lost) == (1, True)
 
 
 def test_an_epoch_that_rewrites_most_of_the_board_is_built_as_a_rebuild(season, index, settings):

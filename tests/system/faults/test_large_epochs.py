@@ -87,10 +87,10 @@ def test_a_helper_lost_half_way_only_costs_time(rig, fault):
 @pytest.mark.timeout(900)
 def test_200_000_players_on_one_score_across_the_top_100_are_exact_in_buckets_of_bounded_size(rig):
     rules = {"policy": "best", "ties": "shared"}
-    traffic = Traffic(rig, players=60, rules=rules)
+    traffic = Traffic(rig, players=60, rules=rules, regions=[None])
     heap = [f"h{n}" for n in range(200_000)]
     traffic.write([{**result, "score": 1000} for result in traffic.results(traffic.players)])
-    traffic.write([{**result, "score": 500, "region": None} for result in traffic.results(heap)])
+    traffic.write([{**result, "score": 500} for result in traffic.results(heap)])
     traffic.players += heap[::1000]
     with traffic:
         top = traffic.board.get("leaderboard/top").json()["members"]

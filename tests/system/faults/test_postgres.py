@@ -1,4 +1,4 @@
-"""A PostgreSQL that dies, and one that is restored from a dump."""
+"""No acknowledged result is lost: PostgreSQL or the web server dies, or a dump is restored."""
 
 import subprocess
 from contextlib import contextmanager
@@ -28,6 +28,14 @@ def test_with_postgres_dead_writes_get_503_reads_go_on_and_nothing_acknowledged_
         finally:
             own_postgres.start()
     assert traffic.refusals.keys() == {("write", "database_unavailable")}
+    assert rig.repairs(traffic.board) == []
+
+
+def test_a_web_server_killed_under_writes_loses_nothing_and_counts_nothing_twice(rig):
+    with Traffic(rig) as traffic:
+        rig.kill("web")
+        traffic.until(lambda: traffic.refusals["write", "no answer"])
+        rig.start("web")
     assert rig.repairs(traffic.board) == []
 
 

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import count, groupby
 
+import httpx
+
 from tests import reference
 from tests.client import code, ok, player_path, unique
 from tests.reference import Reference, spelled
@@ -17,6 +19,7 @@ RULES = {"policy": "sum", "ties": "first_to_reach"}
 REGIONS = [None, "DE", "JP"]
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PAUSE = 0.1
+NO_ANSWER = (httpx.NetworkError, httpx.RemoteProtocolError)
 HONEST = {(503, "index_unavailable"), (503, "database_unavailable"), (503, "database_busy")}
 HONEST_IF_PINNED = {(410, "version_expired"), (404, "version_not_found")}
 
@@ -24,10 +27,11 @@ HONEST_IF_PINNED = {(410, "version_expired"), (404, "version_not_found")}
 class Traffic:
     """Entering fills a season and starts both. Leaving waits for the service to recover, and checks everything."""
 
-    def __init__(self, service, *, players=150, rules=RULES, board=None, model=None):
+    def __init__(self, service, *, players=150, rules=RULES, regions=REGIONS, board=None, model=None):
         self.board = board or service.make_season(**rules)
         self.model = model or Reference(**rules)
         self.players = [f"p{n}" for n in range(players)]
+        self.regions = regions
         self.answers = []
         self.refusals = Counter()  # of ("read" or "write", code)
         self.batches = 0
@@ -67,7 +71,7 @@ class Traffic:
                 "player_id": player,
                 "score": pick.randrange(4),
                 "finished_at": spelled(START + timedelta(seconds=pick.randrange(5))),
-                "region": REGIONS[sum(player.encode()) % len(REGIONS)],
+                "region": self.regions[sum(player.encode()) % len(self.regions)],
             }
             for player in players
         ]
@@ -88,7 +92,11 @@ class Traffic:
                 self.batches += 1
 
     def _try_write(self, batch):
-        reply = self.board.post("scores:batchApply", {"results": batch})
+        try:
+            reply = self.board.post("scores:batchApply", {"results": batch})
+        except NO_ANSWER:
+            self.refusals["write", "no answer"] += 1
+            return None
         if reply.status_code == 200:
             return reply.json()["results"]
         assert code(reply) in HONEST, reply.text
@@ -104,12 +112,16 @@ class Traffic:
         for turn in count():
             if self._stop.wait(PAUSE / 2):
                 return
-            query = {"region": region} if (region := pick.choice(REGIONS)) else {}
+            query = {"region": region} if (region := pick.choice(self.regions)) else {}
             if pick.random() < 0.3:
                 query["version"] = max(0, version - pick.randrange(3))
             route = ("top", "rank", "neighbors", "lookup")[turn % 4]
             players = pick.sample(self.players, 40)
-            reply = self._ask(route, players, query)
+            try:
+                reply = self._ask(route, players, query)
+            except NO_ANSWER:
+                self.refusals["read", "no answer"] += 1
+                continue
             if reply.status_code == 200:
                 answer = reply.json()
                 assert answer["leaderboard_version"] == query.get("version", answer["leaderboard_version"])
