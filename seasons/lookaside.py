@@ -16,6 +16,9 @@ from django.db import InterfaceError, OperationalError
 
 TRUSTED_SECONDS = 3
 KEPT_SECONDS = 86_400
+# A cache that has gone silent is left alone for a while, or every write would wait for its timeouts.
+SILENT_SECONDS = 0.4
+AVOIDED_SECONDS = 5
 
 T = TypeVar("T")
 
@@ -26,6 +29,7 @@ class Lookaside(Generic[T]):
         self.load = load
         self.local: LRUCache[str, tuple[float, T]] = LRUCache(4096)
         self.guard = threading.Lock()
+        self.avoid_cache_until = 0.0
 
     def get(self, name: str, *, shared: bool = False) -> T | None:
         """With `shared`, skip this process's copy, and so see at once what another process has just stored."""
@@ -33,25 +37,23 @@ class Lookaside(Generic[T]):
             remembered = self.local.get(name)
         if remembered and not shared and time.time() - remembered[0] < settings.RANKBOOK_PROCESS_CACHE_SECONDS:
             return remembered[1]
-        copy: tuple[float, T] | None = cache.get(f"{self.prefix}:{name}")
+        copy = None if self._avoiding_cache() else self._shared_copy(name)
         if copy and time.time() - copy[0] < TRUSTED_SECONDS:
             self._remember(name, copy[1])
             return copy[1]
         try:
-            return self.reload(name)
+            return self._load_here(name) if self._avoiding_cache() else self.reload(name)
         except (OperationalError, InterfaceError):
             # Never this process's copy: it may be of a key that was revoked long ago.
-            if copy is None:
+            if (copy := copy or self._shared_copy(name)) is None:
                 raise
             self.put({name: copy[1]})
             return copy[1]
 
     def reload(self, name: str) -> T | None:
-        value = self.load(name)
+        value = self._load_here(name)
         if value is None:
             cache.delete(f"{self.prefix}:{name}")
-            with self.guard:
-                self.local.pop(name, None)
         else:
             self.put({name: value})
         return value
@@ -65,3 +67,22 @@ class Lookaside(Generic[T]):
     def _remember(self, name: str, value: T) -> None:
         with self.guard:
             self.local[name] = (time.time(), value)
+
+    def _load_here(self, name: str) -> T | None:
+        value = self.load(name)
+        if value is None:
+            with self.guard:
+                self.local.pop(name, None)
+        else:
+            self._remember(name, value)
+        return value
+
+    def _shared_copy(self, name: str) -> tuple[float, T] | None:
+        asked_at = time.monotonic()
+        copy: tuple[float, T] | None = cache.get(f"{self.prefix}:{name}")
+        if copy is None and time.monotonic() - asked_at > SILENT_SECONDS:
+            self.avoid_cache_until = time.monotonic() + AVOIDED_SECONDS
+        return copy
+
+    def _avoiding_cache(self) -> bool:
+        return time.monotonic() < self.avoid_cache_until

@@ -1,5 +1,6 @@
-"""Cached rows while PostgreSQL is down."""
+"""Cached rows while PostgreSQL or Redis is down."""
 
+import time
 from unittest import mock
 
 import pytest
@@ -31,3 +32,14 @@ def test_a_key_that_another_process_revoked_does_not_come_back(load):
     load.side_effect = OperationalError
     with pytest.raises(OperationalError):
         here.get("key")
+
+
+def test_a_silent_cache_is_waited_for_once_and_not_by_every_request(load, monkeypatch):
+    monkeypatch.setattr(lookaside, "AVOIDED_SECONDS", 600)
+    known = Lookaside(unique(), load)
+    with mock.patch.object(lookaside, "cache") as silent:
+        silent.get.side_effect = lambda _: time.sleep(0.5)
+        assert [known.get("key") for _ in range(3)] == ["granted"] * 3
+        load.return_value = None
+        assert known.get("key") is None
+    assert len(silent.mock_calls) == 1

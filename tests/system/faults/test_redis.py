@@ -1,5 +1,7 @@
 """A Redis that loses keys, dies, or runs out of memory. It is also the broker and the cache."""
 
+import signal
+
 import pytest
 
 from tests.client import code, ok
@@ -61,6 +63,17 @@ def test_with_redis_dead_reads_get_503_and_results_are_still_taken(rig, own_redi
         finally:
             own_redis.start()
     assert not [kind for kind, _ in traffic.refusals if kind == "write"]
+
+
+def test_with_redis_frozen_reads_get_503_and_results_are_still_taken(rig, own_redis):
+    with Traffic(rig) as traffic:
+        own_redis.send_signal(signal.SIGSTOP)
+        try:
+            traffic.keep_writing(10)
+            assert code(traffic.board.get("players/p1/rank")) == (503, "index_unavailable")
+        finally:
+            own_redis.send_signal(signal.SIGCONT)
+    assert rig.repairs(traffic.board) == []
 
 
 def test_with_redis_out_of_memory_the_last_version_is_served_stale_and_then_catches_up(rig):
