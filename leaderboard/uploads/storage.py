@@ -47,7 +47,7 @@ def accept(target: str, file: "File[bytes]", options: Options, *, actor: str) ->
 
 def copy(upload: Upload, into: IO[bytes]) -> bool:
     """False if the chunks are gone, because another worker has ended the import meanwhile."""
-    for data in upload.chunks.order_by("number").values_list("data", flat=True).iterator(chunk_size=4):
-        into.write(data)
+    for number in range(upload.chunks.count()):
+        into.writelines(upload.chunks.filter(number=number).values_list("data", flat=True))
     into.flush()
     return into.tell() == upload.size

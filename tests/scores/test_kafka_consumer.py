@@ -16,7 +16,8 @@ from config.local import processes
 from scores.models import Entry, Refusal
 from tests import servers
 from tests.live import Service
-from tests.scores.test_kafka_messages import result, standings
+from tests.scores.test_import_scores import standings
+from tests.scores.test_kafka_messages import result
 from tests.stack import wait_for
 
 TOPIC = "results"

@@ -2,14 +2,17 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from scores.kafka import messages, options
-from scores.models import Entry, LateResult, Refusal, StandingRow
+from scores.models import Entry, LateResult, Refusal
 from seasons import series
 from seasons.errors import Invalid
 from seasons.models import Season
 from tests.client import unique
+from tests.leaderboard.test_uploads import logged_in
+from tests.scores.test_import_scores import standings
 
 
 def result(season_id, player_id="a", score=1, **fields):
@@ -23,11 +26,6 @@ def message(value, sent_at=None):
 
 def take(*batch):
     return messages.take(batch, now=timezone.now())
-
-
-def standings(season_id):
-    rows = StandingRow.objects.filter(season__slug=season_id, score__isnull=False)
-    return dict(rows.values_list("player_id", "score"))
 
 
 BAD = {
@@ -70,6 +68,13 @@ def test_a_refused_message_shows_in_its_players_history(season):
     take(message(result(season.id, 7, score=0.5)))
     [entry] = season.audit("players/7/history").json()["entries"]
     assert (entry["kind"], entry["code"]) == ("refusal", "invalid")
+
+
+def test_an_operator_finds_a_message_that_names_no_season_by_its_source(stores):
+    take(bad := message(b"<b>\0\xff"))
+    page = logged_in("Operator").get(reverse("desk:refusals"), {"source": bad.source}).text
+    assert "not JSON in UTF-8" in page
+    assert r"&lt;b&gt;\x00\xff" in page
 
 
 def test_a_message_refused_for_its_season_is_taken_on_a_replay_once_the_season_exists(make_season):
