@@ -187,7 +187,7 @@ class Desk:
                 season_id=self.terms.id,
                 player_id=player,
                 event_id=result.event_id,
-                result=msgspec.to_builtins(result),
+                result=msgspec.to_builtins(replace(result, source=None, message="")),
                 reply=msgspec.to_builtins(reply),
                 standing_score=self.book.standings[player].score,
                 state=reply.outcome,
