@@ -38,5 +38,7 @@ LOGGING = {
         # Django's warnings are about refused requests, which /metrics counts.
         "django": {"handlers": [], "level": "ERROR"},
         "_granian": {"handlers": [], "propagate": True},
+        # It warns whenever a worker stops with a tick on its way.
+        "kombu.transport.virtual.base": {"level": "ERROR"},
     },
 }

@@ -77,6 +77,8 @@ def _parameters(query: type[Struct]) -> list[OpenApiParameter]:
     parameters = []
     for name, schema in fields.items():
         plain = {**schema.get("anyOf", [{}])[0], **{k: v for k, v in schema.items() if k != "anyOf" and v is not None}}
+        if "enum" in plain:
+            plain["type"] = "string"
         parameters.append(OpenApiParameter(name, plain, description=plain.pop("description", "")))
     return parameters
 

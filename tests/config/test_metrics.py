@@ -50,6 +50,18 @@ def test_a_result_shows_as_lag_until_it_is_published_and_then_as_a_delay(api, se
     assert waited >= before("unpublished_age_seconds", season=season.id)
 
 
+def test_results_and_refusals_are_counted_alike_singly_and_in_batches(api, season):
+    def counts():
+        scrape = Scrape(api)
+        return scrape("results_total", outcome="accepted") or 0, scrape("refusals_total", code="invalid") or 0
+
+    taken, refused = counts()
+    season.send("mia", 5)
+    season.apply("mia", "five")
+    season.send_batch([{"player_id": "zed", "score": score} for score in (1, 2, "three")])
+    assert counts() == (taken + 3, refused + 2)
+
+
 def test_buckets_jobs_and_failed_checks_are_shown(api, season, settings):
     settings.RANKBOOK_BUCKET_LIMIT = 20
     season.fill({f"p{n}": n for n in range(100)})

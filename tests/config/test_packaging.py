@@ -1,16 +1,17 @@
+import re
 import subprocess
 import sys
 
-import httpx
 import pytest
 
 from tests import servers
-from tests.stack import CHECKOUT, Stack
+from tests.live import Service
+from tests.stack import CHECKOUT
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """The wheel alone, in a folder that comes before the checkout on the path."""
+    """The wheel alone."""
     folder = tmp_path_factory.mktemp("installed")
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder, CHECKOUT], check=True
@@ -29,14 +30,28 @@ def test_the_wheel_holds_every_module_template_static_file_query_and_script(inst
     assert expected <= files(installed / ("config/templates" if source == "templates" else source))
 
 
-def test_the_installed_command_runs_the_service_outside_the_checkout(installed):
-    with servers.postgres(fsync=False) as postgres, servers.redis() as redis:
-        env = {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url, "PYTHONPATH": str(installed)}
-        with Stack(env, only=[], migrate=False) as stack:
-            stack.start("up", [str(installed / "bin" / "rankbook"), "up", f"--port={stack.port}", "--workers=1"])
-            stack.wait_until_ready()
-            for path in ("/docs/", "/admin/login/", "/static/admin/css/base.css"):
-                assert httpx.get(stack.url + path, trust_env=False).status_code == 200, path
-            code = "import config; print(config.__file__)"
-            assert str(installed) in stack.run("shell", "-c", code, check=True).stdout
-            stack.stop("up")
+@pytest.mark.faults
+@pytest.mark.timeout(1200)
+def test_a_plain_install_runs_the_service_outside_the_checkout(tmp_path):
+    """In an environment of its own, where the development extras cannot stand in for a missing dependency."""
+    programs = tmp_path / "bin"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    install = ["--python", programs / "python", "install", "-q", "--no-compile", "-c", CHECKOUT / "constraints.txt"]
+    subprocess.run([sys.executable, "-m", "pip", *install, CHECKOUT], check=True)
+    with (
+        servers.postgres(fsync=False) as postgres,
+        servers.redis() as redis,
+        Service(postgres.url, redis.url, only=[]) as service,
+    ):
+        service.start(
+            "up", [str(programs / "rankbook"), "up", f"--port={service.port}", "--workers=1"], env={"PYTHONPATH": ""}
+        )
+        service.wait_until_ready()
+        season = service.make_season(public=True)
+        season.fill({"mia": 5})
+        assert season.close()["total_players"] == 1
+        for page in ("/docs/", "/admin/login/", f"/boards/{season.id}/"):
+            assets = re.findall(r'"(/static/[^"]+)"', service.api.get(page).raise_for_status().text)
+            assert {service.api.get(path).status_code for path in assets} == {200}, page
+        service.stop("up")
+        assert "Traceback" not in service.log("up")

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -62,6 +63,7 @@ def one_line(finished):
     return line
 
 
+@pytest.mark.faults
 def test_up_keeps_its_secrets_restarts_what_dies_and_takes_everything_with_it_when_killed(home):
     home.up()
     assert why_not_ready(home.url) is None
@@ -112,6 +114,7 @@ def test_up_clears_what_a_killed_one_left_keeps_the_data_and_stops_cleanly(home)
     home.process.send_signal(signal.SIGTERM)
     assert home.process.wait() == 0
     assert not any(map(is_alive, family))
+    assert not re.search("WARNING|ERROR|Traceback", home.output.read_text())
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
