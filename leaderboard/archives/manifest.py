@@ -32,10 +32,15 @@ class Part(Struct, frozen=True):
     content: Content
 
 
-class Manifest(Struct, frozen=True):
+class _Head(Struct, frozen=True):
+    """What the manifest of every format has."""
+
     format: int
     season_id: str
     season_uid: str
+
+
+class Manifest(_Head, frozen=True):
     order: str
     policy: str
     ties: str
@@ -58,8 +63,8 @@ def read(folder: Path) -> Manifest:
         raise Refused(f"{path} is too large to be the manifest of a Rankbook archive.")
     try:
         fields = json.loads(path.read_bytes())
-        if isinstance(fields, dict) and "season_uid" in fields and fields.get("format", FORMAT) != FORMAT:
-            raise Refused(f"{path} is of format {fields['format']!r}, and this Rankbook reads {FORMAT}. Upgrade it.")
+        if (number := msgspec.convert(fields, _Head).format) > FORMAT:
+            raise Refused(f"{path} is of format {number}, and this Rankbook reads {FORMAT}. Upgrade it.")
         return msgspec.convert(fields, Manifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Refused(f"{path} is damaged, or is not the manifest of a Rankbook archive: {error}.") from None

@@ -1,6 +1,7 @@
 """One POST to a receiver. It touches no database, so it may run in any thread."""
 
 import asyncio
+import logging
 import socket
 from contextlib import closing, suppress
 from functools import cache
@@ -11,6 +12,8 @@ from django.conf import settings
 
 from leaderboard.webhooks import addresses
 from seasons.errors import Invalid
+
+log = logging.getLogger(__name__)
 
 _tls = cache(httpx.create_ssl_context)
 
@@ -43,6 +46,9 @@ def post(message: Message) -> Outcome:
         return Outcome(False, "The host's name could not be resolved.")
     except (httpx.HTTPError, OSError) as error:
         return Outcome(False, f"The connection failed: {str(error) or type(error).__name__}")
+    except Exception:  # Whatever one receiver provokes, its delivery must back off and the others go on.
+        log.exception("A webhook call broke.")
+        return Outcome(False, "The call broke. The worker's log says why.")
     note = " Redirects are not followed: give the final URL." if httpx.codes.is_redirect(status) else ""
     return Outcome(httpx.codes.is_success(status), f"HTTP {status}.{note}")
 

@@ -1,6 +1,7 @@
 import socket
 import ssl
 import threading
+from ipaddress import ip_network
 
 import pytest
 import trustme
@@ -79,6 +80,22 @@ def test_a_name_is_looked_up_once_and_the_checked_address_is_called(resolver, re
     assert resolver.names == ["xn--bcher-kva.test"]
     (call,) = receiver.calls
     assert (call.headers["Host"], call.path) == (f"xn--bcher-kva.test:{receiver.server_port}", "/hook?token=1")
+
+
+def test_a_hosts_next_address_is_tried_when_one_refuses(settings, resolver, receiver):
+    settings.RANKBOOK_WEBHOOK_NETWORKS = [ip_network("127.0.0.0/30")]
+    with socket.socket() as not_listening:
+        try:
+            not_listening.bind(("127.0.0.2", receiver.server_port))
+        except OSError:
+            pytest.skip("this system has one loopback address")
+        resolver.on_look_up = lambda: ["127.0.0.2", LOOPBACK]
+        assert post(f"http://rewards.test:{receiver.server_port}/").delivered
+
+
+def test_an_error_that_nobody_foresaw_is_a_failed_call(resolver, receiver):
+    resolver.on_look_up = lambda: 1 / 0
+    assert post(f"http://rewards.test:{receiver.server_port}/") == (False, "The call broke. The worker's log says why.")
 
 
 def test_the_environments_proxy_is_not_used(monkeypatch, receiver):
