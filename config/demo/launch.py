@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+from rich.console import Console
+
 from config.local import processes, up
 from config.local.environment import chosen_by_user
 from config.local.errors import CannotStart
@@ -24,7 +26,11 @@ def run(*, host: str, port: int, workers: int | None, players: int | None) -> No
     def prepare(url: str, environment: dict[str, str]) -> None:
         command = _calling("sample", f"prepare({url!r}, {wanted})")
         # In a session of its own, like up's children: Ctrl-C reaches only us, and we end it.
-        if subprocess.call(command, env=environment, cwd=processes.CODE_ROOT, start_new_session=True):
+        try:
+            status = subprocess.call(command, env=environment, cwd=processes.CODE_ROOT, start_new_session=True)
+        finally:
+            Console(stderr=True).show_cursor()  # Its progress bar may not have had the chance.
+        if status:
             raise CannotStart(f"Could not load the sample data. Run it again, or delete {home()} to start afresh.")
 
     matches = _calling("matches", f"play({wanted})")

@@ -7,7 +7,6 @@ from leaderboard.questions import Band
 
 HEIGHT = 100
 LEAST_HEIGHT = 1.5  # so that one player beside a million can be seen
-FEWEST_SLOTS = 8
 
 
 @dataclass(frozen=True)
@@ -22,20 +21,18 @@ class Bar:
 @dataclass(frozen=True)
 class Chart:
     bars: list[Bar]
-    width: int
     low: int
     high: int
     tallest: Band
 
 
 def of(bands: Sequence[Band], marked_score: int | None) -> Chart | None:
-    if not bands:
+    if len(bands) < 2:
         return None
     tallest = max(bands, key=lambda band: band.players)
-    width = max(len(bands), FEWEST_SLOTS)
     bars = []
     for number, band in enumerate(bands):
         height = round(max(HEIGHT * band.players / tallest.players, LEAST_HEIGHT), 1) if band.players else 0
         marked = marked_score is not None and band.min_score <= marked_score <= band.max_score
-        bars.append(Bar(band, number + (width - len(bands)) / 2 + 0.1, round(HEIGHT - height, 1), height, marked))
-    return Chart(bars, width, bands[0].min_score, bands[-1].max_score, tallest)
+        bars.append(Bar(band, number + 0.1, round(HEIGHT - height, 1), height, marked))
+    return Chart(bars, bands[0].min_score, bands[-1].max_score, tallest)

@@ -43,8 +43,8 @@ class Content:
 
     @property
     def long_scores(self) -> bool:
-        """Whether the podium needs smaller type."""
-        return any(abs(row.score) >= 10**8 for row in self.podium)
+        """Whether they need smaller type."""
+        return any(abs(row.score) >= 10**8 for row in self.podium + self.rows)
 
 
 def of(snapshot: Snapshot, query: Query) -> Content:

@@ -14,7 +14,7 @@ MOST = 20
 
 @dataclass(frozen=True)
 class Matches:
-    members: list[Member]  # the one with that id first, then by name
+    members: list[Member]  # in board order
     more: bool
     names_searched: bool
 
@@ -23,7 +23,9 @@ def find(snapshot: Snapshot, text: str, region: str | None) -> Matches:
     named = _named(snapshot, text, region) if snapshot.board.total() else []
     asked = list(dict.fromkeys([text, *(named or [])]))
     members = [member for member in snapshot.board.members(asked) if member.rank]
-    return Matches(members[:MOST], len(members) > MOST, named is not None)
+    return Matches(
+        sorted(members[:MOST], key=lambda member: member.position or 0), len(members) > MOST, named is not None
+    )
 
 
 def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | None:

@@ -102,11 +102,11 @@ def test_a_search_finds_only_those_ranked_on_that_board(api, make_season, season
     season.correct("ban", banned)
     season.fill({two: 9, banned: 9})
     season.send(waiting, 1)
-    assert visit(season, q=tag).players == [one, two]
+    assert visit(season, q=tag).players == [two, one]
     season.correct("ban", waiting)
     for step in (season.publish, season.close):
         step()
-        assert visit(season, q=f" {tag.lower()} ").ranks == [(one, "2"), (two, "1")]
+        assert visit(season, q=f" {tag.lower()} ").ranks == [(two, "1"), (one, "2")]
         for query in ({"q": f"{tag} o"}, {"q": one}, {"q": tag, "region": "DE"}):
             assert visit(season, **query).reply.url.params["player"] == one
         for query in ({"q": f"{tag} A"}, {"q": private[0]}, {"player": private[0]}, {"q": "%"}, {"q": f"{tag}_"}):
