@@ -13,7 +13,7 @@ from scores.book import Book
 from scores.models import Entry, LateResult
 from scores.requests import Request
 from scores.rules import Result, Standing
-from seasons.errors import Invalid
+from seasons.errors import Invalid, Problem
 
 _COLUMNS = ("kind", "event_id", "score", "finished_at", "metadata")
 
@@ -87,5 +87,7 @@ class Effects:
 
     def _accept(self, request: Request) -> None:
         held = LateResult.objects.get(pk=request.params["held_id"])
+        if held.state == LateResult.State.REJECTED:  # as a dry run can find it
+            raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
         self._append(request, self.book.standing(request.player_id))
         ledger.record(self.book, msgspec.convert(held.result, Result), correction_id=request.correction_id)

@@ -24,8 +24,10 @@ def players(seasons: Sequence[Season], text: str, limit: int) -> list[Found]:
     ]
     found: dict[tuple[str, int], StandingRow | None] = {
         (text, season_id): None
-        for season_id in known
-        if any(model.objects.filter(season=season_id, player_id=text).exists() for model in (Refusal, LateResult))
+        for uncounted in (Refusal.objects.all(), LateResult.objects.all())
+        for season_id in uncounted.filter(season__in=seasons, player_id=text)
+        .values_list("season", flat=True)
+        .distinct()
     }
     found |= {(row.player_id, row.season_id): row for row in standings}
     order = sorted(found, key=lambda key: (key[0] != text, key[0], -key[1]))

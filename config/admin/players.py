@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from config.admin import vitals
 from config.admin.forms import Form, TimeField, season_choice
@@ -74,6 +75,10 @@ def search(request: HttpRequest) -> HttpResponse:
 def player(request: HttpRequest, season: Season) -> HttpResponse:
     player_id, index = named_player(request), vitals.Index()
     card = profiles.cards([player_id])[player_id]
+    place, standing = (
+        index.ask(season, lambda snapshot: _place(snapshot, player_id)),
+        history.standing(season, player_id),
+    )
     record = None
     with suppress(Gone):  # An archived season still has its finals to show.
         route, cursor = f"desk:{season.slug}:{player_id}", request.GET.get("after")
@@ -86,13 +91,14 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         (card and card.display_name) or player_id,
         season=season,
         player_id=player_id,
-        place=index.ask(season, lambda snapshot: _place(snapshot, player_id)),
+        place=place,
+        pending=place and standing and standing.epoch > place.reading.version,
         trouble=index.trouble,
-        standing=history.standing(season, player_id),
+        standing=standing,
         page=record,
         placings=revisions.placings(season, player_id),
         disputes=Dispute.objects.filter(season=season, player_id=player_id).order_by("-id")[:PAGE_SIZE],
-        form=MomentForm(),
+        form=MomentForm(initial={"at": (season.cutoff_at or timezone.now()).replace(minute=0, second=0)}),
     )
 
 

@@ -11,6 +11,8 @@ from config.admin.pages import newest_first, page, show
 from scores.models import Correction, Refusal
 from seasons.models import AuditEvent
 
+MINUTE = forms.DateTimeInput({"type": "datetime-local"})
+
 
 class Filter(Form):
     """`LOOKUPS` has the lookup for each field that is not simply matched."""
@@ -28,12 +30,12 @@ class Filter(Form):
 
 
 class AuditFilter(Filter):
-    LOOKUPS = {**Filter.LOOKUPS, "action": "action__startswith", "since": "at__gte", "until": "at__lte"}
+    LOOKUPS = {**Filter.LOOKUPS, "action": "action__startswith", "since": "at__gte", "until": "at__lt"}
 
     actor = forms.CharField(required=False)
     action = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "correction.ban"}))
-    since = TimeField(label="From (UTC)", required=False)
-    until = TimeField(label="To (UTC)", required=False)
+    since = TimeField(label="From (UTC)", required=False, widget=MINUTE)
+    until = TimeField(label="Before (UTC)", required=False, widget=MINUTE)
 
 
 class RefusalFilter(Filter):

@@ -18,7 +18,8 @@ from seasons import lifecycle, tiers
 from seasons.models import Season, State
 
 TOP = 10
-BANDS = 40
+LATEST = 6
+BANDS = 50
 JOBS = {"close": "Closing", "amendment": "Amending", "rebuild": "Rebuilding", "manual": "Checking", "audit": "Checking"}
 
 
@@ -71,6 +72,8 @@ def steps(season: Season, now: datetime) -> list[tuple[str, str]]:
 def season(request: HttpRequest, season: Season) -> HttpResponse:
     now, index = timezone.now(), vitals.Index()
     glance = index.ask(season, Glance.of)
+    latest = activity.latest(season, LATEST)
+    named = {entry.player_id for entry in latest} | {member.player_id for member, _ in (glance.top if glance else [])}
     reports = [] if index.down else [(label, progress.current(season, job)) for job, label in JOBS.items()]
     final, finals = season.state == State.FINAL, list(season.finals.prefetch_related("payouts").order_by("-revision"))
     return show(
@@ -80,7 +83,7 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         season=season,
         glance=glance,
         trouble=index.trouble,
-        cards=profiles.cards([member.player_id for member, _ in glance.top]) if glance else {},
+        cards=profiles.cards(named),
         rate=vitals.rate(season, now),
         legal=legal(season),
         steps=steps(season, now) if season.state == State.CLOSING else [],
@@ -90,7 +93,7 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         finals=finals,
         paid=[each.revision for each in reversed(finals) if each.payouts.all()],
         runs=list(season.verifications.order_by("-id")[:5]),
-        latest=activity.latest(season, 6),
+        latest=latest,
         disputes=waiting.tally(waiting.disputes().filter(season=season)),
         approvals=waiting.tally(waiting.approvals().filter(season=season)),
         held=waiting.tally(waiting.held().filter(season=season)),

@@ -57,9 +57,9 @@ def num(value: object) -> str:
 
 
 @register.filter
-def figures(value: float | None) -> str:
+def figures(value: object) -> str:
     """A rate or a percentage: whole if it is large, else to two significant figures."""
-    if value is None:
+    if not isinstance(value, int | float):
         return NOTHING
     return f"{value:,.0f}" if value >= 10 else f"{float(f'{value:.2g}'):f}".rstrip("0").rstrip(".")
 
