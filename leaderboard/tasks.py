@@ -56,7 +56,7 @@ def follow_calendar() -> None:
     lifecycle.follow_calendar(timezone.now())
 
 
-@shared_task(queue="publish", expires=30)
+@shared_task(expires=30)
 @resilient
 def publish(season_id: int) -> None:
     publishing.publish(season_id, spread=partial(apply_part.delay, season_id))

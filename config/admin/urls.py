@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from config.admin import (
     approvals,
@@ -32,7 +32,7 @@ of_a_season = [
     path("revision/<int:revision>/standings.csv", finals.download, name="download"),
     path("compare/", finals.compare, name="compare"),
 ]
-desk = [
+desk: list[URLPattern | URLResolver] = [
     path("", home.home, name="home"),
     path("seasons/", home.seasons, name="seasons"),
     path("seasons/new/", rules.season_form, name="new_season"),

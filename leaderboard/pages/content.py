@@ -76,8 +76,8 @@ def of(snapshot: Snapshot, query: Query) -> Content:
         rows=listed,
         matches=matches,
         player=player,
-        top_percent=player and top_percent(player.rank, board.total()),
-        chart=chart.of(questions.distribution(snapshot, BANDS), player and player.score),
+        top_percent=top_percent(player.rank, board.total()) if player else None,
+        chart=chart.of(questions.distribution(snapshot, BANDS), player.score if player else None),
     )
 
 
