@@ -69,7 +69,9 @@ def play(season):
 
 def ban_a_pasted_list(operator, season):
     follow(operator, "Correct scores")
-    operator.get_by_label("Players").fill("".join(f"bot-{n} \r\n\r\n" for n in range(300)) + "bot-7\nnobody")
+    operator.get_by_role("textbox", name="Players").fill(
+        "".join(f"bot-{n} \r\n\r\n" for n in range(300)) + "bot-7\nnobody"
+    )
     press(operator, "Preview")
     assert operator.get_by_label("Reason").evaluate("field => field.validity.valueMissing")
     operator.get_by_label("Reason").fill("A bot farm.")
