@@ -10,6 +10,7 @@ from django.conf import settings
 
 MAX_BYTES = 32 * 2**20
 OVERHEAD_BYTES = 1000
+EMPTIED_AFTER_LIFETIMES = 2
 
 Headers = list[tuple[str, str]]
 
@@ -22,12 +23,13 @@ class Reply(NamedTuple):
 
 
 class ReplyCache:
-    """Keyed by URL and credentials. Its entries all expire so soon that it is simply emptied when it is full."""
+    """Keyed by URL and credentials. Its entries all expire so soon that it is simply emptied now and then."""
 
     def __init__(self, application: WSGIApplication) -> None:
         self.application = application
         self.replies: dict[tuple[Any, ...], Reply] = {}
         self.size = 0
+        self.emptied_at = 0.0
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"]
@@ -66,9 +68,10 @@ class ReplyCache:
             ("Cache-Control", "public, max-age=0, s-maxage=1" if public else "private, no-cache"),
             ("Vary", "Authorization"),
         ]
-        reply = Reply(now + settings.RANKBOOK_REPLY_CACHE_SECONDS, etag, headers, body)
+        lifetime = settings.RANKBOOK_REPLY_CACHE_SECONDS
+        reply = Reply(now + lifetime, etag, headers, body)
         self.size += len(body) + len(key[1] or "") + OVERHEAD_BYTES
-        if self.size > MAX_BYTES:
-            self.replies, self.size = {}, 0
+        if self.size > MAX_BYTES or now > self.emptied_at + EMPTIED_AFTER_LIFETIMES * lifetime:
+            self.replies, self.size, self.emptied_at = {}, 0, now
         self.replies[key] = reply
         return reply

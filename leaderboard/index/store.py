@@ -7,7 +7,8 @@ takes its slot map and its connections, and pipelines on those.
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -50,6 +51,17 @@ class Store:
             if any(isinstance(reply, Exception) for reply in ordered):
                 self._settle(list(commands), ordered)
             return ordered
+
+    def stream(self, batches: Iterable[Sequence[Command]]) -> None:
+        """Run them in order, each while the next is being made, so that Redis and this process work at once."""
+        with ThreadPoolExecutor(1) as sender:
+            running = None
+            for batch in filter(None, batches):
+                if running:
+                    running.result()
+                running = sender.submit(self.run, batch)
+            if running:
+                running.result()
 
     def keys(self, pattern: str) -> Iterator[str]:
         with self._translated():

@@ -16,6 +16,7 @@ from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
 
 CHUNK = 1000  # Lua's unpack stops at 8,000 values, and a short script keeps readers waiting little
+CHANGES_PER_CALL = 50  # on average: enough to pay for a call, and few enough that Redis soon has work
 
 # player, then score, time and region before, and the same after; a null score is a player who is not on the boards
 Change = tuple[Any, ...]
@@ -49,9 +50,8 @@ class Tally(Struct):
 def apply(store: Store, base: Manifest, pages: Iterable[Sequence[Change]]) -> Tally:
     """Send the changes of the version after `base`. Sending the same pages again does nothing."""
     tally = Tally()
-    for page in pages:
-        if calls := _calls(base, page, tally):
-            store.run(calls)
+    step = CHANGES_PER_CALL * (len(base.buckets) + len(base.directory))
+    store.stream(_calls(base, page[at : at + step], tally) for page in pages for at in range(0, len(page), step))
     return tally
 
 

@@ -96,7 +96,7 @@ def side_by_side(case, baseline, name, seconds, report):
         theirs = load.wrk(baseline, kind, f"/{route}", players=case.players, seconds=length)
         with case.sampling():
             before = {part: jobs.cpu_seconds(pid) for part, pid in parts.items()}
-            found = case.wrk(*ours, length, connections=16 if items == 1 else 4)
+            found = case.wrk(*ours, length, connections=16 if items == 1 else 8)
             case.board.send(player(0), 0)
             case.board.publish()
             done = found["rate"] * items * length

@@ -29,6 +29,8 @@ function init(args)
   if bodies[kind] then wrk.headers['Content-Type'] = 'application/json' end
   local pause = tonumber(args[6])
   if pause > 0 then delay = function() return math.random(0, 2 * pause) end end
+  -- wrk shares the cores with what it measures, and sends a fixed request without running any of this.
+  if kind == 'get' and not path:find('PLAYER') then wrk.path, request = path, nil end
 end
 
 function request()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import traceback
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def wire_halfway(step, script, *, inside=None):
 
 
 def _inside(function):
-    return any(frame.f_code.co_name == function for frame, _ in traceback.walk_stack(sys._getframe()))
+    """The task's own thread counts, as it may have handed its commands to another."""
+    task = sys._current_frames()[threading.main_thread().ident]
+    return any(frame.f_code.co_name == function for frame, _ in traceback.walk_stack(task))
 
 
 def note(name, line):
