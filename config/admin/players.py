@@ -16,6 +16,7 @@ from config.templatetags.desk import player_url
 from leaderboard import questions
 from leaderboard.finals import revisions
 from leaderboard.index.board import Member
+from leaderboard.pages.content import top_percent
 from leaderboard.reads import Snapshot
 from scores import finding, history, past, profiles
 from scores.models import Dispute
@@ -43,7 +44,7 @@ class Place:
     member: Member
     reading: vitals.Reading
     tier: str | None
-    top_percent: float | None
+    top_percent: str | None
     missed: tiers.Bound | None  # the last tier on the list, for a ranked player who has none
 
 
@@ -51,7 +52,8 @@ def _place(snapshot: Snapshot, player_id: str) -> Place:
     (member,) = snapshot.world.members([player_id])
     tier, bounds = questions.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
     missed = bounds[-1] if bounds and member.rank and not tier else None
-    return Place(member, vitals.Reading.of(snapshot), tier, questions.top_percent(snapshot, member), missed)
+    share = top_percent(member.rank, snapshot.world.total()) if member.rank else None
+    return Place(member, vitals.Reading.of(snapshot), tier, share, missed)
 
 
 def named_player(request: HttpRequest) -> str:

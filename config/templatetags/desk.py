@@ -58,7 +58,7 @@ def num(value: object) -> str:
 
 @register.filter
 def figures(value: object) -> str:
-    """A rate or a percentage: whole if it is large, else to two significant figures."""
+    """A rate: whole if it is large, else to two significant figures."""
     if not isinstance(value, int | float):
         return NOTHING
     return f"{value:,.0f}" if value >= 10 else f"{float(f'{value:.2g}'):f}".rstrip("0").rstrip(".")

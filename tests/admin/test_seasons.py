@@ -147,3 +147,8 @@ def test_long_lists_are_paged_without_losing_or_repeating_a_row(season, support)
         link = re.search(r'href="([^"]*)">Next page', first.text)[1].replace("&amp;", "&")
         both = [words(page).partition("between them")[0] for page in (first, support.get(path.split("?")[0] + link))]
         assert sorted(re.findall(r"\bp\d{3}\b", " ".join(both))) == players, path
+
+
+def test_a_player_is_not_shown_in_a_share_that_they_missed(season, support):
+    season.fill({f"p{rank}": 1000 - rank for rank in range(1, 97)})
+    assert "In the top 11%" in support.read(f"season/{season.id}/player/", id="p10")

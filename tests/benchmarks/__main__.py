@@ -18,7 +18,7 @@ def arguments():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Rankbook over real HTTP.")
     parser.add_argument("suite", nargs="?", default="compare", choices=SUITES, help=str(SUITES))
     parser.add_argument("--players", type=int, default=1_000_000, help="compare: the size of the season")
-    parser.add_argument("--seconds", type=int, default=10, help="for each measurement")
+    parser.add_argument("--seconds", type=int, default=5, help="compare: of each turn")
     parser.add_argument("--mixed-seconds", type=int, default=300, help="compare: of writes and reads together")
     parser.add_argument("--only", nargs="+", help="just these parts of the suite")
     parser.add_argument(

@@ -15,7 +15,7 @@ from tests.benchmarks.case import Case
 from tests.benchmarks.population import TOP_SCORE, player
 from tests.stack import wait_for
 
-ROUNDS = 3
+ROUNDS = 5
 CHANGES = 50_000
 KEY = "baseline"
 BASELINE = {"DJANGO_SETTINGS_MODULE": "tests.benchmarks.baseline.settings"}
@@ -73,7 +73,9 @@ def fill_sorted_set(case):
 
 
 def start_baseline(service, workers):
-    service.start("tables", [sys.executable, "-m", "django", "migrate", "baseline", "--run-syncdb"], env=BASELINE)
+    service.start(
+        "tables", [sys.executable, *["-m", "django", "migrate", "baseline", "--run-syncdb", "-v0"]], env=BASELINE
+    )
     wait_for(lambda: not service.running("tables"))
     port = free_port()
     command = processes.web(host=LOOPBACK, port=port, workers=workers)

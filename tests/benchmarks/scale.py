@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from leaderboard import publications, publishing
 from seasons import lifecycle
-from tests.benchmarks import jobs, load
+from tests.benchmarks import admin, jobs, load
 from tests.benchmarks.case import Case
 from tests.benchmarks.population import player
 from tests.client import ok
@@ -30,7 +30,7 @@ def run(service, options, report):
     cases = [Case(service, spec, report) for spec in options.seasons]
     service.start("web")
     pick = random.Random(1)
-    for part in (reads, small_publishes, splits, rebuilds_under_reads, closes):
+    for part in (reads, small_publishes, splits, admin_pages, rebuilds_under_reads, closes):
         if not options.only or part.__name__ in options.only:
             part(service, cases, pick, report)
     report("sampled answers", checked=sum(case.reference.checked for case in cases))
@@ -83,6 +83,12 @@ def splits(service, cases, pick, report):
     service.stop("publish")
 
 
+def admin_pages(service, cases, pick, report, label="admin"):
+    with admin.logged_in(service) as client:
+        for case in cases:
+            report(f"{label} {case.name}", **admin.times(client, case, pick))
+
+
 def rebuilds_under_reads(service, cases, pick, report):
     for case in cases:
         if case.players <= REBUILD_UNDER_READS_UP_TO:
@@ -105,3 +111,4 @@ def closes(service, cases, pick, report):
         case.board.correct("ban", leader)
         report(f"amendment {case.name}", **jobs.finalize(service, case.season, case.players))
         assert [final["total_players"] for final in case.board.finals()] == [case.players, case.players - 1]
+    admin_pages(service, cases, pick, report, "amended admin")

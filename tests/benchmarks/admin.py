@@ -1,0 +1,59 @@
+"""How long an operator waits for the admin's pages."""
+
+import time
+from contextlib import contextmanager
+
+from tests import browser
+from tests.benchmarks.population import player
+
+VISITS = 3
+
+
+@contextmanager
+def logged_in(service):
+    login = {"username": browser.add_login(service, "Operator"), "password": browser.PASSWORD}
+    with service.client() as client:
+        client.follow_redirects = True
+        client.get("/admin/login/")
+        assert _post(client, "/admin/login/", login).url.path == "/admin/"
+        yield client
+
+
+def _post(client, path, fields):
+    return client.post(path, data={"csrfmiddlewaretoken": client.cookies["csrftoken"], **fields})
+
+
+def times(client, case, pick):
+    """The slowest of a few visits to each page, in ms."""
+    season = f"/admin/season/{case.name}/"
+
+    def anyone():
+        return player(pick.randrange(case.players))
+
+    def preview():
+        pasted = "\n".join(anyone() for _ in range(300))
+        reply = _post(client, f"{season}correct/", {"token": "0" * 32, "kind": "ban", "players": pasted, "reason": "."})
+        assert 'id="effects"' in reply.text
+        return reply
+
+    pages = {
+        "home": lambda: client.get("/admin/"),
+        "season": lambda: client.get(season),
+        "search": lambda: client.get("/admin/players/", params={"q": anyone()[:-1]}),
+        "player": lambda: client.get(f"{season}player/", params={"id": anyone()}),
+        "preview": preview,
+        "audit": lambda: client.get("/admin/audit/"),
+    }
+    if len(case.board.finals()) > 1:
+        pages["compare"] = lambda: client.get(f"{season}compare/")
+        pages["revision"] = lambda: client.get(f"{season}revision/1/", params={"after": pick.randrange(case.players)})
+    found = {name: max(_milliseconds(visit)[0] for _ in range(VISITS)) for name, visit in pages.items()}
+    asked = {"id": anyone(), "at": "2999-01-01T00:00"}
+    found["past_rank"], reply = _milliseconds(lambda: client.get(f"{season}player/past-rank/", params=asked))
+    return {**found, "past_rank_gave_up": "took more than" in reply.text}
+
+
+def _milliseconds(visit):
+    started = time.perf_counter()
+    reply = visit().raise_for_status()
+    return (time.perf_counter() - started) * 1000, reply
