@@ -89,5 +89,9 @@ class Effects:
         held = LateResult.objects.get(pk=request.params["held_id"])
         if held.state == LateResult.State.REJECTED:  # as a dry run can find it
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
-        self._append(request, self.book.standing(request.player_id))
-        ledger.record(self.book, msgspec.convert(held.result, Result), correction_id=request.correction_id)
+        standing, result = self.book.standing(request.player_id), msgspec.convert(held.result, Result)
+        if rules.correction_unseen(standing, result):
+            detail = f"The best_score {held.event_id!r} was sent without the player's last correction, and may undo it."
+            raise Problem("correction_unseen", f"{detail} Reject it, and use set_score if the score is earned.")
+        self._append(request, standing)
+        ledger.record(self.book, result, correction_id=request.correction_id)

@@ -160,10 +160,15 @@ def event_conflict(field: str) -> Problem:
     return Problem("event_conflict", f"event_id: was already sent with another {field}. Use a new event_id.")
 
 
+def correction_unseen(standing: Standing, result: Result) -> bool:
+    """Whether this is a best_score that may still hold what a correction took away."""
+    return result.sent_version is not None and standing.correction_id not in (None, result.after_correction_id)
+
+
 def version_refusal(standing: Standing, result: Result) -> Problem | None:
     """For a best_score that is not a repeat."""
     assert result.sent_version is not None
-    if standing.correction_id and result.after_correction_id != standing.correction_id:
+    if correction_unseen(standing, result):
         code = "correction_unseen"
         detail = "after_correction_id: this player's score was corrected. Take over the score, then send that id."
     elif result.sent_version < standing.score_version:

@@ -73,3 +73,19 @@ def test_what_the_next_season_cannot_take_is_held(make_season):
     ):
         board, _ = closing(make_season, late_policy="next_season", next_season_id=following)
         assert board.send("mia", **result)["outcome"] == "held"
+
+
+def test_a_held_best_score_cannot_bring_a_revoked_one_back(make_season):
+    board, _ = closing(make_season, late_policy="review")
+    board.send("mia", best_score=10, score_version=1, finished_at=at(0))
+    board.send("mia", best_score=9999, score_version=2, finished_at=at(1), event_id="cheat")
+    board.send("mia", best_score=9999, score_version=3)
+    correction = board.correct("revoke", "mia", event_ids=["cheat"])["correction_id"]
+    board.send("mia", best_score=9999, score_version=4)
+    board.send("mia", best_score=20, score_version=5, after_correction_id=correction)
+    *unseen, seen = ok(board.audit("held"))["held"]
+    assert [code(board.post(f"held/{late['id']}:accept")) for late in unseen] == [(409, "correction_unseen")] * 2
+    ok(board.post(f"held/{seen['id']}:accept"))
+    board.publish()
+    assert board.ranks() == [("mia", 20, 1)]
+    assert ok(board.audit("held"))["held"] == unseen
