@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from scores import presence
-from scores.models import Correction, StandingRow
+from scores.models import Correction, SeriesBan, StandingRow
 from seasons import statements
 from seasons.models import Season
 
@@ -43,6 +43,13 @@ class Happening(Struct):
 
 def standing(season: Season, player_id: str) -> StandingRow | None:
     return StandingRow.objects.filter(season=season, player_id=player_id, epoch__gt=0).first()
+
+
+def banned_from_series(season: Season, player_id: str) -> bool:
+    """A period that was made after a series-wide ban records it only with the player's first entry."""
+    if not season.series_id or season.high_water is not None:
+        return False
+    return SeriesBan.objects.filter(series_id=season.series_id, player_id=player_id).exists()
 
 
 def page(

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -46,7 +47,7 @@ def edit(series: Series, *, actor: str, now: datetime, **fields: Any) -> Series:
     series.save()
     for waiting in series.seasons.filter(state=State.SCHEDULED, starts_at__gt=now):
         season = locks.for_changing(waiting)
-        _inherit(season, series)
+        _inherit(season, series, old)
         season.save()
         catalog.changed(season)
     if old:
@@ -102,6 +103,8 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
             start = calendar.start_of(now)
         # An id once promised as the next is kept, even if the time zone has changed since.
         promised = last.next_slug if last and start == last.ends_at else ""
+        if last and last.cutoff_at and start > now:  # It was closed early while the series was switched off.
+            start = max(last.cutoff_at, now)
         season = Season(
             slug=promised or f"{series.slug}-{calendar.day_of(start)}",
             series=series,
@@ -111,14 +114,25 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
             created_at=now,
             **{field: getattr(series, field) for field in Rules.FIXED},
         )
-        _inherit(season, series)
+        _inherit(season, series, ("name", *Rules.EDITABLE))
         season.save()
+        if last and not promised:
+            _link(last, season)
         audit.record("season.created", actor=audit.SYSTEM, season=season, series_id=series.slug)
         catalog.changed(season)
         last = season
 
 
-def _inherit(season: Season, series: Series) -> None:
+def _link(last: Season, following: Season) -> None:
+    """After a pause, the period that `last` names as its next was skipped."""
+    last = locks.for_changing(last)
+    last.next_slug = following.slug
+    last.save(update_fields=["next_slug"])
+    catalog.changed(last)
+
+
+def _inherit(season: Season, series: Series, fields: Collection[str]) -> None:
+    """The calendar and these fields. The others stay, as an operator may have set them for this one period."""
     assert season.starts_at
     calendar = periods.Calendar(series.cron, series.timezone)
     day = season.slug.removeprefix(f"{series.slug}-")
@@ -127,6 +141,10 @@ def _inherit(season: Season, series: Series) -> None:
         end = calendar.end_of(end)
     season.ends_at = end
     season.next_slug = f"{series.slug}-{calendar.day_of(end)}"
-    season.name = f"{series.name[:189]} {day}"
+    if "name" in fields:
+        season.name = f"{series.name[:189]} {day}"
     for field in Rules.EDITABLE:
-        setattr(season, field, getattr(series, field))
+        if field in fields:
+            setattr(season, field, getattr(series, field))
+    if season.min_score > season.max_score:
+        season.min_score, season.max_score = series.min_score, series.max_score

@@ -59,17 +59,13 @@ class Boards(PublicApi):
 
     @cached_property
     def season(self) -> Season:
-        name, now = self.kwargs["season_id"], timezone.now()
-        season = catalog.current(name, now)
-        if self.place and self.place.season_id != season.slug:  # A series may have turned since the page before.
-            season = catalog.current(self.place.season_id, now)
-            if not season.series or season.series.slug != name:
-                raise Invalid("cursor: belongs to another season.")
-        return season
+        if self.place:
+            return self.pinned(self.place.season_id)
+        return catalog.current(self.kwargs["season_id"], timezone.now())
 
     def _read(self, query: BoardQuery, question: Callable[[Snapshot], object]) -> HttpResponse:
-        if query.version is not None and not self.place and self.season.slug != self.kwargs["season_id"]:
-            raise Invalid("version: belongs to one season. Use the season_id that the reply gave, not the series'.")
+        if not self.place:
+            self.check_named_for(query.version)
         region = values.optional_identifier(query.region, "region")
         answer = reads.read(self.season, query.version, region, question)
         # There is one format to negotiate, and DRF's deferred rendering costs a tenth of a rank.

@@ -149,14 +149,17 @@ class Histories(Api):
 
     @operation("get_history", "Everything that happened to a player, oldest first", {200: History}, query=PageQuery)
     def retrieve(self, request: Request, **path: Any) -> Response:
-        season, player_id, query = self.season, self.player_id, self.query(PageQuery)
-        route = f"history:{season.slug}:{player_id}"
-        after = cursors.read(route, query.cursor, history.Mark) if query.cursor else None
+        player_id, query = self.player_id, self.query(PageQuery)
+        route = f"history:{player_id}"
+        season, after = self.resume(route, query.cursor, history.Mark)
         entries, mark = history.page(season, player_id, limit=query.limit, after=after)
         places = [
             RevisionPlace(final.revision, *((at.rank, at.position, at.score, at.tier) if at else ()))
             for final, at in revisions.placings(season, player_id)
         ]
         row = history.standing(season, player_id)
-        now = (row.score, row.region, row.banned) if row else (None, None, False)
-        return Response(History(season.slug, player_id, *now, places, entries, mark and cursors.write(route, mark)))
+        now = (
+            (row.score, row.region, row.banned) if row else (None, None, history.banned_from_series(season, player_id))
+        )
+        more = mark and cursors.write(route, (season.slug, mark))
+        return Response(History(season.slug, player_id, *now, places, entries, more))

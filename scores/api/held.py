@@ -43,11 +43,11 @@ class Held(Api):
 
     @operation("list_held", "Late results that wait for an operator", {200: HeldList}, query=PageQuery)
     def list(self, request: Request, **path: Any) -> Response:
-        query, route = self.query(PageQuery), f"held:{self.season.slug}"
-        after = cursors.read(route, query.cursor, int) if query.cursor else 0
-        waiting = LateResult.objects.filter(season=self.season, state=LateResult.State.HELD, id__gt=after)
+        query = self.query(PageQuery)
+        season, after = self.resume("held", query.cursor, int)
+        waiting = LateResult.objects.filter(season=season, state=LateResult.State.HELD, id__gt=after or 0)
         page = list(waiting.order_by("id")[: query.limit + 1])
-        more = cursors.write(route, page[-2].pk) if len(page) > query.limit else None
+        more = cursors.write("held", (season.slug, page[-2].pk)) if len(page) > query.limit else None
         return Response(HeldList([_shown(late) for late in page[: query.limit]], more))
 
     @operation(

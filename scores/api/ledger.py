@@ -32,6 +32,7 @@ class Ledger(Api):
         season, query = self.season, self.query(PastQuery)
         if query.at and query.version is not None:
             raise Invalid("at: give either at or version.")
+        self.check_named_for(query.version)
         version = epochs.version_at(season, values.instant(query.at, "at")) if query.at else query.version
         region = values.optional_identifier(query.region, "region")
         return Response(past.rank(season, self.player_id, season.sealed_epoch if version is None else version, region))

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import ViewSet
 
 from seasons import catalog, values
+from seasons.api import cursors
 from seasons.errors import Invalid
 from seasons.models import Season
 
@@ -55,6 +56,24 @@ class Api(ViewSet):
     def season(self) -> Season:
         """As PostgreSQL has it. A series' id means its current season."""
         return catalog.reload(catalog.current(self.kwargs["season_id"], timezone.now(), shared=True))
+
+    def pinned(self, season_id: str) -> Season:
+        """The season that a cursor names: the one in the path or, as a series may have turned, any of its periods."""
+        season = catalog.current(season_id, timezone.now())
+        if self.kwargs["season_id"] not in (season.slug, season.series and season.series.slug):
+            raise Invalid("cursor: belongs to another season.")
+        return season
+
+    def resume(self, route: str, cursor: str | None, shape: Any) -> tuple[Season, Any]:
+        """The season and the place in a cursor that was written as (season id, place); the start, without one."""
+        if not cursor:
+            return self.season, None
+        season_id, place = cursors.read(route, cursor, tuple[str, shape])
+        return catalog.reload(self.pinned(season_id)), place
+
+    def check_named_for(self, version: int | None) -> None:
+        if version is not None and self.season.slug != self.kwargs["season_id"]:
+            raise Invalid("version: belongs to one season. Use the season_id that the reply gave, not the series'.")
 
     @property
     def player_id(self) -> str:

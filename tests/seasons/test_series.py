@@ -179,6 +179,72 @@ def test_closing_early_starts_the_next_period_at_that_cutoff(make_series, clock)
     assert code(series.period("2024-03-03").post(":close")) == (409, "season_not_open")
 
 
+@pytest.mark.parametrize("closes", [1, 2])
+def test_a_retry_across_an_early_close_gives_its_first_reply(make_series, clock, closes):
+    series = make_series(policy="sum")
+    ahead = {"event_id": "m1", "player_id": "A", "score": 5, "finished_at": "2024-03-01T10:00:03Z"}
+    first = series.send(**ahead)
+    for second in range(closes):
+        clock.set(f"2024-03-01T10:00:0{second + 1}")
+        ok(series.post(":close"), 202)
+    other_player, reused_id = {**ahead, "player_id": "B"}, {**ahead, "finished_at": "2024-03-01T10:00:04Z"}
+    new, again, reused = series.send_batch([other_player, ahead, reused_id])
+    assert again == {**first, "duplicate": True}
+    current = f"{series.id}-2024-03-0{1 + closes}"
+    assert [(r["season_id"], r["duplicate"], r["score"]) for r in (new, reused)] == [(current, False, 5)] * 2
+
+
+def test_a_series_that_was_stopped_by_closing_early_goes_on_as_soon_as_it_is_switched_on(make_series, clock):
+    series = make_series("monthly")
+    ok(series.change(active=False))
+    for month in ("03", "04"):
+        ok(series.period(f"2024-{month}-01").post(":close"), 202)
+    clock.run_to("2024-03-05T10:00")
+    ok(series.change(active=True))
+    assert series.listed("state", "starts_at", "ends_at")[2:] == [
+        ("2024-05-01", "open", "2024-03-05T10:00:00Z", "2024-06-01T00:00:00Z"),
+        ("2024-06-01", "scheduled", "2024-06-01T00:00:00Z", "2024-07-01T00:00:00Z"),
+    ]
+    assert ok(series.play("A", 1))["season_id"].endswith("05-01")
+
+
+def test_an_edit_of_the_series_keeps_what_else_was_set_on_the_waiting_period(make_series):
+    series, prizes = make_series(), [{"name": "gold", "max_rank": 3}]
+    ok(series.period("2024-03-02").edit(name="Grand final", tiers=prizes, min_score=100))
+    ok(series.change(public=True))
+    assert series.listed("name", "tiers", "min_score", "public")[1] == ("2024-03-02", "Grand final", prizes, 100, True)
+    ok(series.change(name="Cup", max_score=50))
+    assert series.listed("name", "tiers", "min_score", "max_score")[1][1:] == ("Cup 2024-03-02", prizes, 0, 50)
+
+
+def test_a_history_and_the_held_list_can_be_finished_after_the_series_turns(make_series, make_season, clock):
+    series = make_series(late_policy="review")
+    old = series.period("2024-03-01")
+    clock.set("2024-03-01T23:59")
+    for score in (1, 2):
+        old.send("A", score, finished_at="2024-03-02T00:00:00Z")
+    lists = {"players/A/history": "entries", "held": "held"}
+    cursors = {path: ok(series.audit(path, limit=1))["next_cursor"] for path in lists}
+    clock.run_to("2024-03-02T10:00")
+    for path, field in lists.items():
+        assert ok(series.audit(path, cursor=cursors[path]))[field] == ok(old.audit(path))[field][1:] != []
+        for other in (series.period("2024-03-02"), make_season()):
+            assert code(other.audit(path, cursor=cursors[path])) == (400, "invalid")
+
+
+def test_a_past_version_needs_the_period_named(make_series):
+    series = make_series()
+    assert code(series.audit("players/A/rank", version=0)) == (400, "invalid")
+    ok(series.period("2024-03-01").audit("players/A/rank", version=0))
+
+
+def test_a_history_shows_a_series_wide_ban_before_the_player_has_a_result_in_the_period(make_series, clock):
+    series = make_series()
+    series.correct("ban", "cheat", whole_series=True)
+    clock.run_to("2024-03-05T10:00")
+    assert [ok(series.audit(f"players/{player}/history"))["banned"] for player in ("cheat", "fair")] == [True, False]
+
+
 def test_a_series_wide_ban_reaches_later_periods_until_it_is_lifted(make_series, clock):
     series = make_series()
 
@@ -216,6 +282,7 @@ def test_a_series_that_was_switched_off_goes_on_without_the_periods_it_missed(ma
     assert code(series.play("A", 1)) == (409, "season_closed")
     ok(series.change(active=True))
     assert [day[-2:] for (day,) in series.listed()] == ["01", "02", "10", "11"]
+    assert [following[-2:] for _, following in series.listed("next_season_id")] == ["02", "10", "11", "12"]
     assert ok(series.play("A", 1))["season_id"].endswith("03-10")
 
 
