@@ -1,0 +1,52 @@
+"""Draws docs/images/performance.svg: `python -m tests.benchmarks.chart FIGURES.json`, from a run of `compare`."""
+
+import json
+import sys
+from math import log10
+from pathlib import Path
+
+from tests.stack import CHECKOUT
+
+ROWS = {  # label and target
+    "lookup": ("Ranks, 1,000 a call", 40),
+    "top": ("Top 100", 30),
+    "batch": ("Results, 1,000 a call", 15),
+    "rank": ("One rank", 1),
+    "neighbors": ("Neighbours", 1),
+    "apply": ("One result", 0.7),
+    "publish": ("Publishing, against ZADD", 0.5),
+}
+TOP, STEP = 56, 30
+BOTTOM = TOP + STEP * len(ROWS)
+
+
+def x(ratio):
+    return round(330 + 190 * log10(ratio))
+
+
+def text(left, top, words, anchor="middle"):
+    return f'<text x="{left}" y="{top}" text-anchor="{anchor}">{words}</text>'
+
+
+def shapes(figures):
+    yield '<rect width="100%" height="100%" fill="white"/>'
+    yield text(16, 28, "Throughput as a multiple of the baseline's, at 1 million players. A mark is a target.", "start")
+    for tick in (0.3, 1, 3, 10, 30):
+        yield f'<path d="M{x(tick)} {TOP - 6}V{BOTTOM}" stroke="{"#667" if tick == 1 else "#dde"}"/>'
+        yield text(x(tick), BOTTOM + 18, f"{tick}×")
+    for number, (name, (label, target)) in enumerate(ROWS.items()):
+        ratio, middle = figures[name]["ratio"], TOP + STEP * number + 12
+        yield text(190, middle + 5, label, "end")
+        yield f'<path d="M{x(1)} {middle}H{x(ratio)}" stroke="#6366f1" stroke-width="16"/>'
+        yield f'<path d="M{x(target)} {middle - 12}v24" stroke="#d97706" stroke-width="2"/>'
+
+
+def main():
+    drawn = "\n".join(shapes(json.loads(Path(sys.argv[1]).read_text())))
+    size = f'width="680" height="{BOTTOM + 32}" font-family="sans-serif" font-size="13"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n{drawn}\n</svg>\n'
+    (CHECKOUT / "docs/images/performance.svg").write_text(svg, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
