@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -14,6 +14,8 @@ from seasons.errors import Problem
 from seasons.models import Rules, Season, Series, State
 
 log = logging.getLogger(__name__)
+
+RETRY_WINDOW = timedelta(minutes=1)
 
 
 def check(series: Series, now: datetime) -> None:
@@ -92,6 +94,13 @@ def season_holding(series: Series, moment: datetime, now: datetime) -> Season | 
         extend(series, now)
         return started.first()
     return season
+
+
+def just_ended(current: Season, now: datetime) -> Season | None:
+    """The period before, if it ended so lately that a request to close the series is a retry or was meant for it."""
+    if current.starts_at and now - current.starts_at < RETRY_WINDOW:
+        return Season.objects.filter(slug=current.previous_slug).first()
+    return None
 
 
 def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:

@@ -67,8 +67,11 @@ class Seasons(Api):
 
     @operation("close_season", "Close a season now", {202: SeasonInfo})
     def close(self, request: Request, **path: Any) -> Response:
-        """May be repeated with a season's id. With a series' id, each call closes the period that is current."""
-        return Response(season_info(lifecycle.close(self.season, actor=self.actor, now=timezone.now())), status=202)
+        """May be repeated. A series' id means its current period or, within a minute of its start, the one before."""
+        season, now = self.season, timezone.now()
+        if season.slug != path["season_id"]:
+            season = series.just_ended(season, now) or season
+        return Response(season_info(lifecycle.close(season, actor=self.actor, now=now)), status=202)
 
     @operation("finalize_season", "Release a closing season that waits for an operator", {202: SeasonInfo})
     def finalize(self, request: Request, **path: Any) -> Response:

@@ -179,6 +179,15 @@ def test_closing_early_starts_the_next_period_at_that_cutoff(make_series, clock)
     assert code(series.period("2024-03-03").post(":close")) == (409, "season_not_open")
 
 
+def test_closing_by_the_series_id_may_be_repeated(make_series, clock):
+    series, closed = make_series(), []
+    for moment in ("01T10:00:00", "01T10:00:59", "01T10:01:00", "04T00:00:01"):
+        clock.run_to(f"2024-03-{moment}")
+        closed.append(ok(series.post(":close"), 202)["season_id"][-5:])
+    assert closed == ["03-01", "03-01", "03-02", "03-03"]
+    assert series.listed("state")[3] == ("2024-03-04", "open")
+
+
 @pytest.mark.parametrize("closes", [1, 2])
 def test_a_retry_across_an_early_close_gives_its_first_reply(make_series, clock, closes):
     series = make_series(policy="sum")
@@ -186,7 +195,7 @@ def test_a_retry_across_an_early_close_gives_its_first_reply(make_series, clock,
     first = series.send(**ahead)
     for second in range(closes):
         clock.set(f"2024-03-01T10:00:0{second + 1}")
-        ok(series.post(":close"), 202)
+        ok(series.period(f"2024-03-0{second + 1}").post(":close"), 202)
     other_player, reused_id = {**ahead, "player_id": "B"}, {**ahead, "finished_at": "2024-03-01T10:00:04Z"}
     new, again, reused = series.send_batch([other_player, ahead, reused_id])
     assert again == {**first, "duplicate": True}
