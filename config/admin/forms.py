@@ -1,12 +1,13 @@
 """The base of the admin's forms. Fields go by the API's names, so that a refusal lands on the field that it names."""
 
+import hashlib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
 from django import forms
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 
 from scores import requests
@@ -36,6 +37,23 @@ class OnceForm(Form):
     """Its token is the same when the form is sent twice, which lets the second be recognised."""
 
     token = forms.RegexField(r"\A[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=lambda: uuid.uuid4().hex)
+
+
+class EditForm(Form):
+    """Sends every field back, so it is refused if what it showed has changed since: it would undo that change."""
+
+    shown = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: QueryDict | None, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.fields["shown"].initial = self._digest
+
+    def _digest(self) -> str:
+        return hashlib.sha256(repr(self.initial).encode()).hexdigest()
+
+    def clean(self) -> None:
+        if self.cleaned_data.pop("shown", "") not in ("", self._digest()):
+            raise forms.ValidationError("This was changed after you opened it, so nothing was saved. Open it again.")
 
 
 class TimeField(forms.DateTimeField):

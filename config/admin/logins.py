@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from config.access import logins, roles
-from config.admin.forms import Form
+from config.admin.forms import EditForm, Form
 from config.admin.pages import actor, newest_first, page, show
 from seasons import audit
 
@@ -31,7 +31,7 @@ class NewForm(RoleForm):
     password = forms.CharField(strip=False, widget=SECRET, help_text="At least 10 characters. Its owner can change it.")
 
 
-class EditForm(RoleForm):
+class ChangeForm(RoleForm, EditForm):
     active = forms.BooleanField(label="May log in", required=False)
     password = forms.CharField(
         strip=False,
@@ -62,7 +62,7 @@ def new(request: HttpRequest) -> HttpResponse:
 @page(roles.ADMINISTER)
 def edit(request: HttpRequest, number: int) -> HttpResponse:
     user = get_object_or_404(User, pk=number)
-    form = EditForm.of(request, initial={"role": roles.role_of(user), "active": user.is_active})
+    form = ChangeForm.of(request, initial={"role": roles.role_of(user), "active": user.is_active})
     if form.is_valid():
         with form.showing_refusals():
             logins.edit(user, **form.cleaned_data, actor=actor(request))

@@ -1,13 +1,15 @@
 """The forms for a season and a series."""
 
 import re
+from datetime import datetime
 from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.http import QueryDict
+from django.utils import timezone
 
-from config.admin.forms import Form, TimeField
+from config.admin.forms import EditForm, TimeField
 from seasons import tiers
 from seasons.errors import Invalid
 from seasons.models import Rules, Season, Series, State
@@ -41,14 +43,15 @@ class TierForm(forms.Form):
 TierRows = forms.formset_factory(TierForm, max_num=tiers.MAX_TIERS, absolute_max=2 * tiers.MAX_TIERS)
 
 
-class RulesForm(Form):
+class RulesForm(EditForm):
     """What cannot change is shown disabled, and Django then ignores whatever is sent for it."""
 
     def __init__(self, data: QueryDict | None, *, item: Season | Series) -> None:
         super().__init__(data)
         names = ("name", *Rules.FIXED, *(name for name in Rules.EDITABLE if name != "tiers"))
         self.fields |= forms.fields_for_model(type(item), names, labels=LABELS)
-        self.initial = {name: getattr(item, MODEL_NAMES.get(name, name)) for name in self.fields}
+        self.initial = {name: getattr(item, MODEL_NAMES.get(name, name)) for name in self.fields if name != "shown"}
+        self.initial["tiers"] = item.tiers
         self.item = item
         self.tier_rows = TierRows(data, initial=item.tiers, prefix="tiers")
         if item.pk:
@@ -62,6 +65,7 @@ class RulesForm(Form):
             self.fields[name].disabled, self.fields[name].help_text = True, why
 
     def clean(self) -> None:
+        super().clean()
         if not self.tier_rows.is_valid():
             raise forms.ValidationError("Tiers: mend the marked rows.")
         rows = [{k: v for k, v in row.cleaned_data.items() if v not in (None, "")} for row in self.tier_rows]
@@ -80,7 +84,7 @@ class RulesForm(Form):
     def model_fields(self) -> dict[str, Any]:
         """For an edit only what was changed: the form cannot show a time's microseconds."""
         names = [*self.changed_data, "tiers"] if self.item.pk else self.cleaned_data
-        return {MODEL_NAMES.get(name, name): self.cleaned_data[name] for name in names}
+        return {MODEL_NAMES.get(name, name): self.cleaned_data[name] for name in names if name != "shown"}
 
 
 class SeasonForm(RulesForm):
@@ -97,6 +101,13 @@ class SeasonForm(RulesForm):
             self.fix("The season has closed.", "ends_at")
         if item.series_id:
             self.fix("Set by the series.", "starts_at", "ends_at", "next_season_id")
+
+    def clean_ends_at(self) -> datetime | None:
+        """A slip in the date would close the season for good, with no confirmation."""
+        end: datetime | None = self.cleaned_data["ends_at"]
+        if end and "ends_at" in self.changed_data and end <= timezone.now():
+            raise forms.ValidationError("That time has passed. To end a season now, use Close season on its page.")
+        return end
 
 
 class SeriesForm(RulesForm):

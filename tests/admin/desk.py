@@ -33,9 +33,13 @@ class Desk:
 
     def confirm(self, preview):
         """Send the preview's own hidden fields back, as its button does."""
-        found = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', preview.text)
-        fields = {name: html.unescape(value) for name, value in found}
-        return self.client.post(preview.wsgi_request.get_full_path(), {**fields, "confirm": "yes"}, follow=True)
+        return self.send(preview, confirm="yes")
+
+    def send(self, opened, **fields):
+        """Submit a page that was opened earlier, with its hidden fields."""
+        found = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', opened.text)
+        hidden = {name: html.unescape(value) for name, value in found}
+        return self.client.post(opened.wsgi_request.get_full_path(), {**hidden, **fields}, follow=True)
 
 
 def words(reply, status=200):

@@ -47,6 +47,14 @@ def test_an_administrator_makes_promotes_and_switches_off_a_login(administrator)
     assert PASSWORD not in str([event.details for event in trail])
 
 
+def test_a_form_opened_before_a_login_was_switched_off_does_not_switch_it_on(administrator, support):
+    path = f"logins/{support.user.pk}/"
+    opened = administrator.get(path)
+    administrator.send(administrator.get(path), role="Support")
+    assert "changed after you opened it" in words(administrator.send(opened, role="Operator", active="on"))
+    assert not User.objects.get(pk=support.user.pk).is_active
+
+
 def test_an_administrator_cannot_shut_themselves_out(administrator):
     assert "cannot change your own role" in words(
         administrator.post(f"logins/{administrator.user.pk}/", role="Support")

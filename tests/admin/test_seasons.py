@@ -50,6 +50,28 @@ def test_an_edit_leaves_the_fixed_rules_and_untouched_times_alone(make_season, a
     assert row.ends_at.microsecond == 500_000
 
 
+def test_an_end_in_the_past_does_not_close_a_season_but_an_ended_one_can_be_renamed(make_season, operator):
+    season, ended = make_season(), make_season(ends_at="2020-01-01T00:00:00.5Z")
+    refused = operator.post(f"season/{season.id}/edit/", **rules(ends_at="2020-01-01T00:00"))
+    assert "That time has passed" in words(refused) and season.row.ends_at is None
+    operator.post(f"season/{ended.id}/edit/", **rules(name="New", ends_at="2020-01-01T00:00"))
+    assert ended.row.name == "New"
+
+
+@pytest.mark.parametrize("change", [rules(grace_seconds=5), rules({"name": "gold", "max_rank": 1})])
+@pytest.mark.parametrize("model", [Season, Series])
+def test_a_form_opened_before_somebody_elses_edit_does_not_undo_it(operator, second, model, change):
+    slug, calendar = unique(), {"cron": "daily", "timezone": "UTC"}
+    new, edit = ("seasons/new/", f"season/{slug}/edit/") if model is Season else ("series/new/", f"series/{slug}/edit/")
+    assert "is saved" in words(operator.send(operator.get(new), **rules(season_id=slug, series_id=slug), **calendar))
+    opened = operator.get(edit)
+    assert "is saved" in words(second.send(second.get(edit), **change, **calendar))
+    theirs = model.objects.values().get(slug=slug)
+    assert "changed after you opened it" in words(operator.send(opened, **rules(name="Mine"), **calendar))
+    assert model.objects.values().get(slug=slug) == theirs
+    assert "is saved" in words(operator.send(operator.get(edit), **rules(name="Mine"), **calendar))
+
+
 @pytest.mark.parametrize(
     ("sent", "told"),
     [
@@ -59,7 +81,8 @@ def test_an_edit_leaves_the_fixed_rules_and_untouched_times_alone(make_season, a
         (rules({"name": "a", "max_rank": "x"}), "Enter a whole number"),
         (rules(min_score=500), "Must not be above max_score"),
         (rules(late_policy="next_season"), "Is required when"),
-        (rules(starts_at="2030-01-02T00:00", ends_at="2030-01-01T00:00"), "Must be after starts_at"),
+        (rules(starts_at="2999-01-02T00:00", ends_at="2999-01-01T00:00"), "Must be after starts_at"),
+        (rules(ends_at="2020-01-01T00:00"), "That time has passed"),
     ],
 )
 def test_bad_rules_are_refused_with_the_reason(operator, sent, told):
