@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
@@ -56,5 +57,9 @@ def decline(request: HttpRequest, number: int) -> HttpResponse:
         with form.showing_refusals():
             approvals.decline(approval, **form.cleaned_data, actor=actor(request), now=timezone.now())
             return redirect("desk:approval", number)
-    words = {"intro": "The final stays as it is.", "button": "Decline"}
+    words = {
+        "intro": "The final stays as it is.",
+        "button": "Decline",
+        "cancel": reverse("desk:approval", args=[number]),
+    }
     return show(request, "form", f"Decline approval {number}", form=form, season=approval.season, **words)

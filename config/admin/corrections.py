@@ -8,11 +8,13 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
 from config.admin.correction_form import CorrectionForm
 from config.admin.pages import actor, number, page, show
+from config.admin.players import origin
 from config.templatetags.desk import player_url
 from scores import approvals, corrections, disputes, profiles
 from scores.models import Dispute
@@ -64,7 +66,9 @@ def correct(request: HttpRequest, season: Season) -> HttpResponse:
                 batch=signing.dumps(msgspec.to_builtins(batch), salt=_salt(request, season), compress=True),
                 **shared,
             )
-    return show(request, "correct", f"Uphold dispute {dispute.pk}" if dispute else "Correct scores", **shared)
+    title = f"Uphold dispute {dispute.pk}" if dispute else "Correct scores"
+    cancel = reverse("desk:dispute", args=[dispute.pk]) if dispute else origin(request, season)
+    return show(request, "correct", title, cancel=cancel, **shared)
 
 
 def _confirm(request: HttpRequest, season: Season, dispute: Dispute | None) -> HttpResponse:

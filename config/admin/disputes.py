@@ -4,11 +4,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE, READ
 from config.admin.forms import OnceForm, ReasonForm, evidence, lines, reason
 from config.admin.pages import actor, page, show
+from config.admin.players import origin
 from config.admin.queues import queue
 from scores import disputes, history, pasted, profiles, requests
 from scores.models import Approval, Correction, Dispute, Entry
@@ -42,8 +44,8 @@ def new(request: HttpRequest, season: Season) -> HttpResponse:
             fields = {**form.cleaned_data, "event_ids": pasted.lines(form.cleaned_data["event_ids"])}
             opened = disputes.open_dispute(season, **fields, actor=actor(request), now=timezone.now())
             return redirect("desk:dispute", opened.pk)
-    intro = "Nothing changes until an operator upholds it."
-    return show(request, "form", "Open a dispute", form=form, season=season, intro=intro, button="Open the dispute")
+    words = {"intro": "Nothing changes until an operator upholds it.", "button": "Open the dispute"}
+    return show(request, "form", "Open a dispute", form=form, season=season, cancel=origin(request, season), **words)
 
 
 @page(to_post=READ)
@@ -79,4 +81,5 @@ def reject(request: HttpRequest, number: int) -> HttpResponse:
             messages.success(request, "The dispute is rejected.")
             return redirect("desk:dispute", number)
     words = {"intro": "The player's standing stays as it is.", "button": "Reject the dispute"}
-    return show(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, **words)
+    cancel = reverse("desk:dispute", args=[number])
+    return show(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, cancel=cancel, **words)

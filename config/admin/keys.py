@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from config.access import keys
@@ -38,7 +39,8 @@ def new(request: HttpRequest) -> HttpResponse:
                 raise Invalid("scopes: an operate key names its own approver, so only an administrator may make one.")
             row, key = keys.create_unless_named(**form.cleaned_data, actor=actor(request))
             return show(request, "key", "The new key", row=row, key=key)
-    return show(request, "form", "New API key", form=form, button="Make the key", intro="It is shown only once.")
+    words = {"intro": "It is shown only once.", "button": "Make the key"}
+    return show(request, "form", "New API key", form=form, cancel=reverse("desk:keys"), **words)
 
 
 @page(OPERATE)
@@ -49,4 +51,5 @@ def revoke(request: HttpRequest, number: int) -> HttpResponse:
         messages.success(request, "The key is revoked.")
         return redirect("desk:keys")
     intro = f"Every request with the key {row.name} ({row.prefix}…) will be refused. This cannot be undone."
-    return show(request, "form", "Revoke the key", intro=intro, button="Revoke the key", dangerous=True)
+    title = "Revoke the key"
+    return show(request, "form", title, intro=intro, button=title, dangerous=True, cancel=reverse("desk:keys"))

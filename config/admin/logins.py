@@ -7,6 +7,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from config.access import logins, roles
 from config.admin.forms import EditForm, Form
@@ -56,7 +57,7 @@ def new(request: HttpRequest) -> HttpResponse:
             logins.create(**form.cleaned_data, actor=actor(request))
             messages.success(request, "The login is ready.")
             return redirect("desk:logins")
-    return show(request, "form", "New login", form=form, button="Make the login")
+    return show(request, "form", "New login", form=form, button="Make the login", cancel=reverse("desk:logins"))
 
 
 @page(roles.ADMINISTER)
@@ -70,7 +71,7 @@ def edit(request: HttpRequest, number: int) -> HttpResponse:
                 update_session_auth_hash(request, user)
             messages.success(request, "The login is saved.")
             return redirect("desk:logins")
-    return show(request, "form", f"Login {user.username}", form=form, button="Save")
+    return show(request, "form", f"Login {user.username}", form=form, button="Save", cancel=reverse("desk:logins"))
 
 
 @page(to_post=roles.READ)

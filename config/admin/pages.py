@@ -9,6 +9,7 @@ from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.urls import reverse
 
 from config.access.roles import ADMINISTER, OPERATE, READ
 from seasons.errors import Invalid, Problem
@@ -65,6 +66,9 @@ def actor(request: HttpRequest) -> str:
 
 
 def show(request: HttpRequest, template: str, title: str, /, **context: Any) -> HttpResponse:
+    """A form's Cancel leads to `cancel`: unless that is given, to the season's page, or else home."""
+    season = context.get("season")
+    context.setdefault("cancel", reverse("desk:season", args=[season.slug]) if season else reverse("desk:home"))
     rights = {"may_operate": request.user.has_perm(OPERATE), "may_administer": request.user.has_perm(ADMINISTER)}
     shared = {**admin.site.each_context(request), **rights, "title": title}
     return render(request, f"admin/desk/{template}.html", {**shared, **context})

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 
 from config.admin import vitals
@@ -58,6 +59,12 @@ def _place(snapshot: Snapshot, player_id: str) -> Place:
 
 def named_player(request: HttpRequest) -> str:
     return values.player_id(request.GET.get("id", ""), "id")
+
+
+def origin(request: HttpRequest, season: Season) -> str:
+    """The page that a form about a player, or else about the whole season, was opened from."""
+    player_id = request.GET.get("id")
+    return player_url(season, player_id) if player_id else reverse("desk:season", args=[season.slug])
 
 
 @page()

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
@@ -41,4 +42,5 @@ def series_form(request: HttpRequest, series_id: str = "") -> HttpResponse:
             saved = series.edit(item, **fields) if item.pk else series.create(**fields)
             messages.success(request, f"The series {saved.slug} is saved.")
             return redirect("desk:series")
-    return show(request, "rules", "Edit the series" if item.pk else "New series", form=form, is_series=True)
+    title = "Edit the series" if item.pk else "New series"
+    return show(request, "rules", title, form=form, is_series=True, cancel=reverse("desk:series"))

@@ -8,7 +8,7 @@ from django.contrib import admin
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import get_resolver, reverse
+from django.urls import get_resolver, resolve, reverse
 from django.utils import timezone
 from redis import Redis
 
@@ -84,6 +84,20 @@ def test_every_page_shows_markup_as_text_and_neither_counts_nor_skips_rows(world
         if name != "download":
             assert "<img src=x" not in reply.text and 'href="javascript:' not in reply.text, url
     assert words(visit(administrator, f"/admin/season/{world.ended.id}/player/")).count(NASTY) > 8
+
+
+def test_cancel_is_a_link_to_the_page_that_a_form_belongs_to(world, administrator):
+    belongs = {"new_season": "home", "correct": "player", "new_dispute": "player"}
+    belongs |= {"reject_dispute": "dispute", "decline": "approval", "new_key": "keys", "revoke_key": "keys"}
+    belongs |= {"new_series": "series", "edit_series": "series", "new_login": "logins", "edit_login": "logins"}
+    belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify"), "season")
+    found = {
+        name: resolve(link).url_name
+        for name, url in world.pages
+        if name != "download"
+        for link in re.findall(r'href="([^"?]*)[^"]*">Cancel<', visit(administrator, url).text)
+    }
+    assert found == belongs
 
 
 def test_the_server_refuses_support_all_but_reading_and_disputes(world, support):

@@ -22,7 +22,6 @@ document.addEventListener("htmx:afterRequest", (event) => {
 
 document.addEventListener("click", (event) => {
   const pressed = (name) => event.target.closest(`[data-${name}]`);
-  if (pressed("back")) history.back();
   if (pressed("tick-all")) {
     event.target.form.querySelectorAll("tbody [type=checkbox]").forEach((box) => (box.checked = event.target.checked));
   }
