@@ -16,7 +16,7 @@ from config.admin.correction_form import CorrectionForm
 from config.admin.pages import actor, number, page, show
 from config.admin.players import origin
 from config.templatetags.desk import player_url
-from scores import approvals, corrections, disputes, profiles
+from scores import approvals, book, corrections, disputes, profiles
 from scores.models import Dispute
 from scores.requests import Request
 from seasons.errors import Invalid
@@ -46,6 +46,7 @@ def _salt(request: HttpRequest, season: Season) -> str:
 
 @page(OPERATE)
 def correct(request: HttpRequest, season: Season) -> HttpResponse:
+    book.check_not_archived(season.archived_at)
     dispute, now = _dispute(request, season), timezone.now()
     form = CorrectionForm.of(request, season=season, dispute=dispute, initial=_suggested(request, dispute))
     shared = {"season": season, "dispute": dispute, "form": form, "needs_approval": corrections.needs_approval(season)}

@@ -72,6 +72,8 @@ def search(request: HttpRequest) -> HttpResponse:
     form, found = SearchForm(request.GET if request.GET.get("q") else None), None
     if form.is_valid():
         text, chosen = form.cleaned_data["q"], form.cleaned_data["season"]
+        if chosen and chosen.archived_at:  # Its standings are gone, but its finals still answer for an exact id.
+            return redirect(player_url(chosen, text))
         recent = Season.objects.exclude(state=State.SCHEDULED).order_by("-id")[:RECENT_SEASONS]
         found = finding.players([chosen] if chosen else list(recent), text, PAGE_SIZE)
         if len(found) == 1:

@@ -2,6 +2,7 @@ import hashlib
 import re
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 
 from leaderboard import progress
@@ -175,3 +176,16 @@ def test_long_lists_are_paged_without_losing_or_repeating_a_row(season, support)
 def test_a_player_is_not_shown_in_a_share_that_they_missed(season, support):
     season.fill({f"p{rank}": 1000 - rank for rank in range(1, 97)})
     assert "In the top 11%" in support.read(f"season/{season.id}/player/", id="p10")
+
+
+def test_an_archived_season_finds_a_player_in_its_final_and_offers_no_correction(season, operator, tmp_path):
+    season.fill({"mia": 7})
+    season.close()
+    dispute = operator.post(f"season/{season.id}/dispute/", player_id="mia", reason="Odd.").wsgi_request.path
+    assert "Uphold" in words(operator.client.get(dispute))
+    call_command("archive_season", season.id, str(tmp_path / "archive"))
+    found = operator.read("players/", q="mia", season=season.id)
+    assert "Rank in revision 1 1 of 1 Score 7" in found and "ticked" not in found
+    told = words(operator.client.get(dispute))
+    assert "Uphold" not in told and "restore_season" in told
+    assert "restore_season" in words(operator.get(f"season/{season.id}/correct/"), 410)
