@@ -1,6 +1,10 @@
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
+
+from django.core.management.base import CommandError
 
 from leaderboard.finals import chunks, ranking, revisions
 from seasons import commands
@@ -20,5 +24,20 @@ class Command(commands.Command):
             parts = chunks.file(revisions.get(found, revision))
         else:
             parts = ranking.live_csv(found)
-        # As bytes: a final's digest must not depend on the terminal's encoding or line ends.
-        sys.stdout.buffer.writelines(parts)
+        try:
+            _write(parts)
+        except OSError as error:
+            with suppress(OSError):  # Left open, it would fail once more at exit.
+                sys.stdout.close()
+            if isinstance(error, BrokenPipeError):  # As after `| head`: the reader has all that it wants.
+                sys.exit(1)
+            raise CommandError(f"The standings were not written whole: {error.strerror}.") from error
+
+
+def _write(parts: Iterable[bytes]) -> None:
+    """As bytes: a final's digest must not depend on the terminal's encoding or line ends."""
+    for part in parts:
+        rest = memoryview(part)
+        while rest:  # Under PYTHONUNBUFFERED a write may take only some, and say nothing.
+            rest = rest[sys.stdout.buffer.write(rest) :]
+    sys.stdout.buffer.flush()
