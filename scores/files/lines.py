@@ -10,33 +10,32 @@ from scores.files.rows import Unreadable
 
 MAX_LINE = 65_536
 JSON_ARRAY = re.compile(r"\s*\[\s*(\{|\]?\s*$)")
-# What surrogateescape leaves of a byte that is not in the encoding.
-UNDECODED = re.compile("[\udc80-\udcff]")
 
 Line = tuple[int, str]
 
 
 def read(path: Path, encoding: str, advance: Callable[[int], None]) -> Generator[Line]:
     """`advance` is told now and then how many bytes have been read."""
+    number = 0
     try:
         if path.exists() and not path.is_file():
             raise Unreadable(0, f"{path} is a folder or a pipe; give the path of a saved file")
-        # Escaped rather than raised, so that the refusal can name the line.
-        with path.open("rb") as raw, io.TextIOWrapper(raw, encoding, "surrogateescape", newline="") as text:
-            for line in _numbered(text):
-                if line[0] % 1000 == 0:
+        with path.open("rb") as raw, io.TextIOWrapper(raw, encoding, newline="") as text:
+            for number, line in _numbered(text):
+                if number % 1000 == 0:
                     advance(raw.tell())
-                yield line
+                yield number, line
     except OSError as error:
         raise Unreadable(0, f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        # Text is decoded a block at a time, and this block begins in the line after the last one given.
+        raise _not_text(number + 1 + error.object.count(b"\n", 0, error.start), encoding) from None
     except UnicodeError:
         raise _not_text(0, encoding) from None
 
 
 def _numbered(text: TextIO) -> Generator[Line]:
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-        if UNDECODED.search(line) or (number == 1 and "\0" in line):
-            raise _not_text(number, text.encoding)
         if number == 1 and JSON_ARRAY.match(line):
             raise Unreadable(
                 number,

@@ -15,7 +15,8 @@ from scores.files.options import Options
 from scores.files.remarks import Remarks
 from scores.files.rows import BadValue, Fault, Row, Unreadable, shown
 
-SCIENTIFIC = re.compile(r"\d([.,]\d+)?[eE]\+\d\d+")
+SCIENTIFIC = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d\d+")
+SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 JSON_OBJECT = re.compile(r"""\s*\{\s*(["'][^"']*["']\s*:|$)""")
 TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum):?", re.IGNORECASE)
 
@@ -74,7 +75,7 @@ class Reader:
 
     def _value(self, name: str, value: object) -> object:
         if name == "score" and isinstance(value, str):
-            return numbers.parse(value.strip(), self.options.decimal_mark, lambda: self._usual_mark)
+            return numbers.parse(value.strip(), self.options.decimal_mark, lambda: self._usual_mark(value))
         if name == "score" and isinstance(value, Decimal):
             return numbers.whole(value)
         if name == "finished_at" and isinstance(value, str | int | Decimal):
@@ -90,6 +91,8 @@ class Reader:
                 "is an id that a spreadsheet turned into a number, losing digits; load the original "
                 "data again with this column's type set to Text, and save that"
             )
+        if name in columns.IDS and self._delimiter and value in SPREADSHEET_ERRORS:
+            raise BadValue("is a spreadsheet's error, not an id; mend the formula, or put the id there as text")
         return value
 
     def _parse_time(self, text: str) -> datetime:
@@ -101,12 +104,14 @@ class Reader:
         return fitting.pop() if len(fitting) == 1 else None
 
     @cached_property
-    def _usual_mark(self) -> str | None:
-        fitting = self._fitting("score", numbers.readings)
-        if len(fitting) == 1:
-            return fitting.pop()
-        # Where the comma separates cells, it is not the decimal mark.
-        return "point" if fitting and self._delimiter == "," else None
+    def _marks(self) -> set[str]:
+        return self._fitting("score", numbers.readings)
+
+    def _usual_mark(self, score: str) -> str | None:
+        if len(self._marks) == 1:
+            return next(iter(self._marks))
+        # Commas between cells settle 1,000 but not 1.000: Google Sheets writes them in every locale.
+        return "point" if self._marks and self._delimiter == "," and "," in score else None
 
     def _fitting(self, name: str, readings: Callable[[str], Mapping[str, object]]) -> set[str]:
         """The conventions that a whole column fits: one 31/01/2026 settles every 01/02/2026."""

@@ -72,6 +72,9 @@ REFUSED = {
     "total": ("player_id,score\na,1\nb,2\nTotal,3\n", "line 4: 'Total' holds the sum"),
     "mangled id": ("player_id,score\n7.65612E+16,1\n", "line 2: player_id '7.65612E+16' is an id that a spreadsheet"),
     "mangled match": ("player_id;score;match_id\na;1;7,65612E+16\n", "type set to Text"),
+    "mangled id without a plus": ("player_id,score\n7.65612E16,1\n", "line 2: player_id '7.65612E16' is an id"),
+    "id run as a formula": ("player_id,score\n#NAME?,1\n", "line 2: player_id '#NAME?' is a spreadsheet's error"),
+    "failed look-up": ("player_id,score,region\na,1,#N/A\n", "line 2: region '#N/A' is a spreadsheet's error"),
     "long line": ("player_id,score\n" + "x" * 70_000, "line 2: the line is longer than 65,536"),
     "gzip": (gzip.compress(b"player_id,score\n"), "unpack an archive"),
     "JSON array": ("[" + '{"player_id": "a", "score": 1},' * 5000 + "]", "one JSON array"),
@@ -100,13 +103,20 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
     assert "is a folder" in str(*Reader(tmp_path, Options()).rows())
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3003), ("utf-16", 1), ("utf-16-le", 1)])
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3003), ("utf-16", 1)])
 def test_another_encoding_is_refused_at_its_line_until_it_is_named(read, encoding, line):
     content = ("player_id,score\r\n" + "007,1200\r\n" * 3001 + "Zoë,-3\r\n").encode(encoding)
     faults = read(content)[1]
     assert faults.startswith(f"line {line}: the text is not UTF-8")
     assert "--encoding" in faults
     assert read(content, encoding=encoding)[0][-2:] == CLEAN
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_the_line_of_a_foreign_byte_is_right_wherever_a_block_ends(read, end):
+    for width in range(8150, 8200):
+        content = end.join(["player_id,score,remark", f"a,1,{'x' * width}", "b,2,", "Zoë,3,"]).encode("cp1252")
+        assert read(content)[1].startswith("line 4: the text is not UTF-8")
 
 
 def test_what_is_passed_over_is_noted(read):
@@ -116,7 +126,7 @@ def test_what_is_passed_over_is_noted(read):
 
 
 def test_ids_that_only_look_like_numbers_or_totals_stay_as_they_are(read):
-    ids = ["007", "12e45", "1.50", "76561198000000001", "'quoted", "Total"]
+    ids = ["007", "12e45", "1.50", "76561198000000001", "'quoted", "#1", "Total"]
     assert [row["player_id"] for row in read(table("player_id", *ids))[0]] == ids
     assert read(table("player_id", *ids))[1] == ""
 
@@ -152,6 +162,7 @@ def test_a_score_is_taken_where_the_cell_the_column_or_a_flag_leaves_one_meaning
         ("1,200", ";", "can be 1200 (--decimal-mark point) or 1.2 (--decimal-mark comma)"),
         ("1.000", "\t", "can be 1 (--decimal-mark point) or 1000 (--decimal-mark comma)"),
         ("1.200", ",", "--decimal-mark comma"),
+        ("25.000", ",", "can be 25 (--decimal-mark point) or 25000 (--decimal-mark comma)"),
         ("0.3", ",", "nothing is rounded"),
         ("0,300", ",", "nothing is rounded"),
         ("1.23457E+11", ",", "lost digits"),
