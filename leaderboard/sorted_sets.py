@@ -33,6 +33,8 @@ def import_sorted_set(
     # A second result can only improve a best. In a sum it would count the player twice, and under `latest` a return
     # to an earlier score would pass for a repeat. There a member has one id, so that a changed score is refused.
     follows_changes = catalog.resolve(season_id).policy == "best"
+    moment = importing.default_time(options)
+    finished_at = values.rfc3339(moment) if moment else None
 
     def rows() -> Iterator[Row | Fault]:
         for member, score in _members(url, key, progress):
@@ -41,8 +43,8 @@ def import_sorted_set(
             except Invalid as problem:
                 yield staging.fault(0, member.decode(errors="backslashreplace"), problem.detail)
             else:
-                event_id = f"zset-{staging.digest(key, whole if follows_changes else None)}"
-                yield Row(0, {"event_id": event_id, "player_id": player_id, "score": whole})
+                content = staging.digest(key, whole, finished_at) if follows_changes else staging.digest(key)
+                yield Row(0, {"event_id": f"zset-{content}", "player_id": player_id, "score": whole})
 
     source = f"sorted set {key}"
     return importing.import_rows(season_id, rows(), options, source=source, actor=actor, progress=progress)

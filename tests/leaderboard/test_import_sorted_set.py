@@ -81,6 +81,20 @@ def test_a_changed_score_is_picked_up_only_where_it_cannot_count_twice(make_seas
     assert standings(board.id) == {"a": score}
 
 
+def test_a_later_run_with_its_own_time_moves_only_the_scores_that_improved(make_season, old, run):
+    board = make_season()
+    old.zadd("board", {"a": 10, "b": 5})
+    run(board, "--finished-at", "01/02/2020 13:00", "--timezone", "Europe/Berlin", "--date-order", "dmy")
+    old.zincrby("board", 2, "b")
+    run(board, "--finished-at", "2020-03-01T12:00:00Z")
+    assert "0 new, 2 already recorded" in run(board, "--finished-at", "2020-03-01T13:00:00+01:00")
+    board.publish()
+    assert [(member["score"], member["achieved_at"]) for member in board.top()] == [
+        (10, "2020-02-01T12:00:00Z"),
+        (7, "2020-03-01T12:00:00Z"),
+    ]
+
+
 def test_no_member_is_skipped_when_others_move_during_the_read(make_season, old, old_server):
     board = make_season()
     old.zadd("board", {f"p{n}": n for n in range(2500)})

@@ -18,6 +18,8 @@ class ImportCommand(commands.Command):
         parser.add_argument("season", metavar="SEASON", help="the id of a season or a series")
         parser.add_argument("--dry-run", action="store_true", help="check everything and write nothing")
         parser.add_argument("--finished-at", metavar="TIME", help="the time of results that have none; by default, now")
+        parser.add_argument("--timezone", metavar="ZONE", help="of times without an offset: UTC, Europe/Berlin, ...")
+        parser.add_argument("--date-order", choices=DATE_ORDERS, help="how to read 01/02/2026")
 
     def run(self, job: Callable[[Progress], Report]) -> None:
         report = terminal.run(job, lambda text: self.stderr.write(text, style_func=str))
@@ -37,8 +39,6 @@ class Command(ImportCommand):
             type=Path,
             help="with player_id and score, and optionally event_id, match_id, finished_at, region, display_name",
         )
-        parser.add_argument("--timezone", metavar="ZONE", help="of times without an offset: UTC, Europe/Berlin, ...")
-        parser.add_argument("--date-order", choices=DATE_ORDERS, help="how to read 01/02/2026")
         parser.add_argument(
             "--decimal-mark", choices=DECIMAL_MARKS, help="with point, 1,200 is 1200; with comma, 1.200"
         )
