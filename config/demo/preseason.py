@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from config.demo import players
 from config.demo.seasons import ACTOR, LIVE, TIERS, send
+from leaderboard.finals import revisions
 from scores import approvals, disputes
 from scores.models import Dispute
 from seasons import definitions, lifecycle
@@ -39,6 +40,7 @@ def amend() -> None:
     season, now = Season.objects.get(slug=SLUG), timezone.now()
     if Dispute.objects.filter(season=season, token=ACTOR).exists():
         return
+    revisions.record_payout(revisions.get(season, 1), "preseason-rewards", actor="reward-service", now=now)
     dispute = disputes.open_dispute(
         season,
         CHEAT,

@@ -58,6 +58,8 @@ def run(service, options, report):
     if wanted("mixed"):
         rates = {"results_per_second": peaks["batch"] / 3, "reads_per_second": peaks["rank"] / 3}
         report("mixed", **mixed.run(case, **rates, seconds=options.mixed_seconds))
+    if wanted("backlog"):
+        backlogs(case, report)
     report("sampled answers", checked=case.reference.checked)
 
 
@@ -146,6 +148,18 @@ def publish(case, report):
         assert publications.current(case.season).version == case.board.acknowledged
         turns.append({"rankbook": rates[0], "baseline": rates[1]})
     summarize("publish", turns, report)
+
+
+def backlogs(case, report):
+    """One process catches up on what was accepted while no worker ran."""
+    for name in ("beat", "publish", "jobs"):
+        case.service.kill(name)
+    pick = random.Random(5)
+    for size in (case.players // 10, case.players // 2):
+        for _ in range(size // 1000):
+            case.board.send_batch(load.results(pick, case.players, 1000))
+        report(f"backlog of {size}", **jobs.publish(case.service, case.season, size))
+        assert publications.current(case.season).version == case.board.acknowledged
 
 
 def without_http(case, seconds, report):

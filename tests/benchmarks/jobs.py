@@ -8,6 +8,7 @@ import psutil
 
 from config.local import processes
 
+PUBLISH = "from leaderboard import publishing; publishing.publish({}, wait=10)"
 ADVANCE = (
     "from django.utils import timezone; from leaderboard.finals import closing; closing.advance({}, now=timezone.now())"
 )
@@ -47,6 +48,10 @@ def measure(service, players, *command):
 
 def rebuild(service, season, players):
     return measure(service, players, "rebuild_index", season.slug)
+
+
+def publish(service, season, changes):
+    return measure(service, changes, "shell", "-c", PUBLISH.format(season.pk))
 
 
 def finalize(service, season, players):
