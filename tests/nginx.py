@@ -1,5 +1,6 @@
 """A real nginx with docs/deploy/nginx.conf, of which only the addresses and the paths are changed."""
 
+import grp
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from config.local.account import Account
 from config.local.child import Child
 from config.local.conda import conda_bin
 from config.local.ports import LOOPBACK, free_port, is_free
@@ -16,6 +18,7 @@ from tests.stack import CHECKOUT, wait_for
 
 MAIN = """
 daemon off;
+{user}
 pid {folder}/pid;
 worker_processes {workers};
 events {{ worker_connections 4096; }}
@@ -41,6 +44,12 @@ def site(upstream, port, folder, certificate):
     return text
 
 
+def user_directive():
+    """For root only. conda-forge's build would look for a group `nobody`, which Debian does not have."""
+    account = Account.unprivileged().other
+    return f"user {account.pw_name} {grp.getgrgid(account.pw_gid).gr_name};" if account else ""
+
+
 @contextmanager
 def running(upstream, *, workers=1, certificate=None):
     """Gives nginx's URL: plain HTTP, or HTTPS with `certificate`, a PEM file that holds the key too."""
@@ -51,7 +60,8 @@ def running(upstream, *, workers=1, certificate=None):
         kinds = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
         temporary = " ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
         (folder / "rankbook.conf").write_text(site(upstream, port, folder, certificate))
-        (folder / "nginx.conf").write_text(MAIN.format(folder=folder, workers=workers, temporary=temporary))
+        main = MAIN.format(user=user_directive(), folder=folder, workers=workers, temporary=temporary)
+        (folder / "nginx.conf").write_text(main)
         command = [str(program), "-p", name, "-e", "stderr", "-c", f"{folder}/nginx.conf"]
         child = Child("nginx", command, environment={"PATH": os.defpath}, cwd=folder, log=folder / "log")
         try:
