@@ -27,6 +27,7 @@ class Home:
 
     def up(self):
         command = processes.rankbook("up", f"--port={self.port}", "--workers=1")
+        self.output.unlink(missing_ok=True)  # What an earlier `up` left running may still write to it.
         with self.output.open("w") as output:
             self.process = subprocess.Popen(command, env=self.env, stdout=output, stderr=output)
         wait_for(lambda: self.url in self.output.read_text() or self.process.poll() is not None)
