@@ -178,7 +178,9 @@ def test_a_bad_address_is_explained(season, visit, query):
 def test_a_series_id_shows_its_current_season_and_links_to_the_public_earlier_ones(api, visit):
     series = Board(api, unique("r"))
     ok(api.post("/internal/v1/series", json={"series_id": series.id, "cron": "daily", "public": True}), 201)
-    hidden, earlier = (Board(api, ok(series.post(":close"), 202)["season_id"]) for _ in range(2))
+    hidden = Board(api, ok(series.post(":close"), 202)["season_id"])
+    earlier = Board(api, ok(series.get(""))["season_id"])
+    ok(earlier.post(":close"), 202)
     ok(hidden.edit(public=False))
     current = Board(api, ok(series.get(""))["season_id"])
     Series.objects.filter(slug=series.id).update(active=False)
