@@ -13,8 +13,7 @@ from django.db import DatabaseError, transaction
 from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, UndefinedTable, UniqueViolation
 
-from scores import partitions
-from scores.models import SeriesBan
+from scores import partitions, series_bans
 from scores.rules import Result, Standing
 from seasons import locks, statements
 from seasons.errors import Gone, Unavailable
@@ -78,10 +77,7 @@ class Book:
         self.standings = {row[0]: Standing(*row[2:]) for row in locked}
         self.stored = set(self.standings)
         self.profile_regions: dict[str, str] = {row[0]: row[1] for row in regions}
-        self.series_bans: dict[str, dict[str, Any]] = {}
-        if terms.series_id and (newcomers := [player for player in players if not self.epochs.get(player)]):
-            bans = SeriesBan.objects.filter(series_id=terms.series_id, player_id__in=newcomers)
-            self.series_bans = dict(bans.values_list("player_id", "details"))
+        self.series_bans = series_bans.inherited(terms, [player for player in players if not self.epochs.get(player)])
 
     def standing(self, player_id: str) -> Standing:
         if self.series_bans and (details := self.series_bans.pop(player_id, None)):

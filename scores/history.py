@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from scores import presence
-from scores.models import Correction, SeriesBan, StandingRow
+from scores import presence, series_bans
+from scores.models import Correction, StandingRow
 from seasons import statements
 from seasons.models import Season
 
 Mark = tuple[str, int, int]  # a place in the record: time, table, id
-GROUNDS = ("reason", "evidence", "requested_by", "approved_by", "actor", "event_ids")
+GROUNDS = (*series_bans.GROUNDS, "event_ids")
 
 
 class Happening(Struct):
@@ -47,9 +47,7 @@ def standing(season: Season, player_id: str) -> StandingRow | None:
 
 def banned_from_series(season: Season, player_id: str) -> bool:
     """A period that was made after a series-wide ban records it only with the player's first entry."""
-    if not season.series_id or season.high_water is not None:
-        return False
-    return SeriesBan.objects.filter(series_id=season.series_id, player_id=player_id).exists()
+    return player_id in series_bans.inherited(season, [player_id])
 
 
 def page(

@@ -8,6 +8,7 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
+from scores.models import Entry
 from seasons import lifecycle
 from seasons.models import AuditEvent, Season, Series
 from tests.client import Board, code, ok, unique
@@ -270,6 +271,28 @@ def test_a_series_wide_ban_reaches_later_periods_until_it_is_lifted(make_series,
     assert ranked_on("2024-03-02") == ranked_on("2024-03-06") == ["fair", "rude"]
     series.correct("unban", "cheat", whole_series=True)
     assert ranked_on("2024-03-06") == ranked_on("2024-03-09") == ["cheat", "fair", "rude"]
+
+
+def test_a_corrected_final_keeps_the_series_bans_that_held_when_it_was_fixed(make_series, clock):
+    series = make_series()
+    series.correct("ban", "pardoned", whole_series=True, reason="Aim bot.")
+    clock.run_to("2024-03-04T10:00")
+    old = series.period("2024-03-03")
+    old.settle()
+    series.correct("ban", "later", whole_series=True)
+    series.correct("unban", "pardoned", whole_series=True)
+
+    def banned():
+        return [ok(old.audit(f"players/{player}/history"))["banned"] for player in ("later", "pardoned")]
+
+    before = banned()
+    for player in ("later", "pardoned"):
+        old.correct("set_score", player, score=5, requested_by="ann", approved_by="bob")
+    old.settle()
+    assert old.ranks() == [("later", 5, 1)]
+    assert before == banned() == [False, True]
+    ban = Entry.objects.get(season=old.row, kind="ban").metadata
+    assert (ban["reason"], ban["season_id"]) == ("Aim bot.", f"{series.id}-2024-03-01")
 
 
 def test_an_edit_reaches_only_the_periods_that_have_not_started(make_series, clock):

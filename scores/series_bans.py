@@ -1,0 +1,45 @@
+"""The series-wide bans that hold in a period for players who have no entry there yet.
+
+A ban or an unban writes an entry in every period whose final is not fixed. A period that is made later inherits the
+ban, and records it with the player's first entry.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from scores.models import Correction, SeriesBan
+from seasons.locks import Terms
+from seasons.models import Season
+
+Bans = dict[str, dict[str, Any]]  # the details of each banned player's ban
+GROUNDS = ("reason", "evidence", "requested_by", "approved_by", "actor")
+
+
+def inherited(period: Season | Terms, players: Collection[str]) -> Bans:
+    if not period.series_id or not players:
+        return {}
+    if period.high_water is not None:
+        return _when_fixed(Season.objects.get(pk=period.id), players)
+    bans = SeriesBan.objects.filter(series_id=period.series_id, player_id__in=players)
+    return dict(bans.values_list("player_id", "details"))
+
+
+def _when_fixed(period: Season, players: Collection[str]) -> Bans:
+    """SeriesBan holds today's bans, so a final's own are replayed from the corrections that came before it."""
+    # A final is fixed after both of these moments. A ban between them and the fixing has left an entry.
+    before = max(period.created_at, period.grace_ends_at or period.created_at)
+    earlier = Season.objects.filter(series_id=period.series_id, pk__lt=period.pk)
+    slugs = dict(earlier.values_list("pk", "slug"))
+    corrections = Correction.objects.filter(season__in=slugs, player_id__in=players, created_at__lt=before)
+    bans: Bans = {}
+    copies = set()  # The other live periods got the same correction, under an id that names its origin.
+    for correction in corrections.filter(params__whole_series=True).order_by("id"):
+        if correction.correction_id in copies:
+            continue
+        origin = slugs[correction.season_id]
+        copies.add(f"{origin}:{correction.correction_id}")
+        bans.pop(correction.player_id, None)
+        if correction.kind == "ban":
+            grounds = {field: getattr(correction, field) for field in GROUNDS}
+            bans[correction.player_id] = {**correction.params, **grounds, "season_id": origin}
+    return bans
