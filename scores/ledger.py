@@ -66,10 +66,11 @@ def record(book: Book, result: Result, *, correction_id: str | None = None) -> R
     new = rules.fold(terms, old, result.score, result.finished_at, result.event_id)
     rules.check_total(new, "score")
     version = max(old.score_version + 1, result.sent_version or 0)
+    new = replace(book.with_region(player, new, result.region), score_version=version)
     book.append(
         "result",
         player,
-        replace(book.with_region(player, new, result.region), score_version=version),
+        new,
         event_id=result.event_id,
         score=result.score,
         finished_at=result.finished_at,
@@ -80,7 +81,7 @@ def record(book: Book, result: Result, *, correction_id: str | None = None) -> R
         metadata=result.metadata,
     )
     changed = new.score != old.score or new.achieved_at != old.achieved_at
-    return Reply("accepted", False, changed, terms.slug, player, new.score, version, terms.open_epoch)
+    return Reply("accepted", False, changed, terms.slug, player, new.score, version, terms.open_epoch, new.region)
 
 
 class Desk:
@@ -99,7 +100,8 @@ class Desk:
         self.last = self._version_setters(results)
 
     def _seen(self, row: statements.Row) -> tuple[Result, Reply]:
-        player, event, score, match, finished_at, time_sent, sent_version, standing, version, epoch, changed = row
+        player, event, score, match, finished_at, time_sent, sent_version, *replied = row
+        standing, version, epoch, changed, region = replied
         result = Result(
             event_id=event,
             player_id=player,
@@ -109,7 +111,7 @@ class Desk:
             time_sent=time_sent,
             sent_version=sent_version,
         )
-        return result, Reply("accepted", False, changed, self.terms.slug, player, standing, version, epoch)
+        return result, Reply("accepted", False, changed, self.terms.slug, player, standing, version, epoch, region)
 
     def _version_setters(self, results: Sequence[Result]) -> dict[str, tuple[Result, Reply]]:
         current = self.book.standings

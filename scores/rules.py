@@ -61,7 +61,7 @@ class Standing(Struct, frozen=True, gc=False):
 
 
 class Reply(Struct, frozen=True, gc=False):
-    """What became of a result. `score` is the player's standing."""
+    """What became of a result. `score` and `region` are those of the player's standing."""
 
     outcome: str
     duplicate: bool
@@ -71,6 +71,7 @@ class Reply(Struct, frozen=True, gc=False):
     score: int | None
     score_version: int | None
     visible_from_version: int | None
+    region: str | None = None
 
 
 class Timing(Enum):

@@ -19,9 +19,20 @@ def test_a_reply_gives_the_standing_and_the_version_that_will_show_it(season):
         "score": 1200,
         "score_version": 1,
         "visible_from_version": 1,
+        "region": None,
     }
     assert season.publish() == 1
     assert season.send("mia", 5) == {**first, "changed": False, "score_version": 2, "visible_from_version": 2}
+
+
+def test_a_reply_names_the_region_that_the_player_is_ranked_in(season):
+    first = season.send("mia", 1, event_id="m1", region="DE")
+    best = season.send("mia", best_score=7, score_version=5, region="FR")
+    assert first["region"] == best["region"] == "DE"
+    season.correct("set_region", "mia", region="SE")
+    assert season.send("mia", 1, event_id="m1", region="DE") == {**first, "duplicate": True}
+    assert season.send("mia", best_score=7, score_version=5) == {**best, "duplicate": True}
+    assert season.send("mia", 2, region="DE")["region"] == "SE"
 
 
 def test_a_retry_gives_the_first_reply_even_after_the_close(make_season):
