@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from django.core.cache import cache
 
+from leaderboard import leases
 from seasons.models import Season
 
 KEPT_SECONDS = 3600
@@ -30,6 +31,7 @@ class Progress:
         self.started_at = time.time()
 
     def step(self, step: str, done: int = 0, total: int = 0) -> None:
+        leases.note_progress()
         cache.set(self.key, tuple(Report(self.job, step, done, total, self.started_at, time.time())), KEPT_SECONDS)
 
     def over(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
