@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
+from psycopg.errors import ReadOnlySqlTransaction
 
 from seasons import catalog
 from seasons.errors import Problem
@@ -32,4 +33,6 @@ class Command(BaseCommand):
             raise CommandError(problem.detail) from problem
         except (OperationalError, InterfaceError) as error:
             reason = str(error).partition("\n")[0]
+            if isinstance(error.__cause__, ReadOnlySqlTransaction):
+                raise CommandError(f"PostgreSQL is read-only. Is DATABASE_URL the primary's? ({reason})") from error
             raise CommandError(f"PostgreSQL did not answer. Is `rankbook up` running? ({reason})") from error

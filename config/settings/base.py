@@ -1,15 +1,13 @@
 """The stores, and Rankbook's own settings."""
 
 from pathlib import Path
-from typing import Any
-
-import environ
-from psycopg import IsolationLevel
 
 from config.local.home import discovered, home
+from config.settings.addresses import DATABASE_OPTIONS, database_settings, with_tls_checks
+from config.settings.environment import Env
 
 BASE_DIR = Path(__file__).resolve().parents[2]
-env = environ.Env(escape_proxy=False)
+env = Env()
 local = discovered()
 
 SECRET_KEY = env.str("SECRET_KEY", local.get("SECRET_KEY", ""))
@@ -20,26 +18,13 @@ CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[])
 # Stores. Until there are some, the defaults name sockets that do not exist: never somebody else's server.
 NO_SERVER = home() / "no-server"
 DATABASE_URL = env.str("DATABASE_URL", local.get("DATABASE_URL", ""))
-REDIS_URL = env.str("REDIS_URL", local.get("REDIS_URL", f"unix://{NO_SERVER}"))
-INDEX_REDIS_URL = env.str("INDEX_REDIS_URL", "") or REDIS_URL
+REDIS_URL = with_tls_checks(env.str("REDIS_URL", local.get("REDIS_URL", f"unix://{NO_SERVER}")))
+INDEX_REDIS_URL = with_tls_checks(env.str("INDEX_REDIS_URL", "")) or REDIS_URL
 INDEX_REDIS_CLUSTER = env.bool("INDEX_REDIS_CLUSTER", False)
 
-database: dict[str, Any] = env.db_url_config(DATABASE_URL) if DATABASE_URL else {"NAME": "none", "HOST": str(NO_SERVER)}
-DATABASES = {
-    "default": {
-        **database,
-        "ENGINE": "django.db.backends.postgresql",
-        "CONN_MAX_AGE": None,
-        "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {
-            "connect_timeout": 2,
-            "tcp_user_timeout": 10_000,
-            # Under a stricter default a writer would read the epoch from before its lock was granted.
-            "isolation_level": IsolationLevel.READ_COMMITTED,
-            **database.get("OPTIONS", {}),
-        },
-    }
-}
+no_database = {"NAME": "none", "HOST": str(NO_SERVER), "OPTIONS": DATABASE_OPTIONS}
+database = database_settings(DATABASE_URL) if DATABASE_URL else no_database
+DATABASES = {"default": {**database, "ENGINE": "config.database", "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 CACHES = {
     "default": {
         "BACKEND": "django_redis.cache.RedisCache",

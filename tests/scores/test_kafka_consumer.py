@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -161,3 +162,29 @@ def test_with_postgresql_down_the_consumer_waits_commits_nothing_and_loses_nothi
             stop(process)
         assert "max.poll.interval.ms" in cluster.log.read_text() or "maximum poll interval" in cluster.log.read_text()
         assert total() == 60
+
+
+def test_with_postgresql_read_only_the_consumer_waits_and_then_writes_on_a_new_connection(
+    cluster, season, postgres_server
+):
+    cluster.send([result(season.id)])
+    read_only = "ALTER DATABASE rankbook SET default_transaction_read_only = {}"
+    with psycopg.connect(postgres_server.url, autocommit=True) as own:
+        own.execute(read_only.format("on"))
+        try:
+            with cluster.consumer() as process:
+                wait_for(lambda: "Paused" in cluster.log.read_text() or process.poll() is not None)
+                assert (process.poll(), cluster.committed()) == (None, 0)
+                own.execute(read_only.format("DEFAULT"))
+                wait_for(lambda: standings(season.id))
+                stop(process)
+        finally:
+            own.execute(read_only.format("DEFAULT"))
+    assert cluster.committed() == 1
+
+
+@pytest.mark.parametrize("mechanism", ["GSSAPI", "AWS_MSK_IAM"])
+def test_a_login_that_the_wheel_lacks_is_named(cluster, stores, mechanism):
+    with cluster.consumer(**{"security.protocol": "SASL_SSL", "sasl.mechanism": mechanism}) as process:
+        assert process.wait(60) == 1
+    assert re.search(f"RANKBOOK_KAFKA_OPTIONS: .*{mechanism}", cluster.log.read_text())

@@ -1,0 +1,41 @@
+"""Django's PostgreSQL backend, for which a server that has become read-only is an outage.
+
+After a failover the old primary may go on answering. A connection to it has to be given up, as only a new one can
+reach the server that took over.
+"""
+
+from functools import cached_property
+from types import TracebackType
+
+import psycopg
+from django.db import OperationalError
+from django.db.backends.postgresql import base
+from django.db.utils import DatabaseErrorWrapper
+from psycopg.errors import ReadOnlySqlTransaction
+
+
+class _ReadOnlyAsOutage(DatabaseErrorWrapper):
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if isinstance(error, ReadOnlySqlTransaction):
+            self.wrapper.close()
+            raise OperationalError(*error.args) from error
+        super().__exit__(kind, error, traceback)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    @cached_property
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
+        """Unlike an execute wrapper, this also sees the errors of COPY, of a fetch and of a commit."""
+        return _ReadOnlyAsOutage(self)
+
+    def is_usable(self) -> bool:
+        """Without the question, a thread that only reads would stay with the old primary for ever."""
+        if self.connection is None:
+            return False
+        try:
+            # Asked each time, because a pool may repeat the parameters that an earlier server reported.
+            return bool(self.connection.execute("SHOW transaction_read_only").fetchone() == ("off",))
+        except psycopg.Error:
+            return False
