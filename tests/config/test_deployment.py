@@ -47,6 +47,16 @@ def test_no_secret_has_a_default(tmp_path, name):
     assert name in finished.stderr
 
 
+def test_a_secret_in_single_quotes_keeps_its_dollars(tmp_path):
+    def given_to_web(written):
+        finished = compose_config(tmp_path, {**REQUIRED, "SECRET_KEY": written})
+        # The output is a compose file again, so it doubles each dollar.
+        return json.loads(finished.stdout)["services"]["web"]["environment"]["SECRET_KEY"].replace("$$", "$")
+
+    assert given_to_web("'$one-$two'") == "$one-$two"
+    assert given_to_web("one-$two") == "one-"
+
+
 def test_every_process_has_a_checked_service_and_only_web_has_a_port(services):
     assert {name for name in services if "healthcheck" in services[name]} == {"postgres", "redis", *processes.NAMES}
     published = [(name, port["host_ip"]) for name in services for port in services[name].get("ports", [])]

@@ -1,11 +1,13 @@
 """No acknowledged result is lost: PostgreSQL or the web server dies, or a dump is restored."""
 
+import shutil
 import subprocess
 from contextlib import contextmanager
 from copy import deepcopy
 
 import pytest
 
+from config.local.ports import LOOPBACK
 from tests import servers
 from tests.client import code
 from tests.live import LiveBoard
@@ -29,6 +31,27 @@ def test_with_postgres_dead_writes_get_503_reads_go_on_and_nothing_acknowledged_
             own_postgres.start()
     assert traffic.refusals.keys() == {("write", "database_unavailable")}
     assert rig.repairs(traffic.board) == []
+
+
+def test_after_a_failover_every_process_leaves_the_old_primary_although_it_still_answers():
+    with servers.postgres(fsync=False) as old, servers.postgres(fsync=False) as new, servers.redis() as redis:
+        new.stop()
+        shutil.rmtree(new.data)
+        with (old.data / "pg_hba.conf").open("a") as logins:
+            logins.write(f"host replication all {LOOPBACK}/32 scram-sha-256\n")
+        both = old.url.replace(f":{old.port}/", f":{old.port},{LOOPBACK}:{new.port}/")
+        with Rig(both, redis.url) as rig, Traffic(rig) as traffic:
+            rig.sql("ALTER SYSTEM SET default_transaction_read_only = on")
+            rig.sql("SELECT pg_reload_conf()")
+            traffic.until(lambda: traffic.refusals["write", "database_unavailable"])
+            traffic.keep_reading()
+            copy = [old.bin / "pg_basebackup", "--checkpoint=fast", "--no-sync", f"--dbname={old.url}", "-D", new.data]
+            subprocess.run(copy, check=True)
+            (new.data / "postgresql.auto.conf").unlink()
+            new.start()
+            traffic.flow()
+            assert [name for name in rig.commands if "Traceback" in rig.log(name)] == []
+    assert traffic.refusals.keys() == {("write", "database_unavailable")}
 
 
 def test_a_web_server_killed_under_writes_loses_nothing_and_counts_nothing_twice(rig):
