@@ -16,7 +16,7 @@ from leaderboard.index.errors import Unreachable
 from leaderboard.index.manifest import Kept, Manifest
 from leaderboard.index.pointer import Pointer
 from leaderboard.models import Publication
-from seasons import audit
+from seasons import audit, statements
 from seasons.errors import Problem
 from seasons.models import Season, State
 
@@ -38,8 +38,8 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
 
 def current(season: Season) -> Publication:
     """The season's row; the first call publishes version 0."""
-    if row := Publication.objects.filter(season=season).first():
-        return row
+    if found := statements.rows(statements.load("leaderboard", "publication"), {"season": season.pk}):
+        return Publication(*found[0])
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
     manifest = blank(season)
@@ -68,11 +68,13 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
         kept.append(Kept(old.version, row.digest, now + settings.RANKBOOK_RETENTION_SECONDS))
     new = replace(new, sequence=row.sequence + 1, kept=kept)
     fields = {"sequence": new.sequence, "version": new.version, "digest": pointer.save_manifest(store, new)}
-    target = _unchanged(row)
-    if new.namespace != row.namespace:
-        target = target.filter(building=new.namespace)
+    if new.namespace == row.namespace:
+        params = {**fields, "season": row.pk, "old_sequence": row.sequence, "old_digest": row.digest}
+        flipped = bool(statements.rows(statements.load("leaderboard", "flip"), params))
+    else:
         fields |= {"namespace": new.namespace, "lost": False, "rebuild_reason": "", "building": ""}
-    if not target.update(**fields):
+        flipped = bool(_unchanged(row).filter(building=new.namespace).update(**fields))
+    if not flipped:
         return False
     old_digest, old_version = row.digest, row.version
     for field, value in fields.items():

@@ -3,6 +3,8 @@
 import time
 
 from django.conf import settings
+from django.db import OperationalError
+from psycopg.errors import LockNotAvailable
 
 from leaderboard import applying, publications, stores
 from leaderboard.index import pointer, writer
@@ -15,26 +17,56 @@ from seasons import audit, epochs
 from seasons.models import Season, State
 
 LARGE_EPOCH = "An epoch rewrites most of the board."
+SMALL_ENTRIES = 500
+
+
+class NotQuick(Exception):
+    """The season needs more time than it may take from the others in its task."""
 
 
 def publish(season_id: int, *, spread: applying.Spread | None = None, wait: float = 0) -> None:
     """Publish every sealed epoch or, if there is none, what has been accepted since the last."""
     with lease(f"publish:{season_id}", wait=wait) as held:
-        if not held:
-            return
-        season = Season.objects.get(pk=season_id)
-        if season.state == State.FINAL:
-            return
-        # The pointer is read first: it moves after the row, so it can be ahead only if the database went back.
-        seen = pointer.read(stores.for_writes(), season.uid)
-        row = publications.current(season)
-        if seen and (seen.sequence > row.sequence or (seen.sequence == row.sequence and seen.digest != row.digest)):
-            _disown(season, row, seen)
-        elif not row.lost:
-            try:
-                _catch_up(season, row, spread)
-            except Lost as error:
-                publications.mark_lost(season, row, str(error))
+        if held:
+            _publish(Season.objects.get(pk=season_id), spread, quick=False)
+
+
+def publish_if_quick(season: Season) -> bool:
+    """Publish a small version. False if the season is locked, doubted or far behind, and so is left to `publish`."""
+    with lease(f"publish:{season.pk}") as held:
+        try:
+            if held:
+                _publish(season, None, quick=True)
+        except NotQuick:
+            return False
+        except OperationalError as error:
+            if isinstance(error.__cause__, LockNotAvailable):
+                return False
+            raise
+    return True
+
+
+def _publish(season: Season, spread: applying.Spread | None, *, quick: bool) -> None:
+    if season.state == State.FINAL:
+        return
+    store = stores.for_writes()
+    # The pointer is read first: it moves after the row, so it can be ahead only if the database went back.
+    seen, doubted = pointer.read_with_doubt(store, season.uid)
+    if doubted:
+        if quick:
+            raise NotQuick
+        pointer.take_doubt(store, season.uid)
+    row = publications.current(season)
+    if seen and (seen.sequence > row.sequence or (seen.sequence == row.sequence and seen.digest != row.digest)):
+        _disown(season, row, seen)
+    elif not row.lost:
+        try:
+            base = publications.manifest_of(season, row)
+            if doubted:
+                store.run(writer.probes(base, keep_from=base.oldest_readable(time.time())))
+            _catch_up(season, row, base, spread, quick=quick)
+        except Lost as error:
+            publications.mark_lost(season, row, str(error))
 
 
 def publish_part(season_id: int, version: int, part: int, parts: int) -> None:
@@ -49,29 +81,29 @@ def newest_publishable(season: Season) -> int:
     return season.sealed_epoch if season.high_water is None else season.high_water
 
 
-def _catch_up(season: Season, row: Publication, spread: applying.Spread | None) -> None:
-    store = stores.for_writes()
-    base = publications.manifest_of(season, row)
-    if pointer.take_doubt(store, season.uid):
-        store.run(writer.probes(base, keep_from=base.oldest_readable(time.time())))
+def _catch_up(season: Season, row: Publication, base: Manifest, spread: applying.Spread | None, *, quick: bool) -> None:
     target, asked_at = newest_publishable(season), time.time()
     if target <= row.version:
         if stream.newest_epoch(season) <= row.version:
-            store.one(pointer.move(season.uid, publications.pointer_to(row, asked_at)))
+            stores.for_writes().one(pointer.move(season.uid, publications.pointer_to(row, asked_at)))
         elif season.high_water is None and target == row.version:
             # Only with nothing left unpublished: while the publisher is behind, one epoch grows instead.
             # A season read before the row's version was sealed may have had its high-water mark fixed since.
-            target = epochs.seal(season, expected=row.version + 1) or target
-    while row.version < target and (new := _next_version(season, base, spread)):
+            target = epochs.seal(season, expected=row.version + 1, patient=not quick) or target
+    if quick and target > row.version + 1:
+        raise NotQuick
+    while row.version < target and (new := _next_version(season, base, spread, quick=quick)):
         if not publications.flip(row, base, new):
             return
         if row.version < target:
             base = publications.manifest_of(season, row)
 
 
-def _next_version(season: Season, base: Manifest, spread: applying.Spread | None) -> Manifest | None:
+def _next_version(season: Season, base: Manifest, spread: applying.Spread | None, *, quick: bool) -> Manifest | None:
     too_many = max(settings.RANKBOOK_REBUILD_ENTRIES, base.players)
-    entries = stream.epoch_size(season, base.version + 1, limit=too_many)
+    entries = stream.epoch_size(season, base.version + 1, limit=min(too_many, SMALL_ENTRIES) if quick else too_many)
+    if quick and entries >= min(SMALL_ENTRIES, 2 * settings.RANKBOOK_PART_ENTRIES):
+        raise NotQuick
     if entries == too_many:
         publications.request_rebuild(season, reason=LARGE_EPOCH, actor=audit.SYSTEM)
         return None

@@ -14,7 +14,7 @@ from django.utils import timezone
 from leaderboard import publications, stores
 from leaderboard.finals import revisions
 from leaderboard.finals.rows import FinalBoard
-from leaderboard.index import pointer
+from leaderboard.index import heartbeat, pointer
 from leaderboard.index.board import Board, IndexBoard
 from leaderboard.index.errors import IndexFailure, Lost
 from leaderboard.index.manifest import Manifest
@@ -82,7 +82,7 @@ def _current(season: Season, remembered: bool) -> tuple[Manifest, float]:
     now = time.time()
     read_at, found = _pointers.get(season.uid) or (0.0, None)
     if not remembered or now - read_at >= settings.RANKBOOK_PROCESS_CACHE_SECONDS:
-        found = pointer.read(stores.for_reads(), season.uid)
+        found = _read_pointer(season, now)
         if found:
             _pointers[season.uid] = (now, found)
     if found is None:
@@ -90,6 +90,16 @@ def _current(season: Season, remembered: bool) -> tuple[Manifest, float]:
     if not found.digest:
         raise Lost("the index has been discarded")
     return pointer.cached_manifest(stores.for_reads(), season.uid, found.digest), found.fresh_at
+
+
+def _read_pointer(season: Season, now: float) -> Pointer | None:
+    """A busy season's pointer is fresh by itself. An idle one's is not written to, so the heartbeat speaks for it."""
+    store = stores.for_reads()
+    found = pointer.read(store, season.uid)
+    if found and now - found.fresh_at > STALE_SECONDS / 2:
+        with suppress(IndexFailure):  # On a cluster the heartbeat may be on a node that this read does not need.
+            return found._replace(fresh_at=max(found.fresh_at, heartbeat.fresh_at(store, season.uid, found.version)))
+    return found
 
 
 def _unpublished(season: Season) -> Manifest:

@@ -1,6 +1,7 @@
 """Celery's entry points. None is retried: whatever is left undone, the next tick asks for again."""
 
 import logging
+import random
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import ParamSpec
@@ -10,9 +11,10 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
-from leaderboard import auditing, publishing, rebuild, sweeping, ticking
+from leaderboard import auditing, leases, publishing, rebuild, stores, sweeping, ticking
 from leaderboard.finals import closing
-from leaderboard.index.errors import IndexFailure
+from leaderboard.index import heartbeat
+from leaderboard.index.errors import IndexFailure, Unreachable
 from scores import regions
 from seasons import audit as trail
 from seasons import lifecycle
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 
 # Asked for again every second while it is due, so an old request is worth nothing.
 EXPIRES = 3
+SEASONS_WITH_OWN_TASKS = 3
+SEASONS_PER_TASK = 25
 
 P = ParamSpec("P")
 
@@ -44,10 +48,24 @@ def resilient(task: Callable[P, None]) -> Callable[P, None]:
 @shared_task
 @resilient
 def tick() -> None:
-    due = ticking.survey(timezone.now())
-    for task, seasons in ((publish, due.publish), (rebuild_index, due.rebuild), (finalize, due.finalize)):
+    with leases.lease("tick") as held:  # Two at once would each take the other's heartbeat for a lost one.
+        if not held:
+            return
+        due = ticking.survey(timezone.now())
+    _queue_publishing(due.publish)
+    for task, seasons in ((rebuild_index, due.rebuild), (finalize, due.finalize)):
         for season_id in seasons:
             task.delay(season_id)
+
+
+def _queue_publishing(season_ids: list[int]) -> None:
+    """A task costs about as much as a small version, so many seasons share one."""
+    if len(season_ids) <= SEASONS_WITH_OWN_TASKS:
+        for season_id in season_ids:
+            publish.delay(season_id)
+        return
+    for start in range(0, len(season_ids), SEASONS_PER_TASK):
+        publish_many.apply_async([season_ids[start : start + SEASONS_PER_TASK]], queue="publish")
 
 
 @shared_task
@@ -60,6 +78,23 @@ def follow_calendar() -> None:
 @resilient
 def publish(season_id: int) -> None:
     publishing.publish(season_id, spread=partial(apply_part.delay, season_id))
+
+
+@shared_task(expires=30)
+@resilient
+def publish_many(season_ids: list[int]) -> None:
+    """A season that would hold up the others gets a task of its own. So does one that fails, to report it there."""
+    seasons = list(Season.objects.filter(pk__in=season_ids))
+    random.shuffle(seasons)  # If one season stops this worker, the next task must not reach the others after it again.
+    for season in seasons:
+        try:
+            done = publishing.publish_if_quick(season)
+        except (OperationalError, InterfaceError, Unreachable):
+            raise  # A store is down, and the next tick asks again.
+        except Exception:
+            done = False
+        if not done:
+            publish.delay(season.pk)
 
 
 # Asked for once, and it may have to wait for the parts before it. A late one finds its work done.
@@ -104,5 +139,6 @@ def audit() -> None:
 @shared_task
 @resilient
 def sweep() -> None:
+    heartbeat.drop_token(stores.for_writes())
     closing.drop_superseded_rows()
     sweeping.sweep()

@@ -1,29 +1,38 @@
-"""The look round that beat asks for every second. It says what needs doing, and does nothing slow itself."""
+"""Finds the seasons that have work. Beat asks for it every second, and it does nothing slow itself.
+
+An idle season costs a tick nothing. A tick visits the seasons that have a pending epoch, are closing, want a rebuild or
+are doubted by a reader, and probes one more in turn. It visits all only if Redis's heartbeat may have lost a write.
+"""
 
 import logging
+import secrets
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from django.core.cache import cache
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from leaderboard import publications, stores
-from leaderboard.index import pointer, writer
-from leaderboard.index.errors import Lost, Unreachable
+from leaderboard.index import heartbeat, pointer, writer
+from leaderboard.index.errors import IndexFailure, Lost
+from leaderboard.index.heartbeat import Freshness, Header
 from leaderboard.models import Publication
 from leaderboard.publishing import newest_publishable
-from scores import stream
 from scores.models import Correction
-from seasons import lifecycle
-from seasons.models import Season, State
+from seasons import lifecycle, statements
+from seasons.models import PendingEpoch, Season, State
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT = "heartbeat.1"
 PROBES_PER_SEASON = 8
 PROBE_ROUND_SECONDS = 30
+SEASONS_PER_STATEMENT = 50  # Each holds locks on a partition and its indexes.
 
 
 @dataclass
@@ -35,51 +44,174 @@ class Due:
     finalize: list[int] = field(default_factory=list)
 
 
+class Pending(NamedTuple):
+    id: int
+    epoch: int
+    written_at: float | None
+
+
+@dataclass
+class Visit:
+    season: Season
+    row: Publication | None
+    pending: list[Pending]
+    doubted: bool
+    pointer_current: bool = False
+
+    @property
+    def final(self) -> bool:
+        return self.season.state == State.FINAL
+
+    @property
+    def version(self) -> int:
+        if self.final:
+            return self.season.high_water or 0
+        return self.row.version if self.row else 0
+
+    @property
+    def behind_since(self) -> float | None:
+        """When the oldest entry that the version lacks was written."""
+        return min((p.written_at for p in self.pending if p.written_at and p.epoch > self.version), default=None)
+
+    @property
+    def in_order(self) -> bool:
+        """Whether Redis follows PostgreSQL: a live season's pointer is current, and a final's index is released."""
+        return self.row is None if self.final else self.pointer_current
+
+    @property
+    def settled(self) -> list[int]:
+        """The ids of the pending epochs that need no more work."""
+        done = (p for p in self.pending if p.epoch <= self.version or (self.final and not p.written_at))
+        return [p.id for p in done] if self.in_order else []
+
+
 def survey(now: datetime) -> Due:
     asked_at = time.time()
-    seasons = list(Season.objects.exclude(state=State.FINAL))
-    rows = Publication.objects.in_bulk()
-    newest = stream.newest_epochs([season.pk for season in seasons])
-    due = Due(finalize=_unsettled_finals())
-    for season in seasons:
-        row = rows.get(season.pk)
-        if row is None:
-            due.publish.append(season.pk)
-            continue
-        complete = newest[season.pk] <= row.version
-        well = _look_after(season, row, asked_at if complete else 0, int(asked_at))
-        if not well or not (row.lost or (complete and newest_publishable(season) <= row.version)):
-            due.publish.append(season.pk)
-        if row.rebuild_reason:
-            due.rebuild.append(season.pk)
-        elif lifecycle.is_due(season, now):
-            due.finalize.append(season.pk)
+    held, doubts = _read_index()
+    header = _next_header(held or Header(), asked_at)
+    _note_overlooked([header.probed_season])
+    token, visits = _visits([header.probed_season], doubts)
+    everything = held is not None and held.token != (token or None)
+    if everything:
+        season_ids = _unfinished_seasons()
+        _note_overlooked(season_ids)
+        token, visits = _visits(season_ids, doubts)
+    if held:
+        try:
+            _move_pointers(visits, asked_at)
+            _write_heartbeat(visits, header, token, everything=everything)
+            pointer.drop_doubts(stores.for_reads(), doubts - {v.season.uid for v in visits if not v.final})
+            for visit in visits:
+                if visit.season.pk == header.probed_season and visit.row and not visit.final:
+                    _probe(visit.season, visit.row, header.probe_round)
+        except IndexFailure as error:
+            log.warning("The index did not answer: %s", error)
+    # A season that is out of order is visited until it has been mended.
+    PendingEpoch.objects.bulk_create(
+        PendingEpoch(season=visit.season, epoch=0) for visit in visits if not (visit.in_order or visit.pending)
+    )
     cache.set(HEARTBEAT, asked_at, 60)
+    return _due(visits, now)
+
+
+def _due(visits: list[Visit], now: datetime) -> Due:
+    due = Due()
+    for visit in visits:
+        season, row = visit.season, visit.row
+        if visit.final:
+            if visit.behind_since or not visit.in_order:
+                due.finalize.append(season.pk)
+            continue
+        unpublished = visit.behind_since or newest_publishable(season) > visit.version
+        if visit.doubted or not visit.in_order or (unpublished and not (row and row.lost)):
+            due.publish.append(season.pk)
+        if row and row.rebuild_reason:
+            due.rebuild.append(season.pk)
+        elif row and lifecycle.is_due(season, now):
+            due.finalize.append(season.pk)
     return due
 
 
-def _look_after(season: Season, row: Publication, fresh_at: float, turn: int) -> bool:
-    """Assert the pointer, with its heartbeat, and check and trim a few shards. False if the publisher should look."""
-    store = stores.for_reads()
+def _read_index() -> tuple[Header | None, set[str]]:
+    """The heartbeat's header, or None if the index does not answer, and the seasons that readers doubt."""
     try:
-        calls = [pointer.move(season.uid, publications.pointer_to(row, fresh_at))]
-        if not row.lost:
-            manifest = pointer.cached_manifest(store, season.uid, row.digest)
-            share = max(PROBES_PER_SEASON, (len(manifest.buckets) + len(manifest.directory)) // PROBE_ROUND_SECONDS)
-            calls += writer.probes(manifest, keep_from=manifest.oldest_readable(time.time()), turn=turn, share=share)
-        return bool(store.run(calls)[0])
-    except Lost:
-        with suppress(Unreachable):
-            pointer.raise_doubt(store, season.uid)
-    except Unreachable as error:
-        log.warning("The index of %s did not answer: %s", season, error)
-    return False
+        return heartbeat.header(stores.for_reads()), pointer.doubts(stores.for_reads())
+    except IndexFailure as error:
+        log.warning("The index did not answer: %s", error)
+        return None, set()
 
 
-def _unsettled_finals() -> list[int]:
-    """Final seasons with corrections that no revision shows yet, or whose index has not been released."""
+def _next_header(held: Header, asked_at: float) -> Header:
+    [(season_id,)] = statements.rows(statements.load("leaderboard", "next_to_probe"), {"after": held.probed_season})
+    return Header(held.token, asked_at, season_id, held.probe_round + (season_id <= held.probed_season))
+
+
+def _note_overlooked(season_ids: Sequence[int]) -> None:
+    sql = statements.load("leaderboard", "note_overlooked")
+    for start in range(0, len(season_ids), SEASONS_PER_STATEMENT):
+        page = season_ids[start : start + SEASONS_PER_STATEMENT]
+        statements.results(";".join(sql.replace("{season}", str(season_id)) for season_id in page))
+
+
+def _unfinished_seasons() -> list[int]:
+    """Live seasons, and finals with corrections that no revision shows yet or whose index has not been released."""
     waiting = Correction.objects.filter(season=OuterRef("pk"), epoch__gt=OuterRef("high_water"))
     indexed = Publication.objects.filter(season=OuterRef("pk"))
-    return list(
-        Season.objects.filter(Exists(waiting) | Exists(indexed), state=State.FINAL).values_list("pk", flat=True)
-    )
+    unfinished = Season.objects.filter(~Q(state=State.FINAL) | Exists(waiting) | Exists(indexed))
+    return list(unfinished.values_list("pk", flat=True))
+
+
+def _visits(season_ids: list[int], doubts: set[str]) -> tuple[str, list[Visit]]:
+    """PostgreSQL's copy of the token, and these seasons together with all that may have work."""
+    tokens, pending_rows, others = statements.results(statements.load("leaderboard", "tick"))
+    pending = defaultdict(list)
+    for season_id, *columns in pending_rows:
+        pending[season_id].append(Pending(*columns))
+    wanted = Q(pk__in={*season_ids, *pending, *(season_id for (season_id,) in others)}) | Q(uid__in=doubts)
+    # Read after the pending epochs, so each that another tick has removed is in the row's version.
+    seasons = Season.objects.filter(wanted).select_related("publication")
+    visits = [Visit(s, getattr(s, "publication", None), pending[s.pk], s.uid in doubts) for s in seasons]
+    return tokens[0][0] if tokens else "", visits
+
+
+def _move_pointers(visits: list[Visit], asked_at: float) -> None:
+    """Assert each pointer, in case a publisher died before moving it or Redis has lost it."""
+    moves = [
+        (visit, pointer.move(visit.season.uid, publications.pointer_to(row, 0 if visit.behind_since else asked_at)))
+        for visit in visits
+        if (row := visit.row) and not visit.final
+    ]
+    store = stores.for_reads()
+    try:
+        for (visit, _), moved in zip(moves, store.run([move for _, move in moves]), strict=True):
+            visit.pointer_current = bool(moved)
+    except Lost:  # One season's damaged key must not count against the others.
+        for visit, move in moves:
+            with suppress(Lost):
+                visit.pointer_current = bool(store.one(move))
+    except IndexFailure as error:  # On a cluster, the heartbeat's node may still answer.
+        log.warning("The index did not answer: %s", error)
+
+
+def _write_heartbeat(visits: list[Visit], header: Header, token: str, *, everything: bool) -> None:
+    """Pending epochs are removed only here, once the heartbeat names the versions that hold them."""
+    seasons = {v.season.uid: None if v.final else Freshness(v.version, v.behind_since) for v in visits}
+    settled = [pending_id for visit in visits for pending_id in visit.settled]
+    header = header._replace(token=secrets.token_hex(8) if settled or everything else token)
+    written = heartbeat.write(stores.for_reads(), header, seasons, after_token=None if everything else token)
+    if written and header.token != token:
+        params = {"old": token, "new": header.token, "ids": settled}
+        statements.results(statements.load("leaderboard", "settle_pending"), params)
+
+
+def _probe(season: Season, row: Publication, turn: int) -> None:
+    """Check and trim a few shards, others at each turn. The publisher judges a failure."""
+    if row.lost:
+        return
+    store = stores.for_reads()
+    try:
+        manifest = pointer.cached_manifest(store, season.uid, row.digest)
+        share = max(PROBES_PER_SEASON, (len(manifest.buckets) + len(manifest.directory)) // PROBE_ROUND_SECONDS)
+        store.run(writer.probes(manifest, keep_from=manifest.oldest_readable(time.time()), turn=turn, share=share))
+    except Lost:
+        pointer.raise_doubt(store, season.uid)

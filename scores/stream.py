@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 
-from scores.models import Entry
 from seasons import statements
 from seasons.models import Season
 from seasons.statements import Row
@@ -11,17 +10,22 @@ PAGE = 20_000
 
 
 def newest_epochs(season_ids: Collection[int]) -> dict[int, int]:
-    rows = statements.rows(statements.load("scores", "newest_epochs"), {"seasons": list(season_ids)})
-    return {season_id: epoch or 0 for season_id, epoch in rows}
+    return {season_id: _newest_epoch(season_id) for season_id in season_ids}
 
 
 def newest_epoch(season: Season) -> int:
-    return newest_epochs([season.pk])[season.pk]
+    return _newest_epoch(season.pk)
+
+
+def _newest_epoch(season_id: int) -> int:
+    found = statements.rows(statements.load("scores", "newest_epoch"), {"season": season_id})
+    return found[0][0] if found else 0
 
 
 def epoch_size(season: Season, epoch: int, *, limit: int) -> int:
     """The number of entries, counted no further than `limit`."""
-    return Entry.objects.filter(season=season, epoch=epoch).values("epoch")[:limit].count()
+    params = {"season": season.pk, "epoch": epoch, "limit": limit}
+    return int(statements.rows(statements.load("scores", "epoch_size"), params)[0][0])
 
 
 def net_changes(

@@ -6,13 +6,15 @@ from seasons import locks, statements
 from seasons.models import Epoch, Season
 
 
-def seal(season: Season, *, expected: int | None = None, at_least: int = 0) -> int | None:
+def seal(season: Season, *, expected: int | None = None, at_least: int = 0, patient: bool = True) -> int | None:
     """End the open epoch and give its number, or None if it is not the `expected` one any more.
 
     Lock and seal are one message to the server, so a process that freezes here cannot be holding the lock.
+    Unless it is `patient`, it waits for writers only for a moment before the lock times out.
     """
     params = {"season": season.pk, "expected": expected, "at_least": at_least}
-    sealed = statements.rows(locks.EXCLUSIVE + statements.load("seasons", "seal"), params)
+    lock = locks.EXCLUSIVE if patient else locks.EXCLUSIVE_BRIEFLY
+    sealed = statements.rows(lock + statements.load("seasons", "seal"), params)
     return sealed[0][0] if sealed else None
 
 
@@ -23,8 +25,8 @@ def wait_for_writers(season: Season) -> None:
 
 def sealed_at(season: Season, version: int) -> datetime:
     """Version 0, the empty board, dates from the season's creation."""
-    later = Epoch.objects.filter(season=season, number__gte=version).order_by("number")
-    return later.values_list("sealed_at", flat=True)[0] if version else season.created_at
+    params = {"season": season.pk, "version": version}
+    return statements.rows(statements.load("seasons", "sealed_at"), params)[0][0] if version else season.created_at
 
 
 def version_at(season: Season, moment: datetime) -> int:

@@ -15,6 +15,7 @@ _LIMITS = "set_config('lock_timeout', '{}', true), set_config('idle_in_transacti
 # A waiting exclusive lock holds up every new writer, so it gives up sooner than they do.
 SHARED = f"SELECT {_LIMITS.format('10s')}, pg_advisory_xact_lock_shared({_SEASON_LOCKS}, %(season)s);"
 EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
+EXCLUSIVE_BRIEFLY = f"SELECT {_LIMITS.format('50ms')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
 
 
 class Terms(NamedTuple):

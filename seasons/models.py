@@ -121,6 +121,21 @@ class Epoch(models.Model):
         indexes = [models.Index(name="epoch_by_time", fields=["season", "sealed_at"])]
 
 
+class PendingEpoch(models.Model):
+    """Tells the tick that a season has work. The tick removes it once that epoch is published.
+
+    A writer adds one with the first entries of an epoch. A trigger adds one when a season is created, is sealed or
+    changes its state. They are not unique, so that no writer waits for another.
+    """
+
+    season = models.ForeignKey(Season, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    epoch = models.BigIntegerField()
+    written_at = models.DateTimeField(null=True)  # null if it stands for no entries
+
+    class Meta:
+        indexes = [models.Index(name="pending_by_epoch", fields=["season", "epoch"])]
+
+
 class AuditEvent(models.Model):
     at = models.DateTimeField(default=timezone.now, db_index=True)
     actor = models.TextField()

@@ -7,15 +7,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Min
+from django.db.models import Count, Max, Min
 
 from leaderboard import delays, progress, stores
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
 from leaderboard.models import Delivery, Publication, Verification
-from scores import stream
 from seasons import lifecycle, statements
-from seasons.models import Season, State
+from seasons.models import PendingEpoch, Season, State
 
 JOBS = ("rebuild", "close", "audit", "manual")
 PURPOSES = (*JOBS, "amendment")
@@ -38,11 +37,12 @@ def from_database(now: datetime) -> Survey:
     statements.results("SET LOCAL statement_timeout = '2s'")
     rows = Publication.objects.in_bulk()
     live = [(season, rows.get(season.pk)) for season in Season.objects.exclude(state=State.FINAL)]
-    newest = stream.newest_epochs([season.pk for season, _ in live])
+    written = PendingEpoch.objects.filter(written_at__isnull=False)
+    newest = dict(written.values_list("season").annotate(Max("epoch")))
     readings = [
         Reading(name, value, {"season": season.slug})
         for season, row in live
-        for name, value in _publishing(season, row, newest[season.pk], now).items()
+        for name, value in _publishing(season, row, newest.get(season.pk, 0), now).items()
     ]
     # Finals too, but only while they fail: there is no end to their number.
     latest = Verification.objects.order_by("season_id", "-id").distinct("season_id").values("id")

@@ -1,7 +1,8 @@
 """A season's pointer, which tells readers the current manifest, and the manifests themselves."""
 
 import threading
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -11,7 +12,7 @@ from leaderboard.index.manifest import Manifest
 from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
 
-DOUBT_SECONDS = 60
+DOUBTS = "rb:doubts.1"  # a set of seasons
 
 # Bounded by shards, which is what a manifest's size follows. A digest names its content, so none goes out of date.
 _decoded: LRUCache[str, Manifest] = LRUCache(60_000, getsizeof=lambda m: min(20_000, len(m.buckets) + len(m.directory)))
@@ -34,21 +35,43 @@ def manifest_key(season: str, digest: str) -> str:
 
 
 def read(store: Store, season: str) -> Pointer | None:
-    held = store.one(("HMGET", _key(season, "pointer"), *Pointer._fields))
+    return _parse(store.one(_reading(season)))
+
+
+def read_with_doubt(store: Store, season: str) -> tuple[Pointer | None, bool]:
+    """Also says whether the season is doubted."""
+    held, doubted = store.run([_reading(season), ("SISMEMBER", DOUBTS, season)])
+    return _parse(held), bool(doubted)
+
+
+def _reading(season: str) -> Command:
+    return ("HMGET", _key(season, "pointer"), *Pointer._fields)
+
+
+def _parse(held: list[Any]) -> Pointer | None:
     return Pointer(int(held[0]), held[1].decode(), int(held[2]), float(held[3])) if None not in held else None
 
 
 def move(season: str, to: Pointer) -> Command:
-    return scripts.point((_key(season, "pointer"), manifest_key(season, to.digest), _key(season, "doubt")), *to)
+    return scripts.point((_key(season, "pointer"), manifest_key(season, to.digest)), *to)
 
 
 def raise_doubt(store: Store, season: str) -> None:
     """A reader asks the publisher to check every shard."""
-    store.one(("SET", _key(season, "doubt"), 1, "EX", DOUBT_SECONDS))
+    store.one(("SADD", DOUBTS, season))
+
+
+def doubts(store: Store) -> set[str]:
+    return {season.decode() for season in store.one(("SMEMBERS", DOUBTS))}
+
+
+def drop_doubts(store: Store, seasons: Collection[str]) -> int:
+    """Gives how many of these seasons were doubted."""
+    return int(store.one(("SREM", DOUBTS, *seasons))) if seasons else 0
 
 
 def take_doubt(store: Store, season: str) -> bool:
-    return bool(store.one(("DEL", _key(season, "doubt"))))
+    return bool(drop_doubts(store, [season]))
 
 
 def save_manifest(store: Store, manifest: Manifest) -> str:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -54,14 +55,19 @@ class Store:
 
     def stream(self, batches: Iterable[Sequence[Command]]) -> None:
         """Run them in order, each while the next is being made, so that Redis and this process work at once."""
+        waiting = filter(None, batches)
+        first, second = next(waiting, None), next(waiting, None)
+        if first is None:
+            return
+        if second is None:  # A thread would cost more than a small batch does.
+            self.run(first)
+            return
         with ThreadPoolExecutor(1) as sender:
-            running = None
-            for batch in filter(None, batches):
-                if running:
-                    running.result()
-                running = sender.submit(self.run, batch)
-            if running:
+            running = sender.submit(self.run, first)
+            for batch in chain([second], waiting):
                 running.result()
+                running = sender.submit(self.run, batch)
+            running.result()
 
     def keys(self, pattern: str) -> Iterator[str]:
         with self._translated():
@@ -153,7 +159,8 @@ class Store:
             # Several URLs, so that a process can start while a node is down. The first gives the login for all.
             first, *others = _NEXT_URL.split(self.url)
             seeds = [ClusterNode(url.hostname, url.port or 6379) for url in map(urlsplit, others)]  # type: ignore[no-untyped-call]
+            # The seeds are kept, as their names still lead to the cluster after every node's address has changed.
             self._cluster = RedisCluster.from_url(
-                first, startup_nodes=seeds, require_full_coverage=False, **self.options
+                first, startup_nodes=seeds, dynamic_startup_nodes=False, require_full_coverage=False, **self.options
             )
         return self._cluster

@@ -1,6 +1,6 @@
 from leaderboard.models.archives import Archive
 from leaderboard.models.finals import Final, FinalChange, FinalChunk, Payout
-from leaderboard.models.publishing import Publication, Verification
+from leaderboard.models.publishing import HeartbeatToken, Publication, Verification
 from leaderboard.models.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Final",
     "FinalChange",
     "FinalChunk",
+    "HeartbeatToken",
     "Payout",
     "Publication",
     "Verification",

@@ -17,6 +17,15 @@ class Publication(models.Model):
     building = models.TextField(blank=True)  # the namespace of the newest attempt at one
     audited_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = [models.Index(name="rebuild_wanted", fields=["season"], condition=models.Q(rebuild_reason__gt=""))]
+
+
+class HeartbeatToken(models.Model):
+    """One row, with the token that Redis's heartbeat has unless one of the two stores has gone back in time."""
+
+    token = models.TextField()
+
 
 class Verification(models.Model):
     """One run of the verifier, passed or not."""

@@ -7,4 +7,8 @@ SELECT {season}, %(epoch)s, r->>0, r->>1, (r->>2)::bigint, (r->>3)::bigint, (r->
        (r->>6)::boolean, (r->>7)::bigint, (r->>8)::timestamptz, r->>9, (r->>10)::boolean, r->>11,
        r->>12, (r->>13)::bigint, (r->>14)::timestamptz, (r->>15)::boolean, (r->>16)::bigint, r->>17, r->>18,
        nullif(r->19, 'null')
-FROM jsonb_array_elements(%(entries)s::jsonb) AS r
+FROM jsonb_array_elements(%(entries)s::jsonb) AS r;
+-- Tells the tick. Writers that cannot see each other's row each add one, so none waits for another.
+INSERT INTO seasons_pendingepoch (season_id, epoch, written_at)
+SELECT {season}, %(epoch)s, clock_timestamp()
+WHERE NOT EXISTS (SELECT FROM seasons_pendingepoch WHERE season_id = {season} AND epoch = %(epoch)s)

@@ -8,15 +8,21 @@ from pathlib import Path
 
 import django
 import psutil
+from django.conf import settings
 
 from tests import servers
 
-SUITES = {"compare": "against the usual design", "scale": "from small seasons to huge ones"}
+SUITES = {
+    "compare": "against the usual design",
+    "many_seasons": "many busy seasons, and many idle ones",
+    "scale": "from small seasons to huge ones",
+}
+DEFAULT_SUITES = ("compare", "many_seasons")
 
 
 def arguments():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Rankbook over real HTTP.")
-    parser.add_argument("suite", nargs="?", default="compare", choices=SUITES, help=str(SUITES))
+    parser.add_argument("suite", nargs="?", choices=SUITES, help=f"{SUITES}; by default {DEFAULT_SUITES}")
     parser.add_argument("--players", type=int, default=1_000_000, help="compare: the size of the season")
     parser.add_argument("--seconds", type=int, default=5, help="compare: of each turn")
     parser.add_argument("--mixed-seconds", type=int, default=300, help="compare: of writes and reads together")
@@ -24,6 +30,9 @@ def arguments():
     parser.add_argument(
         "--seasons", nargs="+", default=["100000", "1000000", "1000000:heap", "10000000"], help="scale: SIZE[:heap]"
     )
+    parser.add_argument("--busy-seasons", type=int, default=200, help="many_seasons: with one write a second each")
+    parser.add_argument("--idle-seasons", type=int, default=1000, help="many_seasons: with results, but no new ones")
+    parser.add_argument("--season-seconds", type=int, default=60, help="many_seasons: of each measurement")
     parser.add_argument("--workers", type=int, default=os.cpu_count(), help="web processes, on both sides")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     return parser.parse_args()
@@ -44,13 +53,20 @@ def main():
         if options.json:
             options.json.write_text(json.dumps(figures, indent=1))
 
+    for name in [options.suite] if options.suite else DEFAULT_SUITES:
+        run(name, options, report)
+
+
+def run(name, options, report):
+    """Each suite has stores of its own."""
     with servers.postgres() as postgres, servers.redis() as redis:
         env = {"SECRET_KEY": secrets.token_hex(32), "DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
         env |= {"RANKBOOK_RATE_PER_KEY": "0", "RANKBOOK_RATE_PER_ADDRESS": "0"}
-        os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
-        django.setup()
+        if not settings.configured:  # Only the first suite can reach its stores from this process.
+            os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
+            django.setup()
         # By name, as both import models.
-        live, suite = import_module("tests.live"), import_module(f"tests.benchmarks.{options.suite}")
+        live, suite = import_module("tests.live"), import_module(f"tests.benchmarks.{name}")
         with live.Service(postgres.url, redis.url, env, workers=options.workers, only=[]) as service:
             service.postgres, service.redis = postgres, redis
             suite.run(service, options, report)

@@ -2,16 +2,18 @@
 
 import pkgutil
 from contextlib import contextmanager
+from datetime import timedelta
 from unittest import mock
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 from django_redis import get_redis_connection
 
 from leaderboard import publications, publishing, stores, ticking
 from leaderboard.index import pointer
 from seasons import statements
-from seasons.models import AuditEvent
+from seasons.models import AuditEvent, PendingEpoch
 from tests.client import code
 
 SCORES = {f"p{n:02}": n for n in range(30)}
@@ -119,6 +121,9 @@ class Inside:
         """The jobs that it asks for."""
         due = ticking.survey(timezone.now())
         return {job for job in ("publish", "rebuild", "finalize") if self.season.pk in getattr(due, job)}
+
+    def backdate_writes(self, seconds):
+        PendingEpoch.objects.filter(season=self.season).update(written_at=F("written_at") - timedelta(seconds=seconds))
 
     def audited(self):
         actions = AuditEvent.objects.filter(season=self.season).order_by("id").values_list("action", flat=True)

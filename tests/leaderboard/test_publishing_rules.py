@@ -178,6 +178,7 @@ def test_an_idle_tick_puts_the_pointer_back_with_a_new_heartbeat(season, index):
 def test_a_failed_seal_does_not_refresh_the_heartbeat(season, index):
     index.redis.hset(index.pointer_key, "fresh_at", time.time() - 6)
     season.send("p00", 99)
+    index.backdate_writes(6)
 
     assert index.tick() == {"publish"}
     with mock.patch.object(epochs, "seal", side_effect=OperationalError), pytest.raises(OperationalError):

@@ -35,8 +35,8 @@ def test_ticks_trim_an_idle_season_and_its_current_version_stays(season, setting
     index = Inside(season)
     assert any(key.endswith(":undo") for key in index.stored())
 
-    for second in range(9):  # Each tick takes eight of the 65 shards.
-        assert ticking._look_after(index.season, index.row, 0, second)
+    for second in range(9):  # Each turn takes eight of the 65 shards.
+        ticking._probe(index.season, index.row, second)
 
     assert not any(key.endswith(":undo") for key in index.stored())
     assert season.ranks() == ranks_of(SCORES)

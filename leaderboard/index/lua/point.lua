@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- KEYS: pointer, manifest, doubt. ARGV: sequence, digest (empty for a discarded index), version, fresh_at.
+-- KEYS: pointer, manifest. ARGV: sequence, digest (empty for a discarded index), version, fresh_at.
 -- Moves the pointer, forward only. Gives 1 if all is well, and 0 if the index needs a closer look.
 local held = redis.call('HMGET', KEYS[1], 'sequence', 'digest', 'fresh_at', 'version')
 local sequence, held_sequence = tonumber(ARGV[1]), tonumber(held[1]) or -1
@@ -12,4 +12,4 @@ if held[3] and tonumber(held[4]) <= tonumber(ARGV[3]) and tonumber(held[3]) > to
   fresh_at = held[3]
 end
 redis.call('HSET', KEYS[1], 'sequence', ARGV[1], 'digest', ARGV[2], 'version', ARGV[3], 'fresh_at', fresh_at)
-return 1 - redis.call('EXISTS', KEYS[3])
+return 1
