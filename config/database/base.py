@@ -15,6 +15,8 @@ from psycopg.errors import ReadOnlySqlTransaction
 
 
 class _ReadOnlyAsOutage(DatabaseErrorWrapper):
+    wrapper: "DatabaseWrapper"
+
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
