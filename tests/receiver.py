@@ -35,11 +35,12 @@ class Receiver(ThreadingHTTPServer):
     An answer is a status, or one of hang, drip (headers without end), endless (a 200 whose body has none) and garbage.
     """
 
-    def __init__(self, *script, usually=200, tls=None):
+    def __init__(self, *script, usually=200, tls=None, headers=None):
         super().__init__((LOOPBACK, 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.script, self.usually = list(script), usually
+        self.reply_headers = {"Location": "/elsewhere", **(headers or {})}
         self.calls = []
         self.released = threading.Event()
         self.url = f"http://{LOOPBACK}:{self.server_port}/hook"
@@ -77,7 +78,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b"x")
         else:
             self.send_response(answer)
-            self.send_header("Location", "/elsewhere")
+            for name, value in self.server.reply_headers.items():
+                self.send_header(name, value)
             self.end_headers()
 
     def log_message(self, *_):

@@ -41,8 +41,8 @@ class WebhookAdmin(ModelAdmin):  # type: ignore[misc]
     icon = "webhook"
     form = WebhookForm
     ordering = ["name"]
-    list_display = ["name", "host", "sends", "active", "queue"]
-    readonly_fields = ["host", "sends", "queue", "signing_secret"]
+    list_display = ["name", "host", "sends", "active", "queue", "last_call"]
+    readonly_fields = ["host", "sends", "queue", "last_call", "signing_secret"]
     actions = None
     actions_submit_line = ["send_test", "replace_secret"]
 
@@ -54,7 +54,7 @@ class WebhookAdmin(ModelAdmin):  # type: ignore[misc]
         if obj is None:
             return list(operating.SETTINGS)
         if self.has_change_permission(request):
-            return [*operating.SETTINGS, "signing_secret", "queue"]
+            return [*operating.SETTINGS, "signing_secret", "queue", "last_call"]
         return self.list_display
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
@@ -72,6 +72,11 @@ class WebhookAdmin(ModelAdmin):  # type: ignore[misc]
     def queue(self, webhook: Webhook) -> str:
         counts = ", ".join(f"{getattr(webhook, state):,} {state}" for state in Delivery.State.values)
         return format_html('<a class="text-link" href="{}">{}</a>', _deliveries_of(webhook), counts)
+
+    @display(description="Last call")
+    def last_call(self, webhook: Webhook) -> str:
+        called = webhook.deliveries.exclude(last_outcome="").order_by("-last_attempt_at")
+        return called.values_list("last_outcome", flat=True).first() or "None yet."
 
     @display(description="Secret")
     def signing_secret(self, webhook: Webhook) -> str:

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import socket
+import time
 from contextlib import closing, suppress
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import httpx
 from django.conf import settings
+from django.utils.http import parse_http_date_safe
 
 from leaderboard.webhooks import addresses
 from seasons.errors import Invalid
@@ -29,13 +31,25 @@ class Outcome(NamedTuple):
     text: str
 
 
+class Refusal(Outcome):
+    """The receiver answered, but not with a success."""
+
+    gone: bool  # It wants no more calls.
+    retry_after: float  # The seconds that it asks to be left alone for.
+
+    def __new__(cls, text: str, *, gone: bool = False, retry_after: float = 0) -> Self:
+        refusal = super().__new__(cls, False, text)
+        refusal.gone, refusal.retry_after = gone, retry_after
+        return refusal
+
+
 def post(message: Message) -> Outcome:
     """The time limit is on the whole call: one on each read would never stop a receiver that drips bytes."""
     seconds = settings.RANKBOOK_WEBHOOK_TIMEOUT_SECONDS
     try:
         # Not asyncio.run, which on leaving waits for a name look-up that hangs.
         with closing(asyncio.new_event_loop()) as loop:
-            status = loop.run_until_complete(asyncio.wait_for(_status(message, seconds), seconds))
+            reply = loop.run_until_complete(asyncio.wait_for(_reply(message, seconds), seconds))
     except (TimeoutError, httpx.TimeoutException):
         return Outcome(False, f"No answer within {seconds:g} s.")
     except Invalid as refusal:
@@ -49,11 +63,27 @@ def post(message: Message) -> Outcome:
     except Exception:  # Whatever one receiver provokes, its delivery must back off and the others go on.
         log.exception("A webhook call broke.")
         return Outcome(False, "The call broke. The worker's log says why.")
+    return _outcome(reply)
+
+
+def _outcome(reply: httpx.Response) -> Outcome:
+    status = reply.status_code
+    if reply.is_success:
+        return Outcome(True, f"HTTP {status}.")
+    if status == httpx.codes.GONE:
+        return Refusal(f"HTTP {status}.", gone=True)
     note = " Redirects are not followed: give the final URL." if httpx.codes.is_redirect(status) else ""
-    return Outcome(httpx.codes.is_success(status), f"HTTP {status}.{note}")
+    return Refusal(f"HTTP {status}.{note}", retry_after=_seconds(reply.headers.get("Retry-After", "")))
 
 
-async def _status(message: Message, seconds: float) -> int:
+def _seconds(retry_after: str) -> float:
+    """The header holds seconds or a date. Anything else asks for no wait."""
+    if retry_after.isascii() and retry_after.isdigit():
+        return float(retry_after)
+    return max(0, (parse_http_date_safe(retry_after) or 0) - time.time())
+
+
+async def _reply(message: Message, seconds: float) -> httpx.Response:
     url = addresses.check_url(message.url)
     host = url.raw_host.decode()
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
@@ -62,7 +92,7 @@ async def _status(message: Message, seconds: float) -> int:
     # The bare transport has no proxies or cookies, and never looks at a redirect.
     async with httpx.AsyncHTTPTransport(verify=_tls()) as transport:
 
-        async def call(address: str, connect_seconds: float | None) -> int:
+        async def call(address: str, connect_seconds: float | None) -> httpx.Response:
             # To the very address that was checked: a second look-up could give another.
             request = httpx.Request(
                 "POST",
@@ -73,7 +103,7 @@ async def _status(message: Message, seconds: float) -> int:
             )
             reply = await transport.handle_async_request(request)
             await reply.aclose()  # The body is never read.
-            return reply.status_code
+            return reply
 
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):

@@ -1,6 +1,7 @@
 """The queue of deliveries. It is all in PostgreSQL, so neither a dead worker nor a lost Redis loses one."""
 
 import logging
+import random
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
@@ -9,7 +10,8 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from leaderboard.models import Delivery, Webhook
-from leaderboard.webhooks.calling import Outcome
+from leaderboard.webhooks import operating
+from leaderboard.webhooks.calling import Outcome, Refusal
 from seasons.models import Event
 
 log = logging.getLogger(__name__)
@@ -18,6 +20,7 @@ State = Delivery.State
 
 EVENTS_AT_ONCE = 1000
 LONGEST_PAUSE_SECONDS = 3600
+JITTER = 0.2  # A pause is shortened by up to this share, so that what failed together is not retried together.
 RETRIED_FOR = timedelta(days=1)
 CLAIM_MARGIN_SECONDS = 5
 
@@ -59,16 +62,29 @@ def claim(now: datetime, *, busy: Collection[int] = (), limit: int) -> list[Deli
     return claimed
 
 
+@transaction.atomic
 def settle(delivery: Delivery, outcome: Outcome, now: datetime) -> None:
     """Record how a claimed delivery's call went."""
     assert delivery.first_attempt_at
+    text = outcome.text
+    gone, retry_after = (outcome.gone, outcome.retry_after) if isinstance(outcome, Refusal) else (False, 0)
+    not_before = now + timedelta(seconds=min(retry_after, LONGEST_PAUSE_SECONDS))
     if outcome.delivered:
         state, again_at = State.DELIVERED, None
+    elif gone and operating.switch_off_gone(delivery.webhook):
+        state, again_at = State.PENDING, now
+        text += " The receiver asked for no more calls, so the webhook was switched off."
     elif now - delivery.first_attempt_at >= RETRIED_FOR:
         state, again_at = State.FAILED, None
-        log.error("Gave up delivering %s: %s", delivery, outcome.text)
+        log.error("Gave up delivering %s: %s", delivery, text)
     else:
-        state, again_at = State.PENDING, now + timedelta(seconds=min(2**delivery.attempts, LONGEST_PAUSE_SECONDS))
+        state, again_at = State.PENDING, max(not_before, now + _pause(delivery.attempts))
     # A resend, or a later claim, has moved the time on, and must not be undone by this older call.
     still_ours = Delivery.objects.filter(pk=delivery.pk, next_attempt_at=delivery.next_attempt_at)
-    still_ours.update(state=state, next_attempt_at=again_at, last_outcome=outcome.text)
+    if still_ours.update(state=state, next_attempt_at=again_at, last_outcome=text) and retry_after:
+        waiting = Delivery.objects.filter(webhook=delivery.webhook_id, state=State.PENDING)
+        waiting.filter(next_attempt_at__lt=not_before).update(next_attempt_at=not_before)
+
+
+def _pause(attempts: int) -> timedelta:
+    return timedelta(seconds=min(2**attempts, LONGEST_PAUSE_SECONDS) * random.uniform(1 - JITTER, 1))

@@ -1,5 +1,6 @@
-"""What an operator does to webhooks. Each is audited, and no secret enters the trail."""
+"""What is done to webhooks. Each change is audited, and no secret enters the trail."""
 
+import logging
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
@@ -10,6 +11,8 @@ from leaderboard.models.webhooks import new_secret
 from leaderboard.webhooks import addresses
 from seasons import audit
 from seasons.models import Event
+
+log = logging.getLogger(__name__)
 
 OLD_SECRET_SIGNS_FOR = timedelta(days=1)
 TEST_EVENT = "webhook.test"
@@ -29,6 +32,16 @@ def save(webhook: Webhook, *, actor: str) -> Webhook:
         active=webhook.active,
     )
     return webhook
+
+
+@transaction.atomic
+def switch_off_gone(webhook: Webhook) -> bool:
+    """For a receiver that answered 410. False if an operator has switched it off or changed its URL meanwhile."""
+    if not Webhook.objects.filter(pk=webhook.pk, url=webhook.url, active=True).update(active=False):
+        return False
+    audit.record("webhook.switched_off", actor=audit.SYSTEM, webhook=webhook.name, reason="Its receiver answered 410.")
+    log.error("The webhook %s was switched off, because its receiver answered 410.", webhook)
+    return True
 
 
 @transaction.atomic

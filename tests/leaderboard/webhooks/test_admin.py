@@ -93,3 +93,10 @@ def test_deliveries_are_found_by_season_id_event_and_webhook_id(delivery, season
     assert found(q=season.id, event="season.closing") == ["season.closing"]
     assert found(q=delivery.message_id) == ["webhook.test"]
     assert found(state__exact="failed") == []
+
+
+def test_the_list_says_why_a_webhook_was_switched_off(make_webhook, receiver):
+    receiver.usually = 410
+    operating.send_test(make_webhook(receiver.url), actor="tests", now=timezone.now())
+    sending.send_due()
+    assert "HTTP 410. The receiver asked for no more calls" in logged_in("Operator").get(WEBHOOKS).text

@@ -5,12 +5,14 @@ from itertools import pairwise
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
+from django.utils.http import http_date
 from standardwebhooks import WebhookVerificationError
 
 from leaderboard.models.webhooks import new_secret
-from leaderboard.webhooks import deliveries, messages, operating, sending
+from leaderboard.webhooks import calling, deliveries, messages, operating, sending
 from leaderboard.webhooks.calling import Outcome
 from seasons import lifecycle
+from seasons.models import AuditEvent
 from tests import examples
 from tests.client import ok
 from tests.receiver import Call, Receiver
@@ -67,7 +69,8 @@ def test_a_delivery_is_retried_with_back_off_for_a_day_and_then_by_a_resend(webh
         times.append(now)
 
     pauses = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
-    assert pauses == [2**n for n in range(1, 12)] + [3600] * 23
+    assert all(0.8 <= pause / min(2**n, 3600) <= 1 for n, pause in enumerate(pauses, 1))
+    assert len(set(pauses[12:])) > 10
     assert times[-1] - times[0] >= timedelta(days=1)
     assert (delivery.state, delivery.last_outcome) == ("failed", "HTTP 500.")
 
@@ -80,8 +83,8 @@ def test_a_delivery_is_retried_with_back_off_for_a_day_and_then_by_a_resend(webh
 def test_a_delivery_whose_worker_froze_is_taken_up_and_the_late_word_is_ignored(webhook):
     delivery = operating.send_test(webhook, actor="tests", now=(now := timezone.now()))
     (frozen,) = deliveries.claim(now, limit=9)
-    assert deliveries.claim(now + timedelta(seconds=10), limit=9) == []
-    deliveries.settle(*deliveries.claim(now + timedelta(seconds=15), limit=9), Outcome(True, "HTTP 200."), now)
+    assert deliveries.claim(now + timedelta(seconds=15), limit=9) == []
+    deliveries.settle(*deliveries.claim(now + timedelta(seconds=20), limit=9), Outcome(True, "HTTP 200."), now)
     deliveries.settle(frozen, REFUSED, now)
     delivery.refresh_from_db()
     assert (delivery.state, delivery.attempts) == ("delivered", 2)
@@ -130,3 +133,50 @@ def test_the_documented_receiver_keeps_each_event_once_and_refuses_an_altered_on
     bodies = (call.body.replace(b"test", b"paid"), call.body, call.body)
     assert [receive(body, call.headers, webhook.secret, inbox) for body in bodies] == [401, 204, 204]
     assert inbox == {call.id: call.event}
+
+
+def test_a_receiver_that_answers_410_is_switched_off_and_its_events_wait(make_webhook):
+    with Receiver(410) as receiver:
+        webhook = make_webhook(receiver.url)
+        for _ in range(2):
+            operating.send_test(webhook, actor="tests", now=timezone.now())
+        sending.send_due()
+        webhook.refresh_from_db()
+        assert (webhook.active, len(receiver.calls)) == (False, 1)
+        assert AuditEvent.objects.get(action="webhook.switched_off", details__webhook=webhook.name).actor == "rankbook"
+
+        webhook.active = True
+        operating.save(webhook, actor="tests")
+        sending.send_due()
+        assert len(receiver.accepted) == 2
+
+
+def test_a_410_from_a_url_that_has_been_replaced_switches_nothing_off(webhook):
+    operating.send_test(webhook, actor="tests", now=(now := timezone.now()))
+    (claimed,) = deliveries.claim(now, limit=9)
+    webhook.url += "/new"
+    operating.save(webhook, actor="tests")
+    deliveries.settle(claimed, calling.Refusal("HTTP 410.", gone=True), now)
+    webhook.refresh_from_db()
+    assert webhook.active
+
+
+@pytest.mark.parametrize(("header", "seconds"), [("600", 600), ("a date", 600), ("9" * 400, 3600)], ids=range(3))
+def test_retry_after_holds_back_every_waiting_delivery_for_an_hour_at_most(make_webhook, header, seconds):
+    now = timezone.now()
+    header = http_date(now.timestamp() + seconds) if header == "a date" else header
+    with Receiver(429, headers={"Retry-After": header}) as receiver:
+        webhook = make_webhook(receiver.url)
+        for _ in range(2):
+            operating.send_test(webhook, actor="tests", now=now)
+        sending.send_due()
+    assert len(receiver.calls) == 1
+    for delivery in webhook.deliveries.all():
+        assert seconds - 1 <= (delivery.next_attempt_at - now).total_seconds() < seconds + 120
+
+
+@pytest.mark.parametrize("header", ["", "soon", "-5", "nan", "²", "Sun, 06 Nov 1994 08:49:37 GMT"])
+def test_a_retry_after_that_names_no_time_ahead_is_ignored(header):
+    with Receiver(503, headers={"Retry-After": header}) as receiver:
+        outcome = calling.post(calling.Message(receiver.url, {}, b"{}"))
+    assert (outcome.text, outcome.retry_after) == ("HTTP 503.", 0)
