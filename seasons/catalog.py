@@ -1,9 +1,10 @@
 """Finds a season or a series by its id, without SQL once warm."""
 
+from collections.abc import Collection
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 
 from seasons import values
 from seasons.errors import NotFound
@@ -11,6 +12,8 @@ from seasons.lookaside import Lookaside
 from seasons.models import Season, Series, State
 
 RECENT_PERIODS = 3
+
+Row = TypeVar("Row", Season, Series)
 
 
 class Listing(NamedTuple):
@@ -31,7 +34,31 @@ def _load(name: str) -> Season | Listing | None:
     return _listing(series) if series else None
 
 
-_known = Lookaside("season.1", _load)
+def _fields(row: Season | Series) -> dict[str, Any]:
+    return {field.attname: getattr(row, field.attname) for field in row._meta.fields}
+
+
+def _row(model: type[Row], fields: dict[str, Any]) -> Row:
+    names = [field.attname for field in model._meta.fields]
+    return model.from_db(DEFAULT_DB_ALIAS, names, [fields[name] for name in names])
+
+
+def _encode(found: Season | Listing) -> dict[str, Any]:
+    listed = isinstance(found, Listing)
+    seasons = found.recent if isinstance(found, Listing) else [found]
+    return {"listed": listed, "series": found.series and _fields(found.series), "seasons": list(map(_fields, seasons))}
+
+
+def _decode(stored: dict[str, Any]) -> Season | Listing:
+    series = stored["series"] and _row(Series, stored["series"])
+    seasons = [_row(Season, fields) for fields in stored["seasons"]]
+    if series:
+        for season in seasons:
+            season.series = series
+    return Listing(series, seasons) if stored["listed"] else seasons[0]
+
+
+_known: Lookaside[Season | Listing] = Lookaside("season.2", _load, _encode, _decode)
 
 
 def _missing(name: str) -> NotFound:
@@ -72,15 +99,24 @@ def changed(item: Season | Series) -> None:
     series = item.series if isinstance(item, Season) else None
 
     def store() -> None:
-        _known.reload(item.slug)
+        _known.changed(item.slug)
         if series:
-            _known.reload(series.slug)
+            _known.changed(series.slug)
 
     transaction.on_commit(store, robust=True)
 
 
 def renew() -> None:
-    """Renew the shared copies of everything that is read from the index."""
-    live = Season.objects.select_related("series").exclude(state=State.FINAL)
-    _known.put({season.slug: season for season in live})
-    _known.put({series.slug: _listing(series) for series in Series.objects.filter(active=True)})
+    """Keep a shared copy of everything that is read from the index, for when PostgreSQL is down."""
+    _known.renew(_live_names, _load_all)
+
+
+def _live_names() -> list[str]:
+    seasons, series = Season.objects.exclude(state=State.FINAL), Series.objects.filter(active=True)
+    return [*seasons.values_list("slug", flat=True), *series.values_list("slug", flat=True)]
+
+
+def _load_all(names: Collection[str]) -> dict[str, Season | Listing]:
+    listings = {series.slug: _listing(series) for series in Series.objects.filter(slug__in=names)}
+    seasons = {season.slug: season for season in Season.objects.select_related("series").filter(slug__in=names)}
+    return {**listings, **seasons}

@@ -4,14 +4,17 @@ import hashlib
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 
+import msgspec
 from django.db import transaction
+from django.utils import timezone
 
 from config.access.models import SCOPES, ApiKey
 from seasons import audit, statements, values
 from seasons.errors import Invalid
-from seasons.lookaside import Lookaside
+from seasons.lookaside import KEPT_SECONDS, Lookaside
 
 PREFIX_LENGTH = 10
 
@@ -39,7 +42,7 @@ def _load(digest: str) -> Grant | None:
     return _grant(row) if row else None
 
 
-_grants = Lookaside("key.1", _load)
+_grants = Lookaside("key.2", _load, decode=partial(msgspec.convert, type=Grant))
 
 
 def check(key: str) -> Grant | None:
@@ -55,6 +58,7 @@ def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, s
     key = f"rb_{secrets.token_hex(24)}"
     row = ApiKey.objects.create(name=name, prefix=key[:PREFIX_LENGTH], digest=_digest(key), scopes=sorted(set(scopes)))
     audit.record("key.created", actor=actor, name=name, prefix=row.prefix, scopes=row.scopes)
+    transaction.on_commit(lambda: _grants.reload(row.digest), robust=True)
     return row, key
 
 
@@ -71,8 +75,16 @@ def create_unless_named(name: str, scopes: Collection[str], *, actor: str) -> tu
 def revoke(row: ApiKey, *, actor: str, now: datetime) -> None:
     if ApiKey.objects.filter(pk=row.pk, revoked_at=None).update(revoked_at=now):
         audit.record("key.revoked", actor=actor, name=row.name, prefix=row.prefix)
-        transaction.on_commit(lambda: _grants.reload(row.digest), robust=True)
+        transaction.on_commit(lambda: _grants.changed(row.digest), robust=True)
 
 
 def renew() -> None:
-    _grants.put({row.digest: _grant(row) for row in ApiKey.objects.filter(revoked_at=None)})
+    """Keep a shared copy of every key in use, for when PostgreSQL is down, and none of a revoked one."""
+    in_use = ApiKey.objects.filter(revoked_at=None)
+    _grants.renew(
+        lambda: list(in_use.values_list("digest", flat=True)),
+        lambda digests: {row.digest: _grant(row) for row in in_use.filter(digest__in=digests)},
+    )
+    # Redis may have missed a revocation, or have come back from a snapshot that is older than one.
+    revoked = ApiKey.objects.filter(revoked_at__gt=timezone.now() - timedelta(seconds=KEPT_SECONDS))
+    _grants.drop(list(revoked.values_list("digest", flat=True)))
