@@ -10,6 +10,8 @@ CODE_ROOT = Path(__file__).resolve().parents[2]
 NAMES = ("web", "publish", "jobs", "beat")
 THREADS_PER_WEB_WORKER = 4
 _MOST_DEFAULT_WEB_WORKERS = 8
+_PROCESSES = 3
+_JOBS_PROCESSES = 8  # Slow tasks may take six of them: see config/workers/lanes.py.
 
 # Celery's warning is about pickled messages, which Rankbook does not accept.
 _CELERY = [
@@ -53,7 +55,11 @@ def web(*, host: str, port: int, workers: int) -> list[str]:
 def worker(queue: str) -> list[str]:
     return [
         *(*_CELERY, "worker", f"--queues={queue}", f"--hostname={queue}@%h", "--loglevel=WARNING"),
-        *("--pool=prefork", "--concurrency=3", "--prefetch-multiplier=1"),
+        *(
+            "--pool=prefork",
+            f"--concurrency={_JOBS_PROCESSES if queue == 'jobs' else _PROCESSES}",
+            "--prefetch-multiplier=1",
+        ),
         *("--without-gossip", "--without-mingle", "--without-heartbeat"),
     ]
 

@@ -1,5 +1,6 @@
 """Celery. Every task is safe to lose or to repeat: the next tick asks for whatever is still undone."""
 
+import os
 from ipaddress import ip_network
 
 from config.settings.base import REDIS_URL, env
@@ -11,6 +12,18 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "jobs"
 CELERY_TASK_ROUTES = {"leaderboard.tasks.publish": {"queue": "publish"}}
+# A task that can run for long needs a lane, or others may wait behind it. config/workers/lanes.py sizes the lanes.
+CELERY_TASK_ANNOTATIONS = {
+    "leaderboard.tasks.apply_part": {"lane": "long"},
+    "leaderboard.tasks.audit": {"lane": "long"},
+    "leaderboard.tasks.rebuild_index": {"lane": "long"},
+    "leaderboard.tasks.sweep": {"lane": "long"},
+    "leaderboard.tasks.verify_season": {"lane": "long"},
+    "leaderboard.uploads.tasks.run_next": {"lane": "long"},
+    "leaderboard.tasks.finalize": {"lane": "close"},
+    "leaderboard.tasks.adopt_regions": {"lane": "regions"},
+}
+CELERY_WORKER_CONCURRENCY = max(8, os.cpu_count() or 1)  # For a plain `celery worker`: enough for every lane.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # There are none; unset, Celery warns at length.
@@ -30,7 +43,7 @@ CELERY_BEAT_SCHEDULE = {
     ]
 }
 
-RANKBOOK_WEBHOOK_TIMEOUT_SECONDS = env.float("RANKBOOK_WEBHOOK_TIMEOUT_SECONDS", 10.0)
+RANKBOOK_WEBHOOK_TIMEOUT_SECONDS = env.float("RANKBOOK_WEBHOOK_TIMEOUT_SECONDS", 15.0)
 RANKBOOK_WEBHOOK_NETWORKS = [
     ip_network(network.strip(), strict=False) for network in env.list("RANKBOOK_WEBHOOK_NETWORKS", default=[])
 ]

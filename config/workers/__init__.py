@@ -1,0 +1,1 @@
+"""How Celery queues and runs every task. Start at `task.py`."""
