@@ -188,7 +188,11 @@ def test_a_score_is_neither_guessed_nor_rounded(read, cell, delimiter, message):
         "2026/01/13 13:00 CET",
         "13.01.2026, 13:00:00",
         "1/13/26 1:00 PM",
-        "13-Jan-26 13:00",
+        "13-Jan-2026 13:00",
+        "Tue, 13 Jan 26 12:00 GMT",
+        "Jan-13-26 13:00",
+        "13 Jan 2026 0700 -0500",
+        "2026-01-13-13:00",
         "Tue, 13 Jan 2026 12:00:00 GMT",
         "Tue Jan 13 2026 14:00:00 GMT+0200 (Eastern European Standard Time)",
         "1768305600",
@@ -213,6 +217,19 @@ def test_day_and_month_are_settled_by_a_flag_or_by_the_rest_of_the_column(read, 
 
 
 @pytest.mark.parametrize(
+    ("cells", "order", "year"),
+    [
+        (["26-Jan-13"], "dmy", 2013),
+        (["26-Jan-13"], "mdy", 2013),
+        (["26-Jan-13"], "ymd", 2026),
+        (["26-Jan-13", "1-Feb-13"], None, 2013),
+    ],
+)
+def test_a_short_year_beside_a_named_month_is_settled_in_the_same_ways(read, cells, order, year):
+    assert read(table("finished_at", *cells), timezone="UTC", date_order=order)[0][0]["finished_at"].year == year
+
+
+@pytest.mark.parametrize(
     ("cell", "options", "message"),
     [
         ("2026-01-13 12:00", {"timezone": None}, "--timezone"),
@@ -225,6 +242,16 @@ def test_day_and_month_are_settled_by_a_flag_or_by_the_rest_of_the_column(read, 
         ("2025-03-30 02:30", {}, "never happened"),
         ("Jan 13", {}, "lacks the day, the month or the year"),
         ("12:00", {}, "not a time"),
+        ("26-Jan-13", {}, "26 January 2013 (--date-order dmy) or 13 January 2026 (--date-order ymd)"),
+        ("13 January 26 13:00", {}, "say which"),
+        ("13JAN26", {}, "say which"),
+        ("2026-01-13-05:00", {}, "a time of day or the date's offset"),
+        ("2026-01-13+05:00", {}, "a time of day or the date's offset"),
+        ("2026-01-13 -0500", {}, "a time of day or the date's offset"),
+        ("13.01.2026-05", {}, "a time of day or the date's offset"),
+        ("Jan 13, 2026 GMT+1", {}, "a time of day or the date's offset"),
+        ("2026-01-13-05-00", {}, "not a time"),
+        ("2026-01-13 12-05", {}, "not a time"),
         ("46035.5", {}, "format the column"),
     ],
 )
