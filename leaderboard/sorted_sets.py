@@ -1,5 +1,6 @@
 """Moving a board off a bare Redis sorted set."""
 
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -21,6 +22,10 @@ PAGE = 1000
 TIMEOUT_SECONDS = 10
 BAD_URL = (
     "REDIS_URL: write it as redis://:PASSWORD@HOST:PORT/DB, with any of @ : / ? # in the password percent-encoded."
+)
+UNTRUSTED = (
+    "REDIS_URL: the server's certificate is not trusted, has expired, or is for another host name. "
+    "For a private authority, add ?ssl_ca_certs=/path/to/ca.pem to the URL."
 )
 
 
@@ -107,7 +112,9 @@ def _connected(url: str) -> Iterator[redis.Redis]:
         raise Invalid(f"REDIS_URL: this cluster keeps the key on {error.host}:{error.port}; name that node.") from None
     except exceptions.ResponseError:
         raise Invalid("REDIS_URL: Redis refused to read the key. Check the URL's database number.") from None
-    except (exceptions.RedisError, OSError, UnicodeError):
+    except (exceptions.RedisError, OSError, UnicodeError) as error:
+        if isinstance(error.__context__, ssl.SSLCertVerificationError):
+            raise Invalid(UNTRUSTED) from None
         raise Unavailable(
             "source_unavailable", f"The Redis to import from did not answer; nothing was written. {BAD_URL}"
         ) from None

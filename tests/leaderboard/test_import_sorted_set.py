@@ -1,5 +1,6 @@
 import io
 import socket
+import subprocess
 
 import pytest
 import redis
@@ -123,3 +124,20 @@ def test_no_failure_prints_the_password(make_season, old_server, run):
     assert "database number" in run(board, url=f"redis://:{secret}@{here}/99")
     for url in (f":{secret}@{here}", f"redis://:x{secret}/y@{here}", f"redis://{here}?pasword={secret}"):
         assert "failed: REDIS_URL" in run(board, url=url)
+
+
+def test_a_tls_source_must_have_a_trusted_certificate_for_its_name(make_season, run, tmp_path):
+    board, key, certificate = make_season(), tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    tls = {"tls-port": port, "tls-cert-file": certificate, "tls-key-file": key, "tls-auth-clients": "no"}
+    with servers.redis(extra_config={name: str(value) for name, value in tls.items()}) as server:
+        with redis.Redis.from_url(server.url) as client:
+            client.zadd("board", {"a": 1})
+        login, trust = f"rediss://:{server.password}", f"?ssl_ca_certs={certificate}"
+        assert "certificate is not trusted" in run(board, url=f"{login}@127.0.0.1:{port}")
+        assert "another host name" in run(board, url=f"{login}@localhost:{port}{trust}")
+        assert "1 new" in run(board, url=f"{login}@127.0.0.1:{port}{trust}")
