@@ -52,6 +52,9 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
         again = {"target": upload.target, **given}
         if upload.state == Upload.State.CHECKED:
             del again["dry_run"]
+        elif upload.state == Upload.State.IMPORTED:
+            # These were said of that file, and the next upload is another.
+            again = {name: again[name] for name in again if name not in ("match_id", "same_results", "new_results")}
         response = self._page(
             request,
             "report",

@@ -11,6 +11,7 @@ from unfold import widgets
 from leaderboard.uploads import storage
 from scores import importing
 from scores.files.options import Options
+from seasons import values
 from seasons.errors import Invalid
 from seasons.models import Season, Series, State
 
@@ -38,11 +39,15 @@ def _choice(label: str, choices: Choices, help_text: str) -> forms.ChoiceField:
     )
 
 
-def _text(label: str, help_text: str) -> forms.CharField:
+def _switch(help_text: str) -> forms.BooleanField:
+    return forms.BooleanField(required=False, help_text=help_text, widget=widgets.UnfoldBooleanSwitchWidget)
+
+
+def _text(label: str, help_text: str, max_length: int = 100) -> forms.CharField:
     return forms.CharField(
         label=label,
         required=False,
-        max_length=100,
+        max_length=max_length,
         help_text=help_text,
         widget=widgets.UnfoldAdminTextInputWidget,
     )
@@ -53,9 +58,10 @@ class UploadForm(forms.Form):
 
     target = forms.ChoiceField(label="Season", choices=_targets, widget=widgets.UnfoldAdminSelectWidget)
     file = forms.FileField(widget=widgets.UnfoldAdminFileFieldWidget)
-    dry_run = forms.BooleanField(
-        required=False, help_text="Check everything and write nothing.", widget=widgets.UnfoldBooleanSwitchWidget
-    )
+    dry_run = _switch("Check everything and write nothing.")
+    match_id = _text("Match id", "--match-id: a name for this round, for rows that have none.", values.MAX_ID_BYTES)
+    same_results = _switch("--same-results: rows that look like imported results repeat them, and are not counted.")
+    new_results = _switch("--new-results: rows that look like imported results are new, and are counted.")
     finished_at = _text("Finished at", "--finished-at: the time of results that have none. By default, now.")
     timezone = _choice("Time zone", _zones(), "--timezone: of times without an offset.")
     date_order = _choice(

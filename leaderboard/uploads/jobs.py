@@ -84,6 +84,8 @@ class Attempt:
                 name=upload.file_name,
                 actor=upload.uploaded_by,
                 progress=self._progress,
+                # The form offers the last upload's time again, and promises that a repeated file adds nothing.
+                time_settles=False,
             )
 
     def _progress(self, phase: str, done: int, total: int) -> None:

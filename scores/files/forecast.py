@@ -29,19 +29,30 @@ class Forecast:
         self._ties = clashes.LatestTies()
         if isinstance(target, Series):
             series.season_holding(target, now, now)  # Adds the current season if the scheduler is behind.
-            self._seasons = list(target.seasons.order_by("id"))
+            self._seasons = list(target.seasons.select_related("series").order_by("id"))
         else:
             self._seasons = [catalog.reload(target)]
             book.check_not_archived(self._seasons[0].archived_at)
 
-    def add(self, batch: list[Staged]) -> None:
-        routed = [(row, self._season_of(row)) for row in batch]
+    @property
+    def seasons(self) -> list[Season]:
+        return self._seasons
+
+    def recorded(self, batch: list[Staged]) -> set[tuple[str, str]]:
+        """The players and event ids that the rows' seasons have by now."""
+        return {key for known in self._known(batch).values() for key in known}
+
+    def _known(self, batch: list[Staged]) -> dict[int, Known]:
         by_season = defaultdict(list)
-        for row, season in routed:
-            if season:
+        for row in batch:
+            if season := self._season_of(row):
                 by_season[season.pk].append(row)
-        known = {season_id: _recorded(season_id, rows) for season_id, rows in by_season.items()}
-        for row, season in routed:
+        return {season_id: _recorded(season_id, rows) for season_id, rows in by_season.items()}
+
+    def add(self, batch: list[Staged]) -> None:
+        known = self._known(batch)
+        for row in batch:
+            season = self._season_of(row)
             if self._repeats_a_row(row):
                 continue
             try:

@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from seasons import values
 from seasons.errors import Invalid
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -21,6 +22,9 @@ class Options:
     decimal_mark: str | None = None
     date_order: str | None = None
     timezone: str | None = None
+    match_id: str | None = None
+    same_results: bool = False
+    new_results: bool = False
 
     def __post_init__(self) -> None:
         try:
@@ -37,6 +41,9 @@ class Options:
             raise Invalid(f"--decimal-mark: give one of {', '.join(DECIMAL_MARKS)}.")
         if self.date_order and self.date_order not in DATE_ORDERS:
             raise Invalid(f"--date-order: give one of {', '.join(DATE_ORDERS)}.")
+        values.optional_identifier(self.match_id, "--match-id")
+        if self.same_results and self.new_results:
+            raise Invalid("--same-results and --new-results contradict each other; give one.")
 
     def zone(self) -> ZoneInfo | None:
         return ZoneInfo(self.timezone) if self.timezone else None

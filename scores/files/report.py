@@ -7,8 +7,13 @@ from dataclasses import dataclass, field
 from scores.files.rows import Fault
 
 MAX_LISTED = 50
+MAX_UNCLEAR_LISTED = 10
+CURES = (
+    "Give --match-id NAME if this is another round, --same-results if these rows repeat the earlier results, "
+    "or --new-results to count them as they are."
+)
 
-# Told the phase (reading, checking, writing), how much of it is done, and how much there is.
+# Told the phase (reading, comparing, checking, writing), how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
 
 
@@ -26,6 +31,7 @@ class Report:
     fault_count: int = 0
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unclear: int = 0  # rows that may be new or may repeat an earlier import
 
     @property
     def ok(self) -> bool:
@@ -36,6 +42,11 @@ class Report:
         insort(self.faults, fault)
         del self.faults[MAX_LISTED:]
 
+    def doubt(self, rows: int, examples: list[Fault]) -> None:
+        self.unclear += rows
+        self.fault_count += rows
+        self.faults = sorted([*self.faults, *examples])[:MAX_UNCLEAR_LISTED]
+
     def count(self, outcome: str) -> None:
         """`outcome` is a reply's, or `duplicates`."""
         setattr(self, outcome, getattr(self, outcome) + 1)
@@ -45,6 +56,10 @@ class Report:
         self.accepted = self.duplicates = self.held = self.forwarded = 0
 
     def summary(self) -> str:
+        if self.unclear:
+            listed = f" (the first {MAX_UNCLEAR_LISTED} are listed)" if self.unclear > MAX_UNCLEAR_LISTED else ""
+            rows = f"{self.unclear:,} of {_counted(self.rows, 'row')}"
+            return f"{rows} may have been imported before{listed}. Nothing was written. {CURES}"
         if not (self.ok or self.written):
             listed = f" (the first {MAX_LISTED} are listed)" if self.fault_count > MAX_LISTED else ""
             return f"{_counted(self.fault_count, 'problem')}{listed}. Nothing was written."

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 
@@ -12,8 +12,10 @@ from msgspec.structs import replace
 from scores import intake
 from scores.files.rows import Fault, Row, shown
 from scores.files.spool import Spool, Staged
-from scores.files.times import EPOCH
+from scores.files.times import microseconds
 from scores.rules import Result
+
+DERIVED_PREFIX = "import-"
 
 
 def digest(*content: str | int | None) -> str:
@@ -21,9 +23,9 @@ def digest(*content: str | int | None) -> str:
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:24]
 
 
-def stage(row: Row, default_time: datetime | None, now: datetime) -> Staged:
+def stage(row: Row, default_time: datetime | None, now: datetime, default_match: str | None = None) -> Staged:
     """Raises Invalid for what the API would refuse."""
-    values = {"event_id": "derived", "finished_at": default_time, **row.values}
+    values = {"event_id": "derived", "finished_at": default_time, "match_id": default_match, **row.values}
     name = values.pop("display_name", None)
     result = intake.result(values, now=now)
     if name is not None:
@@ -32,8 +34,8 @@ def stage(row: Row, default_time: datetime | None, now: datetime) -> Staged:
     event_id, derived = result.event_id, "event_id" not in row.values
     if derived:
         # Of the values, not of their spelling or place, and only of those by which the ledger tells results apart.
-        microseconds = (finished_at - EPOCH) // timedelta(microseconds=1) if finished_at else None
-        event_id = f"import-{digest(result.player_id, result.score, result.match_id, microseconds)}"
+        time = microseconds(finished_at) if finished_at else None
+        event_id = DERIVED_PREFIX + digest(result.player_id, result.score, result.match_id, time)
     return Staged(
         player_id=result.player_id,
         event_id=event_id,

@@ -155,3 +155,24 @@ def test_an_import_that_cannot_end_does_not_hold_up_the_next(operator, season, m
         jobs.run_next()
     assert [upload.summary.split()[0] for upload in uploads] == ["Given", "Rankbook", "Imported"]
     assert not Chunk.objects.exists()
+
+
+def test_next_weeks_upload_waits_for_a_word_on_the_rows_that_it_shares(operator, make_season):
+    board, second = make_season(policy="sum"), "player_id,score\nanna,3\nben,3\n"
+    run(operator, board, "player_id,score\nanna,3\nben,1\n", finished_at="2020-01-01T12:00Z")
+    report = run(operator, board, second, finished_at="2020-01-01T12:00Z")
+    assert "Line 2: &#x27;anna&#x27; with 3 is also in an earlier import" in report
+    assert "--match-id NAME" in report
+    report = run(operator, board, second, match_id="week-2")
+    assert f'href="{ADD}?target={board.id}"' in report
+    assert standings(board.id) == {"anna": 6, "ben": 4}
+
+
+@pytest.mark.parametrize(("answer", "total"), [("same_results", 1), ("new_results", 2)])
+def test_another_time_in_the_form_does_not_count_a_file_again_unasked(operator, make_season, answer, total):
+    board, later = make_season(policy="sum"), {"finished_at": "2020-03-01T12:00Z"}
+    run(operator, board, ONE, finished_at="2020-01-01T12:00Z")
+    assert "may have been imported before" in run(operator, board, ONE, **later)
+    for _ in range(2):
+        assert "Imported 1 row" in run(operator, board, ONE, **later, **{answer: "on"})
+    assert standings(board.id) == {"a": total}

@@ -44,6 +44,13 @@ class Command(ImportCommand):
         )
         parser.add_argument("--delimiter", metavar="CHARACTER", help="if not a comma, semicolon, tab or |")
         parser.add_argument("--encoding", default=Options.encoding, help="if not UTF-8: cp1252, utf-16, ...")
+        parser.add_argument("--match-id", metavar="NAME", help="the round or match of rows that name none")
+        parser.add_argument(
+            "--same-results", action="store_true", help="rows that look like imported results repeat them"
+        )
+        parser.add_argument(
+            "--new-results", action="store_true", help="rows that look like imported results are new all the same"
+        )
 
     def handle(self, *, season: str, file: Path, **flags: Any) -> None:
         options = Options(**{field.name: flags[field.name] for field in fields(Options)})
