@@ -45,7 +45,7 @@ class Msgpack:
 
 def shared_cache() -> BaseCache:
     """The default cache's server, with values in msgpack."""
-    return _cache_at(settings.CACHES["default"]["LOCATION"])
+    return _cache_at(str(settings.CACHES["default"]["LOCATION"]))
 
 
 @functools.cache
