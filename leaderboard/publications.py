@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from django.conf import settings
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 # A retired shard outlives the last version that names it by this much, so that a read under way can finish.
 LINGER_SECONDS = 10
 
+_COLUMNS = [field.attname for field in Publication._meta.fields]
+
 
 def blank(season: Season, expected_players: int = 0) -> Manifest:
     return manifests.empty(
@@ -39,7 +41,7 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
 def current(season: Season) -> Publication:
     """The season's row; the first call publishes version 0."""
     if found := statements.rows(statements.load("leaderboard", "publication"), {"season": season.pk}):
-        return Publication(*found[0])
+        return Publication.from_db(DEFAULT_DB_ALIAS, _COLUMNS, found[0])
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
     manifest = blank(season)

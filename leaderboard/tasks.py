@@ -65,7 +65,7 @@ def _queue_publishing(season_ids: list[int]) -> None:
             publish.delay(season_id)
         return
     for start in range(0, len(season_ids), SEASONS_PER_TASK):
-        publish_many.apply_async([season_ids[start : start + SEASONS_PER_TASK]], queue="publish")
+        publish_many.apply_async((season_ids[start : start + SEASONS_PER_TASK],), queue="publish")
 
 
 @shared_task
