@@ -82,8 +82,7 @@ def _decide(approval: Approval, state: str, reason: str, actor: str, now: dateti
 def _carry_out(season: Season, batch: Sequence[Request], dispute: Dispute | None, actor: str, now: datetime) -> None:
     first = batch[0]
     if first.kind == "accept_held":
-        for request in batch:
-            held.apply(season, request, actor=actor, now=now)
+        held.apply_all(season, batch, actor=actor, now=now)
     else:
         corrections.apply(season, batch, actor=actor, now=now)
     if dispute:

@@ -119,23 +119,32 @@ def _spread(book: Book, bans: Sequence[Request], origin: Season, actor: str, now
 
 
 def _keep_for_later_seasons(season: Season, bans: Sequence[Request], actor: str) -> None:
-    for request in bans:
-        assert season.series
-        SeriesBan.objects.filter(series=season.series, player_id=request.player_id).delete()
-        if request.kind == "ban":
-            details = {**effects.details(request, actor), "season_id": season.slug}
-            SeriesBan.objects.create(series=season.series, player_id=request.player_id, details=details)
+    if not bans:
+        return
+    assert season.series_id
+    last = {request.player_id: request for request in bans}
+    SeriesBan.objects.filter(series_id=season.series_id, player_id__in=last).delete()
+    SeriesBan.objects.bulk_create(
+        SeriesBan(
+            series_id=season.series_id,
+            player_id=player,
+            details={**effects.details(request, actor), "season_id": season.slug},
+        )
+        for player, request in last.items()
+        if request.kind == "ban"
+    )
 
 
 def _store(corrections: Sequence[Correction]) -> None:
     Correction.objects.bulk_create(corrections)
     seasons = Season.objects.in_bulk({correction.season_id for correction in corrections})
+    trail = audit.Batch()
     for correction in corrections:
         season = seasons[correction.season_id]
         told = ("correction_id", "reason", "requested_by", "approved_by", "old_score", "new_score")
         facts = {field: getattr(correction, field) for field in told}
         player, kind = correction.player_id, correction.kind
-        audit.record(
+        trail.record(
             f"correction.{kind}",
             actor=correction.actor,
             season=season,
@@ -144,6 +153,7 @@ def _store(corrections: Sequence[Correction]) -> None:
             **facts,
             **correction.params,
         )
-        audit.announce(
+        trail.announce(
             "correction.applied", season, kind=kind, player_id=player, leaderboard_version=correction.epoch, **facts
         )
+    trail.write()

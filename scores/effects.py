@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from scores import ledger, rules
+from scores import ledger, result_copies, rules
 from scores.book import Book
 from scores.models import Entry, LateResult
 from scores.requests import Request
@@ -34,6 +34,9 @@ class Effects:
         entries = Entry.objects.filter(season_id=book.terms.id, player_id__in=revoking).order_by("id")
         for player, *entry in entries.values_list("player_id", *_COLUMNS):
             self.recorded[player].append(tuple(entry))
+        accepting = [request.params["held_id"] for request in requests if request.kind == "accept_held"]
+        self.held = LateResult.objects.in_bulk(accepting)
+        result_copies.check_not_counted(book.terms, [msgspec.convert(h.result, Result) for h in self.held.values()])
 
     def apply(self, request: Request) -> None:
         old = self.book.standing(request.player_id)
@@ -86,7 +89,7 @@ class Effects:
         return standing
 
     def _accept(self, request: Request) -> None:
-        held = LateResult.objects.get(pk=request.params["held_id"])
+        held = self.held[request.params["held_id"]]
         if held.state == LateResult.State.REJECTED:  # as a dry run can find it
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
         standing, result = self.book.standing(request.player_id), msgspec.convert(held.result, Result)

@@ -1,14 +1,16 @@
 """An operator's decision on a late result that was held."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from scores import corrections, requests
 from scores.models import LateResult
 from scores.requests import Grounds, Request
-from seasons import audit, values
+from seasons import audit, series, values
 from seasons.errors import NotFound, Problem
 from seasons.models import Season
 
@@ -25,19 +27,27 @@ def acceptance(held: LateResult, grounds: Grounds, *, actor: str) -> Request:
     return requests.build("accept_held", held.player_id, {"held_id": held.pk}, grounds, actor=actor)
 
 
-@transaction.atomic
 def apply(season: Season, request: Request, *, actor: str, now: datetime) -> LateResult:
-    held = _locked(season, request.params["held_id"])
-    if _decide(held, State.ACCEPTED, actor, now):
-        corrections.apply(season, [request], actor=actor, now=now)
-    return held
+    return apply_all(season, [request], actor=actor, now=now)[0]
+
+
+@transaction.atomic
+def apply_all(season: Season, batch: Sequence[Request], *, actor: str, now: datetime) -> list[LateResult]:
+    """All or none, in one version. One that was already accepted is left as it is."""
+    if season.series_id:
+        series.locked(season.series_id)  # Two periods may hold the same result, and only one may count it.
+    chosen = _locked(season, [request.params["held_id"] for request in batch])
+    decided = _decide(chosen, State.ACCEPTED, actor, now)
+    if fresh := [batch[place] for place in decided]:
+        corrections.apply(season, fresh, actor=actor, now=now)
+    return chosen
 
 
 @transaction.atomic
 def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: datetime) -> LateResult:
     values.text(reason, "reason", requests.MAX_REASON)
-    held = _locked(season, held_id)
-    if _decide(held, State.REJECTED, actor, now):
+    (held,) = _locked(season, [held_id])
+    if _decide([held], State.REJECTED, actor, now):
         audit.record(
             "held.rejected", actor=actor, season=season, player_id=held.player_id, event_id=held.event_id, reason=reason
         )
@@ -45,21 +55,33 @@ def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: d
 
 
 def find(season: Season, held_id: int) -> LateResult:
-    held = LateResult.objects.filter(season=season, pk=held_id).first()
-    if held is None or held.state == State.FORWARDED:
-        raise NotFound("held_not_found", f"There is no held result {held_id} in this season.")
-    return held
+    return _among(_ever_held(season), [held_id])[0]
 
 
-def _locked(season: Season, held_id: int) -> LateResult:
-    return LateResult.objects.select_for_update().get(pk=find(season, held_id).pk)
+def _locked(season: Season, held_ids: Sequence[int]) -> list[LateResult]:
+    return _among(_ever_held(season).select_for_update(), held_ids)
 
 
-def _decide(held: LateResult, state: str, actor: str, now: datetime) -> bool:
-    if held.state == state:
-        return False
-    if held.state != State.HELD:
-        raise Problem("already_decided", f"This result was already {held.state} by {held.decided_by}.")
-    held.state, held.decided_by, held.decided_at = state, actor, now
-    held.save(update_fields=["state", "decided_by", "decided_at"])
-    return True
+def _ever_held(season: Season) -> QuerySet[LateResult]:
+    return LateResult.objects.filter(season=season).exclude(state=State.FORWARDED)
+
+
+def _among(rows: QuerySet[LateResult], held_ids: Sequence[int]) -> list[LateResult]:
+    found = {held.pk: held for held in rows.filter(pk__in=held_ids).order_by("pk")}
+    if missing := set(held_ids) - found.keys():
+        raise NotFound("held_not_found", f"There is no held result {min(missing)} in this season.")
+    return [found[held_id] for held_id in held_ids]
+
+
+def _decide(chosen: Sequence[LateResult], state: str, actor: str, now: datetime) -> list[int]:
+    """The places of those that had not been decided so before."""
+    places = []
+    for place, held in enumerate(chosen):
+        if held.state == State.HELD:
+            held.state, held.decided_by, held.decided_at = state, actor, now
+            places.append(place)
+        elif held.state != state:
+            raise Problem("already_decided", f"This result was already {held.state} by {held.decided_by}.")
+    decided = LateResult.objects.filter(pk__in=[chosen[place].pk for place in places])
+    decided.update(state=state, decided_by=actor, decided_at=now)
+    return places

@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import F
-
-from scores import intake, ledger
+from scores import intake, ledger, result_copies
 from scores.ledger import Outcome
-from scores.models import Entry
 from scores.rules import Result
 from seasons import catalog, series
 from seasons.errors import Gone, Invalid, Problem
 from seasons.models import Season, Series
-
-# How far past an early cutoff a result that was already accepted can lie: a sender's clock, and the close's own wait.
-OVERHANG = 2 * intake.CLOCK_SKEW
 
 
 def submit_raw(name: str, items: Sequence[object], *, now: datetime) -> list[Outcome]:
@@ -52,7 +46,8 @@ def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetim
             outcomes[waiting.pop(0)] = Problem("season_not_open", "finished_at: is before the series' first season.")
             continue
         places = [waiting[0], *(place for place in waiting[1:] if season.holds(results[place].finished_at))]
-        season, places = _accepted_earlier(season, {place: results[place] for place in places}) or (season, places)
+        if earlier := result_copies.recorded_elsewhere(season, {place: results[place] for place in places}):
+            season, places = earlier
         try:
             batch = ledger.apply(season.pk, [results[place] for place in places], now=now, routed_by=season)
         except ledger.Rerouted:
@@ -62,23 +57,3 @@ def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetim
         outcomes.update(zip(places, batch, strict=True))
         waiting = [place for place in waiting if place not in outcomes]
     return [outcomes[place] for place in range(len(results))]
-
-
-def _accepted_earlier(season: Season, results: dict[int, Result]) -> tuple[Season, list[int]] | None:
-    """A period that had accepted some of these before an early close gave their time to `season`, and their places.
-
-    A retry has to go back there, or it would count in both.
-    """
-    assert season.starts_at and season.series_id
-    since = min(result.finished_at for result in results.values()) - OVERHANG
-    if since > season.starts_at:
-        return None
-    earlier = Season.objects.filter(series_id=season.series_id, pk__lt=season.pk)
-    keys = {place: (result.player_id, result.event_id, result.finished_at) for place, result in results.items()}
-    for cut_short in earlier.filter(cutoff_at__gte=since, cutoff_at__lt=F("ends_at")):
-        players, events, _ = zip(*keys.values(), strict=True)
-        entries = Entry.objects.filter(season=cut_short, player_id__in=players, event_id__in=events)
-        known = set(entries.values_list("player_id", "event_id", "finished_at"))
-        if places := [place for place, key in keys.items() if key in known]:
-            return cut_short, places
-    return None

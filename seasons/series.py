@@ -9,7 +9,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef
 
-from seasons import audit, catalog, definitions, locks, periods, values
+from seasons import audit, catalog, definitions, epochs, locks, periods, values
 from seasons.errors import Problem
 from seasons.models import Rules, Season, Series, State
 
@@ -106,6 +106,9 @@ def just_ended(current: Season, now: datetime) -> Season | None:
 def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
     calendar = periods.Calendar(series.cron, series.timezone)
     last = series.seasons.order_by("-id").first()
+    if last and not fill_gap:
+        # A result that the pause sent to `last` commits before the next period exists, or sees it and goes there.
+        epochs.wait_for_writers(last)
     while last is None or (last.starts_at and last.starts_at <= now):
         start = last.ends_at if last else None
         if start is None or (not fill_gap and calendar.end_of(start) <= now):

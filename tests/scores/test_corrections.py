@@ -2,7 +2,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from scores import approvals, corrections, held
+from scores.models import LateResult, SeriesBan
+from scores.requests import Grounds
+from seasons import series
+from seasons.models import AuditEvent, Event
 from tests.client import Board, code, ok, unique
 
 INVALID = (400, "invalid")
@@ -164,3 +171,40 @@ def test_a_held_result_is_decided_once_and_on_a_final_needs_an_approver(make_sea
     assert code(make_season().post(f"held/{good}:accept")) == (404, "held_not_found")
     season.settle()
     assert (len(season.finals()), season.ranks(), ok(season.audit("held"))["held"]) == (2, [("a", 1, 1)], [])
+
+
+def statements_of(work):
+    with CaptureQueriesContext(connection) as captured:
+        work()
+    return len(captured)
+
+
+def test_a_bulk_correction_takes_as_many_statements_for_thirty_players_as_for_two(stores):
+    now = timezone.now()
+    recurring = series.create(actor="test", now=now, slug=unique(), cron="daily")
+    period = recurring.seasons.earliest("id")
+
+    def ban(count):
+        items = [{"kind": "ban", "player_id": unique(), "whole_series": True, "reason": "Bots."} for _ in range(count)]
+        batch = corrections.parse(items, actor="test", now=now)
+        return statements_of(lambda: corrections.apply(period, batch, actor="test", now=now))
+
+    ban(1)  # This makes the periods' tables.
+    assert ban(2) == ban(30)
+    assert AuditEvent.objects.filter(season=period, action="correction.ban").count() == 33
+    assert Event.objects.filter(kind="correction.applied", payload__season_id=period.slug).count() == 33
+    assert SeriesBan.objects.filter(series=recurring).count() == 33
+
+
+def test_accepting_thirty_held_results_takes_as_many_statements_as_two(make_season):
+    board = make_season(late_policy="review", ends_at=at(0))
+    board.send_batch([{"player_id": f"p{n}", "score": n} for n in range(32)])
+    row = board.row
+    batch = [held.acceptance(late, Grounds(), actor="ann") for late in LateResult.objects.filter(season=row)]
+
+    def accept(part):
+        return statements_of(lambda: approvals.submit(row, part, actor="ann", now=timezone.now()))
+
+    assert accept(batch[:2]) == accept(batch[2:])
+    board.publish()
+    assert (len(board.ranks()), ok(board.audit("held"))["held"]) == (32, [])

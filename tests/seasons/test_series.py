@@ -1,6 +1,7 @@
 """Series, on a clock that the tests set. It stays in the past, so no other test's season falls due."""
 
 from datetime import datetime, timedelta
+from itertools import permutations
 from unittest import mock
 
 import psycopg
@@ -8,6 +9,7 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
+from scores import ledger
 from scores.models import Entry
 from seasons import lifecycle
 from seasons.models import AuditEvent, Season, Series
@@ -202,6 +204,94 @@ def test_a_retry_across_an_early_close_gives_its_first_reply(make_series, clock,
     assert again == {**first, "duplicate": True}
     current = f"{series.id}-2024-03-0{1 + closes}"
     assert [(r["season_id"], r["duplicate"], r["score"]) for r in (new, reused)] == [(current, False, 5)] * 2
+
+
+def paused(make_series, clock, *, until, late_policy="review"):
+    """A summed weekly series whose last period was closed early, and that period."""
+    series = make_series("weekly", policy="sum", late_policy=late_policy)
+    ok(series.change(active=False))
+    for day in ("2024-02-26", "2024-03-04"):
+        ok(series.period(day).post(":close"), 202)
+    clock.run_to(until)
+    return series, series.period("2024-03-04")
+
+
+def counted_in(series):
+    return list(
+        Entry.objects.filter(season__series__slug=series.id, kind="result").values_list("season__slug", flat=True)
+    )
+
+
+@pytest.mark.parametrize("steps", list(permutations(["resume", "retry", "accept"])), ids="-".join)
+@pytest.mark.parametrize(
+    ("now", "finished_at", "late_policy"),
+    [
+        ("2024-03-01T10:00", "2024-03-01T10:00:30Z", "review"),
+        ("2024-06-06T10:00", "2024-06-04T10:00:00Z", "next_season"),
+    ],
+)
+def test_a_result_held_during_a_pause_counts_once(make_series, clock, steps, now, finished_at, late_policy):
+    series, last = paused(make_series, clock, until=now, late_policy=late_policy)
+    result = {"event_id": "m1", "player_id": "A", "score": 5, "finished_at": finished_at}
+    first = series.send(**result)
+    (held,) = ok(last.audit("held"))["held"]
+    for step in (*steps, "retry"):
+        if step == "resume":
+            ok(series.change(active=True))
+        elif step == "accept":
+            ok(last.post(f"held/{held['id']}:accept"))
+        else:
+            assert series.send(**result) == {**first, "duplicate": True}
+    assert counted_in(series) == [last.id]
+
+
+def test_a_held_result_that_another_period_has_counted_cannot_be_accepted(make_series, clock):
+    series, last = paused(make_series, clock, until="2024-03-01T10:00")
+    result = {"event_id": "m1", "player_id": "A", "score": 5, "finished_at": "2024-03-01T10:00:30Z"}
+    series.send(**result)
+    ok(series.change(active=True))
+    counted = series.period("2024-03-11").send(**result)
+    assert series.send(**result) == {**counted, "duplicate": True}
+    (held,) = ok(last.audit("held"))["held"]
+    refused = last.post(f"held/{held['id']}:accept")
+    assert code(refused) == (409, "already_counted")
+    assert counted["season_id"] in refused.json()["detail"]
+    ok(last.post(f"held/{held['id']}:reject"))
+    assert counted_in(series) == [counted["season_id"]]
+
+
+def test_of_two_held_copies_of_a_result_only_one_can_be_accepted(make_series, clock):
+    series = make_series(policy="sum", late_policy="review")
+    clock.run_to("2024-03-03T10:00")
+    periods = [series.period("2024-03-01"), series.period("2024-03-02")]
+    for period in periods:
+        period.send("A", 5, event_id="m1", finished_at="2024-03-02T12:00:00Z")
+    replies = [period.post(f"held/{ok(period.audit('held'))['held'][0]['id']}:accept") for period in periods]
+    assert [reply.status_code for reply in replies] == [200, 409]
+    assert counted_in(series) == [periods[0].id]
+
+
+def test_a_forwarded_result_is_not_counted_again_in_the_period_of_its_time(make_series, clock):
+    series = make_series(policy="sum", late_policy="next_season", grace_seconds=3600)
+    clock.run_to("2024-03-02T23:58")
+    result = {"event_id": "m1", "player_id": "A", "score": 5, "finished_at": "2024-03-02T23:57:00Z"}
+    first = series.period("2024-03-01").send(**result)
+    clock.run_to("2024-03-02T23:59")
+    assert (first["outcome"], series.send(**result)["duplicate"]) == ("forwarded", True)
+    assert counted_in(series) == [first["season_id"]]
+
+
+def test_a_result_on_its_way_while_the_series_resumes_goes_to_the_new_period(make_series, clock):
+    series, last = paused(make_series, clock, until="2024-03-01T10:00")
+    apply = ledger.apply
+
+    def resume_first(*args, **kwargs):
+        ok(series.change(active=True))
+        return apply(*args, **kwargs)
+
+    with mock.patch.object(ledger, "apply", resume_first):
+        assert ok(series.play("A", 5, at="2024-03-01T10:01"))["outcome"] == "accepted"
+    assert ok(last.audit("held"))["held"] == []
 
 
 def test_a_series_that_was_stopped_by_closing_early_goes_on_as_soon_as_it_is_switched_on(make_series, clock):
