@@ -39,6 +39,8 @@ class Happening(Struct):
     approved_by: str | None = None
     actor: str | None = None
     event_ids: list[str] | None = None
+    count: Annotated[int | None, Meta(description="How often a refusal was given.")] = None
+    last_at: Annotated[datetime | None, Meta(description="When it was last given.")] = None
 
 
 def standing(season: Season, player_id: str) -> StandingRow | None:
@@ -63,12 +65,12 @@ def page(
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
     happenings = []
-    for when, _, _, kind, *columns, stored in rows[:limit]:
+    for when, _, _, kind, *columns, stored, count, last_at in rows[:limit]:
         metadata = json.loads(stored) if stored else None
         if kind == "result":
             extra: dict[str, Any] = {"metadata": metadata, "revoked": columns[0] in revoked}
         else:
             extra = {field: value for field, value in (metadata or {}).items() if field in GROUNDS}
-        happenings.append(Happening(kind, when, *columns, **extra))
+        happenings.append(Happening(kind, when, *columns, count=count, last_at=last_at, **extra))
     last = rows[limit - 1] if len(rows) > limit else None
     return happenings, (last[0].isoformat(), last[1], last[2]) if last else None

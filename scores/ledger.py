@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scores import book as books
-from scores import partitions, rules
+from scores import partitions, refusals, rules
 from scores.book import Book
 from scores.models import LateResult, Refusal
 from scores.rules import Reply, Result, Timing
@@ -20,7 +20,7 @@ Outcome = Reply | Problem
 
 
 class Rerouted(Exception):
-    """The season's cutoff is no longer the one by which its series chose it. Nothing was written."""
+    """The series would no longer choose this season: it was closed, or a pause has ended. Nothing was written."""
 
 
 def apply(
@@ -44,6 +44,8 @@ def apply(
             if number == season_id or (number == wanted and not terms.archived_at)
         }
         outcomes = [desks[season_id].decide(result, now, desks.get(wanted or 0)) for result in results]
+        if routed_by and desks[season_id].late and _overtaken(routed_by, results, outcomes):
+            raise Rerouted
         for desk in desks.values():
             desk.write()
         return outcomes
@@ -51,6 +53,17 @@ def apply(
     while (outcomes := books.transact(seasons, players, work)) is None:
         pass
     return outcomes
+
+
+def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Outcome]) -> bool:
+    """Whether a period that was made since the routing holds a result that is about to be kept as late."""
+    beyond = [
+        result.finished_at
+        for result, outcome in zip(results, outcomes, strict=True)
+        if isinstance(outcome, Reply) and not outcome.duplicate and not period.holds(result.finished_at)
+    ]
+    later = Season.objects.filter(series_id=period.series_id, pk__gt=period.pk)
+    return bool(beyond) and later.filter(starts_at__lte=max(beyond)).exists()
 
 
 def _successor(terms: Terms, results: Sequence[Result], now: datetime) -> int | None:
@@ -140,8 +153,7 @@ class Desk:
         except Invalid as problem:
             return problem
         except Problem as problem:
-            self._refuse(result, problem)
-            return problem
+            return self._refuse(result, problem)
 
     def take_forwarded(self, result: Result, now: datetime) -> Reply | None:
         start = self.terms.starts_at
@@ -197,25 +209,17 @@ class Desk:
         )
         return reply
 
-    def _refuse(self, result: Result, problem: Problem) -> None:
-        self.refusals.append(
-            Refusal(
-                season_id=self.terms.id,
-                player_id=result.player_id,
-                event_id=result.event_id,
-                score=result.score,
-                finished_at=result.finished_at,
-                standing_score=self.book.standings.get(result.player_id, books.NOBODY).score,
-                code=problem.code,
-                detail=problem.detail,
-                source=result.source,
-                message=result.message,
-            )
-        )
+    def _refuse(self, result: Result, problem: Problem) -> Problem:
+        standing = self.book.standings.get(result.player_id, books.NOBODY)
+        refusal = refusals.of_result(self.terms.id, result, problem, standing.score)
+        if result.source:
+            return refusals.Unrecorded(problem, refusal)
+        self.refusals.append(refusal)
+        return problem
 
     def write(self) -> None:
         self.book.write()
         if self.late:
             LateResult.objects.bulk_create(self.late)
         if self.refusals:
-            Refusal.objects.bulk_create(self.refusals, ignore_conflicts=True)
+            refusals.record(self.refusals)

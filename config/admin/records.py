@@ -1,4 +1,4 @@
-"""The permanent records, filtered: the audit trail, corrections and refusals."""
+"""The records, filtered: the audit trail, corrections and refusals."""
 
 from typing import Any
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scores import intake, submission
+from scores import intake, refusals, submission
 from scores.ledger import Outcome
 from scores.models import Refusal
 from scores.rules import Result
@@ -56,7 +56,8 @@ def take(messages: Sequence[Message], *, now: datetime) -> Counter[str]:
             else:
                 counts["duplicate" if outcome.duplicate else outcome.outcome] += 1
     if refused:
-        _record(refused)
+        places = {message.source: place for place, message in enumerate(messages)}
+        _record(sorted(refused, key=lambda item: places[item.message.source]))
         counts["refused"] = len(refused)
     return counts
 
@@ -97,22 +98,24 @@ def _submit(name: str, results: list[Result], now: datetime) -> list[Outcome]:
 
 
 def _record(refused: list[Refused]) -> None:
-    """A source that is already there, from the ledger or from an earlier delivery, is left as it is."""
     names = {_id(fields, "season_id") for _, _, fields in refused}
     seasons = dict(Season.objects.filter(slug__in=names).values_list("slug", "pk"))
-    refusals = [
-        Refusal(
-            season_id=seasons.get(_id(fields, "season_id")),
-            player_id=_id(fields, "player_id"),
-            event_id=_id(fields, "event_id"),
-            code=problem.code,
-            detail=_storable(problem.detail[:MAX_DETAIL]),
-            source=message.source,
-            message=message.text(),
-        )
-        for message, problem, fields in refused
-    ]
-    Refusal.objects.bulk_create(refusals, ignore_conflicts=True)
+    refusals.record([_refusal(*item, seasons.get(_id(item.fields, "season_id"))) for item in refused])
+
+
+def _refusal(message: Message, problem: Problem, fields: dict[str, object], season_id: int | None) -> Refusal:
+    if isinstance(problem, refusals.Unrecorded):
+        return problem.refusal
+    return Refusal(
+        season_id=season_id,
+        player_id=_id(fields, "player_id"),
+        event_id=_id(fields, "event_id"),
+        code=problem.code,
+        detail=_storable(problem.detail[:MAX_DETAIL]),
+        source=message.source,
+        message=message.text(),
+        fingerprint=refusals.fingerprint(problem.code, message.text(), message.value is None),
+    )
 
 
 def _id(fields: dict[str, object], name: str) -> str:

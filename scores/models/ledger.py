@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Func, Q
 
@@ -65,7 +67,7 @@ class StandingRow(models.Model):
 
 
 class Refusal(models.Model):
-    """A result that was turned away. It does not use up its event_id."""
+    """A result that was turned away, and its repeats. It does not use up its event_id. See scores.refusals."""
 
     season = models.ForeignKey(Season, models.PROTECT, null=True, db_constraint=False, db_index=False, related_name="+")
     at = models.DateTimeField(db_default=_clock())
@@ -80,11 +82,27 @@ class Refusal(models.Model):
     source = models.TextField(null=True)
     message = models.TextField(blank=True)
 
+    # Null on a row from before repeats were counted, which never changes.
+    quota = models.TextField(null=True, db_collation="C")  # whose limited number of rows this is one of
+    fingerprint = models.TextField(null=True, db_collation="C")  # the same for a repeat
+    # Only these change.
+    count = models.BigIntegerField(default=1, db_default=1)
+    repeated_at = models.DateTimeField(null=True)
+    offsets = models.JSONField(null=True)  # for each partition of a queue, how far its messages have been counted
+
     class Meta:
-        indexes = [models.Index(name="refusal_by_player", fields=["season", "player_id"])]
+        indexes = [
+            models.Index(name="refusal_by_player", fields=["season", "player_id"]),
+            models.Index(name="refusal_by_quota", fields=["quota", "fingerprint"], condition=Q(quota__isnull=False)),
+            models.Index(name="refusal_by_time", fields=["at"]),
+        ]
         constraints = [
             models.UniqueConstraint(name="refusal_once", fields=["source"], condition=Q(source__isnull=False))
         ]
+
+    @property
+    def last_at(self) -> datetime:
+        return self.repeated_at or self.at
 
 
 class LateResult(models.Model):
@@ -109,7 +127,10 @@ class LateResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="late_result_once", fields=["season", "player_id", "event_id"])]
-        indexes = [models.Index(name="late_result_held", fields=["season", "id"], condition=Q(state="held"))]
+        indexes = [
+            models.Index(name="late_result_held", fields=["season", "id"], condition=Q(state="held")),
+            models.Index(name="late_result_by_event", fields=["player_id", "event_id"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.event_id} of {self.player_id}"
