@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from leaderboard.index.board import Member
 from leaderboard.reads import Snapshot
-from scores import history
+from scores import history, profiles
 from seasons import tiers
 
 
@@ -68,6 +68,17 @@ def friends(snapshot: Snapshot, player_id: str, friend_ids: Sequence[str]) -> li
         rank = circle[-1].rank if circle and circle[-1].global_rank == member.rank else position
         circle.append(Friend(member.player_id, member.score, rank, position, member.achieved_at, member.rank))
     return circle if any(friend.player_id == player_id for friend in circle) else [*circle, Friend(player_id)]
+
+
+def cards(
+    snapshot: Snapshot, members: Sequence[Member | Friend], *, ranked_only: bool
+) -> dict[str, profiles.Card | None]:
+    """The members' profiles. With `ranked_only`, those who are on none of the season's boards are left out."""
+    player_ids = {member.player_id for member in members}
+    unranked = {member.player_id for member in members if member.rank is None}
+    if unranked and snapshot.board is not snapshot.world:
+        unranked = {member.player_id for member in snapshot.world.members(list(unranked)) if member.rank is None}
+    return profiles.cards(player_ids - unranked) if ranked_only else profiles.cards(player_ids, unranked=unranked)
 
 
 def distribution(snapshot: Snapshot, most: int) -> list[Band]:

@@ -14,7 +14,7 @@ from seasons.values import Id
 
 CLOCK_SKEW = timedelta(minutes=5)
 MAX_METADATA_BYTES = 2048
-MAX_METADATA_DEPTH = 32
+MAX_METADATA_DEPTH = values.MAX_DEPTH
 MAX_NAME = 128
 MAX_URL = 2048
 
@@ -79,7 +79,7 @@ def past(moment: datetime, field: str, now: datetime) -> datetime:
 
 
 def _metadata(metadata: dict[str, Any]) -> dict[str, Any]:
-    _check_storable(metadata, MAX_METADATA_DEPTH)
+    _check_storable(metadata, MAX_METADATA_DEPTH, MAX_METADATA_BYTES)
     try:
         size = len(json.dumps(metadata, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
     except ValueError:
@@ -89,14 +89,17 @@ def _metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
-def _check_storable(value: object, depth: int) -> None:
+def _check_storable(value: object, depth: int, room: int) -> int:
+    """Gives the room that is left. Every key and value takes a byte at least, so the walk ends soon."""
     if isinstance(value, str):
         values.text(value, "metadata", MAX_METADATA_BYTES)
     elif isinstance(value, dict | list):
-        if depth == 0 or len(value) > MAX_METADATA_BYTES:
+        room -= len(value)
+        if depth == 0 or room < 0:
             raise Invalid(f"metadata: at most {MAX_METADATA_BYTES:,} bytes, nested {MAX_METADATA_DEPTH} deep.")
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_storable(item, depth - 1)
+            room = _check_storable(item, depth - 1, room)
+    return room
 
 
 def profile(data: object) -> ProfileChange:

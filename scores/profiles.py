@@ -1,10 +1,12 @@
 """Names, avatars and regions, joined to ranks only as a reply is made."""
 
+import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
+from cachetools import LRUCache
 from django.core.cache import cache
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Value
@@ -18,6 +20,11 @@ from seasons import audit, statements
 # A change is written through at once. This bounds how long a copy can outlive a change that the cache missed.
 TRUSTED_SECONDS = 30
 KEPT_SECONDS = 600
+
+# When each of some unranked ids was last seen to have no profile. A caller can make up any number of such ids, so
+# they are kept here, within a bound, and not in Redis. A profile that is set later is found in Redis first.
+_absent: LRUCache[str, float] = LRUCache(50_000)
+_guard = threading.Lock()
 
 
 class Card(msgspec.Struct, frozen=True, gc=False):
@@ -46,20 +53,29 @@ def erase(player_id: str, *, actor: str) -> None:
     transaction.on_commit(lambda: _share({player_id: None}), robust=True)
 
 
-def cards(player_ids: Collection[str]) -> dict[str, Card | None]:
-    """One cache read, and no SQL once warm. While PostgreSQL is down, the cache's copies are all there is."""
+def cards(player_ids: Collection[str], *, unranked: Collection[str] = ()) -> dict[str, Card | None]:
+    """One cache read, and no SQL once warm. While PostgreSQL is down, the cache's copies are all there is.
+
+    `unranked` names those of the ids that may belong to nobody. They add nothing to Redis unless they have a profile.
+    """
     copies = cache.get_many([_key(player) for player in player_ids])
-    oldest = time.time() - TRUSTED_SECONDS
+    now = time.time()
+    with _guard:
+        strangers = {player: _absent.get(player, 0) for player in unranked if _key(player) not in copies}
     found: dict[str, Card | None] = {}
     doubtful = []
     for player in player_ids:
-        at, fields = copies.get(_key(player), (0, None))
+        at, fields = copies.get(_key(player)) or (strangers.get(player, 0), None)
         found[player] = Card(*fields) if fields else None
-        if at < oldest:
+        if at < now - TRUSTED_SECONDS:
             doubtful.append(player)
     if doubtful:
         with suppress(OperationalError, InterfaceError):
-            found.update(_share(_load(doubtful)))
+            loaded = _load(doubtful)
+            absent = {player: now for player, card in loaded.items() if card is None and player in strangers}
+            with _guard:
+                _absent.update(absent)
+            found.update(_share({player: card for player, card in loaded.items() if player not in absent}))
     return found
 
 

@@ -12,6 +12,7 @@ from seasons.errors import Invalid
 MAX_INTEGER = 2**53 - 1
 MAX_ID_BYTES = 128
 MAX_BATCH = 1000
+MAX_DEPTH = 32
 EARLIEST = datetime(1000, 1, 1, tzinfo=UTC)
 LATEST = datetime(3000, 1, 1, tzinfo=UTC)
 SLUG = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -34,6 +35,8 @@ class Body(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
 def convert(data: object, shape: type[T], *, from_text: bool = False) -> T:
     """Check decoded JSON (or, with `from_text`, a query's strings) against a shape."""
+    if isinstance(data, Invalid):  # It stands for an item of a batch that was too large to decode.
+        raise Invalid(data.detail)
     try:
         return msgspec.convert(data, shape, strict=not from_text)
     except msgspec.ValidationError as error:
@@ -71,10 +74,10 @@ def player_ids(given: list[Id]) -> list[str]:
 
 def text(value: str, field: str, limit: int) -> str:
     """Free text: anything that PostgreSQL can store."""
-    if _UNSTORABLE.search(value):
-        raise Invalid(f"{field}: remove the NUL character or lone surrogate.")
     if len(value) > limit:
         raise Invalid(f"{field}: at most {limit:,} characters.")
+    if _UNSTORABLE.search(value):
+        raise Invalid(f"{field}: remove the NUL character or lone surrogate.")
     return value
 
 

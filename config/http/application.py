@@ -7,7 +7,7 @@ from django.conf import settings
 
 from config.http.gate import KEYED_PREFIXES, PROBES, Gate
 from config.http.handlers import ApiHandler, PageHandler
-from config.http.limits import Limits
+from config.http.limits import MAX_ANONYMOUS_FORM_BYTES, Limits
 from config.http.reply_cache import ReplyCache
 
 # Probes come by address and over plain HTTP, so they must not meet the host check or the redirect to HTTPS.
@@ -17,7 +17,8 @@ BARE_PREFIXES = (*KEYED_PREFIXES, *PROBES)
 def build() -> WSGIApplication:
     api = ReplyCache(Limits(ApiHandler(), settings.RANKBOOK_MAX_BODY_BYTES))
     handler = PageHandler()
-    pages, admin = (Limits(handler, n) for n in (settings.RANKBOOK_MAX_BODY_BYTES, settings.RANKBOOK_MAX_UPLOAD_BYTES))
+    pages = Limits(handler, min(MAX_ANONYMOUS_FORM_BYTES, settings.RANKBOOK_MAX_BODY_BYTES))
+    admin = Limits(handler, settings.RANKBOOK_MAX_UPLOAD_BYTES)
 
     def route(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"]

@@ -70,8 +70,11 @@ def as_problem(error: Exception) -> Problem | None:
 
 
 def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    problem = as_problem(error)
-    return response_to(problem) if problem else None
+    if not (problem := as_problem(error)):
+        return None
+    # A frame that holds its own exception is a cycle, which would keep the request's body until a garbage collection.
+    error.__traceback__ = error.__context__ = None
+    return response_to(problem)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

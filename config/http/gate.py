@@ -22,6 +22,7 @@ from config.http.errors import API_PREFIXES, TooMany, as_problem
 from config.http.limits import refuse
 from config.http.rates import Rates
 from config.monitoring import traffic
+from seasons.api.base import COUNT_IDS
 from seasons.errors import Problem
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class Gate:
         self.proxies: int = settings.RANKBOOK_TRUSTED_PROXIES
         self.key_rate: int = settings.RANKBOOK_RATE_PER_KEY
         self.address_rate: int = settings.RANKBOOK_RATE_PER_ADDRESS
+        self.id_rate: int = settings.RANKBOOK_ID_RATE_PER_ADDRESS
         self.rates, self.keyring = Rates(), Keyring()
         self.requests = 0
         self.id_prefix = f"{secrets.token_hex(6)}-"
@@ -57,7 +59,15 @@ class Gate:
 
         if problem := self._objection(environ):
             return refuse(problem, environ, start)
+        if self.id_rate:
+            environ[COUNT_IDS] = self._count_ids
         return self.application(environ, start)
+
+    def _count_ids(self, environ: WSGIEnvironment, number: int) -> None:
+        """The view calls this, as only it knows how many ids the body holds."""
+        network = callers.network_of(environ.get("REMOTE_ADDR", ""))
+        if seconds := self.rates.wait(f"ids:{network}", self.id_rate, number):
+            raise TooMany(f"With no key, an address may ask about {self.id_rate:,} ids a second.", seconds)
 
     def _objection(self, environ: WSGIEnvironment) -> Problem | None:
         path, authorization = environ["PATH_INFO"], environ.get("HTTP_AUTHORIZATION")

@@ -10,6 +10,7 @@ from config.monitoring import traffic
 from seasons.errors import Invalid, Problem
 
 MAX_DISCARDED_BYTES = 64 * 2**20
+MAX_ANONYMOUS_FORM_BYTES = 64 * 2**10  # The login is the only form that a visitor can send.
 
 
 def _discard_body(environ: WSGIEnvironment) -> bool:

@@ -30,12 +30,15 @@ class Rates:
         self._meters: dict[str, Meter] = {}
         self._enforced = True
 
-    def wait(self, caller: str, rate: int) -> int:
-        """Count a request and give 0, or give the seconds until one will be let in."""
+    def wait(self, caller: str, rate: int, cost: int = 1) -> int:
+        """Count a request and give 0, or give the seconds until one will be let in.
+
+        A request that costs more than the caller has left is let in, and the rest is owed.
+        """
         meter = self._meters.get(caller) or self._meters.setdefault(caller, Meter(rate))
         if meter.used >= meter.ceiling and self._enforced:
             return ceil((meter.used + 1 - meter.ceiling) / rate)
-        meter.used += 1
+        meter.used += cost
         return 0
 
     def settle(self) -> None:

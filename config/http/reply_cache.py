@@ -43,7 +43,9 @@ class ReplyCache:
             if not status.startswith("200") or "Cache-Control" in named:
                 start_response(status, list({**named, "Content-Length": str(len(body))}.items()))
                 return [body]
-            reply = self._keep(key, now, headers, body, public="Access-Control-Allow-Origin" in named)
+            # A key may be shown profiles that the public may not, and not every proxy heeds Vary.
+            public = "Access-Control-Allow-Origin" in named and not environ.get("HTTP_AUTHORIZATION")
+            reply = self._keep(key, now, headers, body, public=public)
         if reply.etag in environ.get("HTTP_IF_NONE_MATCH", ""):
             start_response("304 Not Modified", [h for h in reply.headers if not h[0].startswith("Content-")])
             return []

@@ -16,9 +16,9 @@ from leaderboard.api import shapes
 from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, PlayerIds
 from leaderboard.index.board import Member
 from leaderboard.reads import Snapshot
-from scores import profiles
+from scores.profiles import Card
 from seasons import catalog, values
-from seasons.api import cursors
+from seasons.api import bodies, cursors
 from seasons.api.base import PublicApi
 from seasons.api.schema import operation
 from seasons.errors import Invalid
@@ -42,15 +42,9 @@ def _header(at: Snapshot) -> tuple[str, int, datetime, bool, int, int | None]:
     return at.season.slug, at.version, at.as_of, at.stale, at.board.total(), at.revision
 
 
-def _dressed(members: list[Any], query: BoardQuery, shape: Callable[..., Any] = BoardMember) -> list[Any]:
-    if not query.include:
-        return members
-    cards = profiles.cards({member.player_id for member in members})
-    return [shape(*astuple(member), cards[member.player_id]) for member in members]
-
-
 class Boards(PublicApi):
     tag = "boards"
+    body_limits = {"lookup": bodies.LARGE, "friends": bodies.LARGE}
 
     @cached_property
     def place(self) -> shapes.TopCursor | None:
@@ -72,7 +66,20 @@ class Boards(PublicApi):
         return HttpResponse(msgspec.json.encode(answer), content_type="application/json")
 
     def _ids(self) -> list[str]:
-        return values.player_ids(self.body(PlayerIds).player_ids)
+        given = self.body(PlayerIds).player_ids
+        self.count_ids(len(given))
+        return values.player_ids(given)
+
+    def _cards(self, at: Snapshot, members: list[Any]) -> dict[str, Card | None]:
+        return questions.cards(at, members, ranked_only=not self.sees_every_profile)
+
+    def _with_profiles(
+        self, at: Snapshot, members: list[Any], query: BoardQuery, shape: Callable[..., Any] = BoardMember
+    ) -> list[Any]:
+        if not query.include:
+            return members
+        cards = self._cards(at, members)
+        return [shape(*astuple(member), cards.get(member.player_id)) for member in members]
 
     @operation(
         "get_top",
@@ -93,7 +100,7 @@ class Boards(PublicApi):
             more = None
             if members and members[-1].position != at.board.total():
                 more = cursors.write("top", (at.season.slug, query.region, at.version, astuple(members[-1])))
-            return shapes.Top(*_header(at), _dressed(members, query), more)
+            return shapes.Top(*_header(at), self._with_profiles(at, members, query), more)
 
         return self._read(query, ask)
 
@@ -115,7 +122,7 @@ class Boards(PublicApi):
             if query.pending:
                 rank.pending = questions.pending(at, player_id)
             if query.include:
-                rank.profile = profiles.cards([player_id])[player_id]
+                rank.profile = self._cards(at, [member]).get(player_id)
             return rank
 
         response = self._read(query, ask)
@@ -150,7 +157,7 @@ class Boards(PublicApi):
     def _members(self, query: BoardQuery, find: Callable[[Snapshot], list[Member]]) -> HttpResponse:
         def ask(at: Snapshot) -> shapes.Members:
             members = find(at)
-            return shapes.Members(*_header(at), _dressed(members, query))
+            return shapes.Members(*_header(at), self._with_profiles(at, members, query))
 
         return self._read(query, ask)
 
@@ -162,7 +169,7 @@ class Boards(PublicApi):
 
         def ask(at: Snapshot) -> shapes.Friends:
             circle = questions.friends(at, player_id, friend_ids)
-            return shapes.Friends(*_header(at), _dressed(circle, query, FriendMember))
+            return shapes.Friends(*_header(at), self._with_profiles(at, circle, query, FriendMember))
 
         return self._read(query, ask)
 

@@ -12,7 +12,7 @@ from leaderboard.finals import revisions
 from scores import corrections, history, requests
 from scores.models import Correction
 from seasons import values
-from seasons.api import cursors
+from seasons.api import bodies, cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
 from seasons.errors import NotFound
@@ -107,6 +107,7 @@ def _info(season: Season, correction: Correction, duplicate: bool = False) -> Co
 
 class Corrections(Api):
     tag = "corrections"
+    body_limits = {"create": bodies.LARGE, "batch_apply": bodies.BATCH_BY_ITEM}
 
     @operation(
         "create_correction",

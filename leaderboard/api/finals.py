@@ -49,6 +49,10 @@ class FinalPage(Struct):
     next_cursor: str | None
 
 
+class StandingsQuery(PageQuery):
+    region: Annotated[str | None, Meta(description="Only this region's lines, with their world ranks.")] = None
+
+
 class MovesQuery(PageQuery):
     from_revision: Annotated[int, Meta(ge=1, le=10**9)] | None = None
 
@@ -106,14 +110,24 @@ class Finals(PublicApi):
         ]
         return Response(FinalList(season.slug, finals))
 
-    @operation("get_final_standings", "A revision's standings, with tiers", {200: FinalPage}, query=PageQuery)
+    @operation("get_final_standings", "A revision's standings, with tiers", {200: FinalPage}, query=StandingsQuery)
     def standings(self, request: Request, **path: Any) -> Response:
-        final, query = _final(self), self.query(PageQuery)
-        route = f"standings:{self.season.slug}:{final.revision}"
-        after = cursors.read(route, query.cursor, int) if query.cursor else 0
-        more = cursors.write(route, after + query.limit) if after + query.limit < final.total_players else None
+        """With `region`, a page may be short or empty before the end: go on until `next_cursor` is null."""
+        final, query = _final(self), self.query(StandingsQuery)
+        route, region = f"standings:{self.season.slug}:{final.revision}", query.region
+        after = cursors.read(route, query.cursor, int | tuple[int, str]) if query.cursor else 0
+        if isinstance(after, tuple):
+            after, region = after
+            if query.region not in (None, region):
+                raise Invalid("cursor: belongs to another region.")
+        if region is None:
+            members, reached = chunks.page(final, after, query.limit), after + query.limit
+        else:
+            members, reached = chunks.page_of_region(final, values.identifier(region, "region"), after, query.limit)
+        place = reached if region is None else (reached, region)
+        more = cursors.write(route, place) if reached < final.total_players else None
         facts = (self.season.slug, final.revision, final.version, final.total_players, final.sha256)
-        return Response(FinalPage(*facts, chunks.page(final, after, query.limit), more))
+        return Response(FinalPage(*facts, members, more))
 
     @operation("get_final_csv", "The bytes that `sha256` is of", {(200, "text/csv"): {"type": "string"}})
     def csv(self, request: Request, **path: Any) -> StreamingHttpResponse:

@@ -10,7 +10,10 @@ from leaderboard.index import board
 from scores.profiles import Card
 from seasons import values
 
-Profile = Annotated[Card | UnsetType | None, Meta(description="With include=profile; null if there is none.")]
+Profile = Annotated[
+    Card | UnsetType | None,
+    Meta(description="With include=profile. Null if there is none or, without a key, if the player is unranked."),
+]
 
 
 class BoardQuery(Struct):

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 
 from django.db.models import QuerySet
 
@@ -12,12 +13,14 @@ from leaderboard.finals import csv_format
 from leaderboard.finals.csv_format import Placing
 from leaderboard.index.keys import micros
 from leaderboard.models import Final, FinalChunk
+from scores.spreadsheet import guard
 from seasons.errors import Problem
 from seasons.models import Season
 from seasons.statements import Row
 
 LINES = 2000
 CHUNKS_PER_QUERY = 50
+LINES_PER_SEARCH = 40_000
 
 
 def sort_key(season: Season, player_id: str, score: int, achieved_at: datetime) -> bytes:
@@ -62,12 +65,26 @@ def file(final: Final) -> Iterator[bytes]:
 
 def page(final: Final, after: int, limit: int) -> list[Placing]:
     """The placings that follow a position."""
+    return csv_format.decode(_lines(final, after, limit))
+
+
+def page_of_region(final: Final, region: str, after: int, limit: int) -> tuple[list[Placing], int]:
+    """A region's placings among the next LINES_PER_SEARCH lines, and the position up to which none was left out."""
+    spelling = guard(region).replace('"', '""')
+    plain, quoted = f"Z,{spelling},", f'Z,"{spelling}",'  # The region follows the time.
+    candidates = (line for line in _lines(final, after, LINES_PER_SEARCH) if plain in line or quoted in line)
+    placings = (placing for line in candidates for placing in csv_format.decode([line]) if placing.region == region)
+    found = list(islice(placings, limit + 1))
+    return found[:limit], found[limit].position - 1 if len(found) > limit else after + LINES_PER_SEARCH
+
+
+def _lines(final: Final, after: int, limit: int) -> list[str]:
     starts = _of(final).filter(first_position__lte=after + 1).order_by("-first_position")
     first = starts.values_list("first_position", flat=True)[0]
     needed = _of(final).filter(first_position__range=(first, after + limit)).order_by("first_position")
     found = [line for data in needed.values_list("data", flat=True) for line in csv_format.lines(zlib.decompress(data))]
     skip = after + 1 - max(first, 1)
-    return csv_format.decode(found[skip : skip + limit])
+    return found[skip : skip + limit]
 
 
 class Finder:

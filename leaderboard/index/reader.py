@@ -8,10 +8,10 @@ from leaderboard.index import scripts
 from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
+from leaderboard.index.undo import ADDED, Answer, Undo
 
 CHUNK = 1000
 PAGE = 5000
-_ADDED = ord("+")
 
 
 class Scan:
@@ -35,18 +35,21 @@ class Scan:
             self.take([], [])
         return None
 
-    def take(self, live: list[bytes], changes: list[bytes]) -> None:
-        low, high, limit = self._asked
+    def take(self, live: list[bytes], changes: list[bytes], edge: bytes | None = None) -> None:
+        """`edge` is where the stretch that the call covered ends."""
+        low, high, _ = self._asked
         if self.backwards:
-            self.high = live[-1] if len(live) == limit else low
+            self.high = low = low if edge is None else edge
         else:
-            self.low = live[-1] + b"\x00" if len(live) == limit else high
+            self.low = high = high if edge is None else edge
         if changes:
             # A key's first change after the version says whether it was there.
             first = {change[5:]: change[4] for change in reversed(changes)}
-            back = [key for key, change in first.items() if change != _ADDED]
-            live = sorted([key for key in live if key not in first] + back, reverse=self.backwards)
-            self._slack = min(PAGE, 2 * self._slack + len(changes))
+            back = [key for key, change in first.items() if change != ADDED]
+            then = [key for key in live if key not in first] + back
+            cut_short = bool(live) and not low <= live[-1] < high
+            live = sorted((key for key in then if low <= key < high), reverse=self.backwards)
+            self._slack = self._slack // 2 if cut_short else min(PAGE, 2 * self._slack + len(changes))
         self.found += live[: self.wanted - len(self.found)]
 
 
@@ -59,16 +62,19 @@ class Reader:
         """How many keys of the whole index sort before each of these."""
         manifest = self.manifest
         counts: dict[bytes, int] = {}
-        asked, calls = [], []
+        groups, starts = [], {}
         for number, group in manifest.by_bucket(sorted(set(keys))):
             bucket, start = manifest.buckets[number], manifest.starts[number]
             if bucket.size:
-                asked.append((start, group))
-                calls.append(scripts.count(manifest.keys_of(bucket), manifest.version, bucket.stamp, *group))
+                groups.append((bucket, group))
+                starts[bucket.name] = start
             else:
                 counts.update(dict.fromkeys(group, start))
-        for (start, group), reply in zip(asked, self.store.run(calls) if calls else [], strict=True):
-            counts.update(zip(group, [start + count for count in reply], strict=True))
+        answers = self._ask(scripts.count, groups)
+        Undo(self.store, manifest).counts(answers)
+        for answer in answers:
+            start = starts[answer.shard.name]
+            counts.update(zip(answer.asked, [start + count for count in answer.values], strict=True))
         return counts
 
     def scan(self, *scans: Scan) -> None:
@@ -82,18 +88,26 @@ class Reader:
         groups: dict[int, list[bytes]] = defaultdict(list)
         for player in players:
             groups[manifest.directory_shard_of(player)].append(player)
-        asked, calls = [], []
-        for number, group in groups.items():
-            shard = manifest.directory[number]
-            for start in range(0, len(group) if shard.size else 0, CHUNK):
-                asked.append(group[start : start + CHUNK])
-                calls.append(scripts.look_up(manifest.keys_of(shard), manifest.version, shard.stamp, *asked[-1]))
+        answers = self._ask(scripts.look_up, [(manifest.directory[number], group) for number, group in groups.items()])
+        Undo(self.store, manifest).values(answers)
         return {
             player: value[4:]
-            for group, reply in zip(asked, self.store.run(calls) if calls else [], strict=True)
-            for player, value in zip(group, reply, strict=True)
+            for answer in answers
+            for player, value in zip(answer.asked, answer.values, strict=True)
             if value and len(value) > 4
         }
+
+    def _ask(self, script: scripts.Script, groups: Iterable[tuple[Shard, Sequence[bytes]]]) -> list[Answer]:
+        """Ask each shard that holds anything about its group, in one round trip."""
+        manifest = self.manifest
+        asked = [
+            (shard, group[start : start + CHUNK])
+            for shard, group in groups
+            for start in range(0, len(group) if shard.size else 0, CHUNK)
+        ]
+        calls = [script(manifest.keys_of(shard), manifest.version, shard.stamp, *chunk) for shard, chunk in asked]
+        replies = self.store.run(calls) if calls else []
+        return [Answer(shard, chunk, *reply) for (shard, chunk), reply in zip(asked, replies, strict=True)]
 
     def bucket_content(self, number: int) -> Iterator[Sequence[bytes]]:
         low, high = self.manifest.lows[number : number + 2]
@@ -110,7 +124,9 @@ class Reader:
         keys, cursor = self.manifest.keys_of(shard), b"0"
         while True:
             cursor, found = self.store.one(scripts.list_players(keys, self.manifest.version, shard.stamp, cursor))
-            pairs = zip(found[::2], found[1::2], strict=True)
+            page = Answer(shard, found[::2], found[1::2])
+            Undo(self.store, self.manifest).step_back([page])
+            pairs = zip(page.asked, page.values, strict=True)
             yield [player + value[4:] for player, value in pairs if value and len(value) > 4]
             if cursor == b"0":
                 return

@@ -1,11 +1,13 @@
 """The page of a public season. Its script fetches the same address again to keep it live."""
 
-import hashlib
+import sys
+import threading
+import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+from cachetools import LRUCache
 from django.conf import settings
-from django.core.cache import cache
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
@@ -24,6 +26,19 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
     "img-src http: https:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+MAX_CACHED_BYTES = 16 * 2**20
+
+
+class Rendering(NamedTuple):
+    expires: float
+    size: int
+    status: int
+    text: str
+
+
+# Visitors can make up any number of addresses, so these are kept here, within a bound, and not in Redis.
+_renderings: LRUCache[str, Rendering] = LRUCache(MAX_CACHED_BYTES, getsizeof=lambda rendering: rendering.size)
+_guard = threading.Lock()
 
 
 @require_safe
@@ -42,13 +57,16 @@ def board(request: HttpRequest, season_id: str) -> HttpResponse:
 
 
 def _shared(address: str, render: Callable[[], tuple[int, str]]) -> tuple[int, str]:
-    """Everyone sees the same page, so a crowd on one address costs a few renderings a second."""
-    key = f"page.1:{hashlib.sha256(address.encode()).hexdigest()}"
-    page: tuple[int, str] | None = cache.get(key)
-    if page is None:
-        page = render()
-        cache.set(key, page, settings.RANKBOOK_REPLY_CACHE_SECONDS)
-    return page
+    """Everyone sees the same page, so a crowd on one address costs each process a few renderings a second."""
+    with _guard:
+        kept = _renderings.get(address)
+    if kept and time.monotonic() < kept.expires:
+        return kept.status, kept.text
+    status, text = render()
+    size = sys.getsizeof(address) + sys.getsizeof(text) + 500  # with the cache's own entries
+    with _guard:
+        _renderings[address] = Rendering(time.monotonic() + settings.RANKBOOK_REPLY_CACHE_SECONDS, size, status, text)
+    return status, text
 
 
 def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:

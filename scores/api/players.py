@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from scores import intake, profiles
 from seasons import values
+from seasons.api import bodies
 from seasons.api.base import Api
 from seasons.api.schema import operation
 from seasons.errors import Invalid
@@ -37,6 +38,7 @@ def _store(changes: list[intake.ProfileChange]) -> list[Player]:
 class Players(Api):
     tag = "players"
     scope = "write"
+    body_limits = {"batch_upsert": bodies.BATCH}
 
     @operation("put_player", "Set a profile", {200: Player}, body=intake.ProfileFields, sent=SENT)
     def update(self, request: Request, **path: Any) -> Response:

@@ -9,6 +9,7 @@ from scores import submission
 from scores.intake import ResultBody
 from scores.rules import Reply
 from seasons import values
+from seasons.api import bodies
 from seasons.api.base import Api
 from seasons.api.schema import describe, operation
 from seasons.errors import Problem
@@ -57,6 +58,7 @@ BATCH_REPLY = {
 class Results(Api):
     tag = "results"
     scope = "write"
+    body_limits = {"apply": bodies.LARGE, "batch_apply": bodies.BATCH_BY_ITEM}
 
     @operation("apply_score", "Record a result", {200: Reply}, body=ResultBody, sent=SENT, answered=ANSWERED)
     def apply(self, request: Request, season_id: str) -> Response:
@@ -81,4 +83,5 @@ class Results(Api):
 
 
 def _rejection(problem: Problem) -> Rejection:
+    problem.__traceback__ = problem.__context__ = None  # Its frames hold the whole batch, and the problem itself.
     return Rejection("rejected", problem.code, problem.detail, **problem.extra)

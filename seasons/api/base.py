@@ -1,23 +1,28 @@
 """What every viewset shares: its scope, its season, and the checking of what it is sent."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from django.utils import timezone
 from msgspec import Meta, Struct
+from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSet
 
 from seasons import catalog, values
-from seasons.api import cursors
-from seasons.errors import Invalid
+from seasons.api import bodies, cursors
+from seasons.errors import Invalid, Problem
 from seasons.models import Season
 
 # For routes. Each takes more than is valid, so that a bad value gets a reply that names it.
 SEASON = r"seasons/(?P<season_id>[^/:]+)"
 PLAYER = r"players/(?P<player_id>[^/]+)"
 REVISION = r"finals/(?P<revision>[0-9]{1,9})"
+
+# In the WSGI environment: a function of that environment and a number of ids, which raises if the caller must wait.
+COUNT_IDS = "rankbook.count_ids"
 
 _TEXT = ("region", "cursor", "series_id")
 
@@ -34,6 +39,7 @@ class Api(ViewSet):
 
     tag = ""
     scope = ""
+    body_limits: Mapping[str, bodies.BodyLimit] = {}  # by action, for those that take more than a small body
     open_to_all = False  # set once the request is known to be for something public
 
     def required_scope(self, method: str | None) -> str:
@@ -80,7 +86,20 @@ class Api(ViewSet):
         return values.player_id(self.kwargs["player_id"])
 
     def payload(self) -> Any:
-        return {} if self.request.stream is None else self.request.data
+        """The decoded body. It can be read once.
+
+        `request.data` would keep it. A request and its view refer to each other, so it would then stay in memory until
+        the next full garbage collection.
+        """
+        request: Any = self.request
+        if request.stream is None:
+            return {}
+        limit = self.body_limits.get(self.action, bodies.SMALL)
+        if limit.max_bytes and int(request.META["CONTENT_LENGTH"]) > limit.max_bytes:
+            raise Problem("too_large", f"body: at most {limit.max_bytes:,} bytes on this route.", status=413)
+        if not (parser := request.negotiator.select_parser(request, request.parsers)):
+            raise UnsupportedMediaType(request.content_type)
+        return parser.parse(request.stream, request.content_type, {"by_item": limit.by_item})
 
     def body(self, shape: type[T]) -> T:
         return values.convert(self.payload(), shape)
@@ -112,6 +131,17 @@ class PublicApi(Api):
 
     def is_public(self) -> bool:
         return self.season.public
+
+    @property
+    def sees_every_profile(self) -> bool:
+        """A public season shows the profiles of its own ranked players. Any other needs a key that may read it."""
+        grant: Any = self.request.auth
+        return grant is not None and self.scope in grant.scopes
+
+    def count_ids(self, number: int) -> None:
+        """Charge a request without a key for the players that it asks about."""
+        if self.request.auth is None and (count := self.request.META.get(COUNT_IDS)):
+            count(self.request.META, number)
 
     def finalize_response(self, request: Any, response: Any, *args: Any, **kwargs: Any) -> Any:
         if self.open_to_all:

@@ -10,11 +10,12 @@ import pytest
 from config.http.callers import forwarded_address, network_of
 from config.http.rates import BURST_SECONDS
 from tests import servers
-from tests.client import code, ok
+from tests.client import Board, code, ok
 from tests.live import Service
 from tests.stack import wait_for
 
 ADDRESS_RATE, KEY_RATE, BODY, UPLOAD = 3, 10, 10_000, 50_000
+ID_RATE = 100
 _numbers = itertools.count(1)
 
 
@@ -23,6 +24,7 @@ def web(postgres_server):
     env = {
         "RANKBOOK_RATE_PER_ADDRESS": str(ADDRESS_RATE),
         "RANKBOOK_RATE_PER_KEY": str(KEY_RATE),
+        "RANKBOOK_ID_RATE_PER_ADDRESS": str(ID_RATE),
         "RANKBOOK_TRUSTED_PROXIES": "1",
         "RANKBOOK_MAX_BODY_BYTES": str(BODY),
         "RANKBOOK_MAX_UPLOAD_BYTES": str(UPLOAD),
@@ -76,6 +78,22 @@ def test_a_made_up_forwarded_address_or_key_buys_no_new_allowance(web):
     guesses = (client.get("/v1/seasons", headers={"Authorization": f"Bearer rb_{n}"}) for n in range(1000))
     assert code(next(guesses)) == (401, "invalid_key")
     assert any(reply.status_code == 429 for reply in guesses)
+
+
+@pytest.mark.parametrize("path", ["players:lookup", "players/mia/friends"])
+def test_without_a_key_an_address_also_has_a_rate_in_ids(web, path):
+    season, ids = web.make_season(public=True), list(range(10 * ID_RATE))
+    greedy = Board(stranger(web), season.id)
+    ok(greedy.ask(path, ids))
+    refused = next(reply for reply in (greedy.ask(path, ids) for _ in range(5)) if reply.status_code != 200)
+    assert code(refused) == (429, "rate_limited")
+    assert f"{ID_RATE} ids a second" in refused.json()["detail"]
+    assert int(refused.headers["Retry-After"]) > 1
+    assert refused.headers["Access-Control-Allow-Origin"] == "*"
+    ok(greedy.get("leaderboard/top"))
+    ok(Board(stranger(web), season.id).ask(path, ids))
+    greedy.api.headers["Authorization"] = f"Bearer {web.key}"
+    ok(greedy.ask(path, ids))
 
 
 def test_a_key_has_its_own_rate(web):
@@ -142,9 +160,12 @@ def test_nobody_is_refused_while_redis_is_down_and_rates_hold_again_afterwards(w
 
 def test_a_rate_of_zero_is_no_limit(web):
     env = {**web.env, "RANKBOOK_RATE_PER_ADDRESS": "0", "RANKBOOK_RATE_PER_KEY": "0"}
+    env["RANKBOOK_ID_RATE_PER_ADDRESS"] = "0"
     with Service(env["DATABASE_URL"], env["REDIS_URL"], env, only=["web"], migrate=False) as free:
         for client in (free.api, free.client()):
             assert {client.get("/v1/seasons").status_code for _ in range(200)} == {200}
+        board = Board(free.client(), free.make_season(public=True).id)
+        assert {board.ask("players:lookup", list(range(1000))).status_code for _ in range(3)} == {200}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from django.db import IntegrityError
 from leaderboard import stores
 from leaderboard.finals import chunks
 from seasons import statements
+from seasons.api import cursors
 from tests.client import Board, code, ok
 from tests.factories import at
 
@@ -127,3 +128,30 @@ def test_the_database_itself_refuses_to_rewrite_the_record(amended, table, colum
 def test_the_database_itself_refuses_to_reopen_a_season(amended):
     with pytest.raises(IntegrityError, match="permanent"):
         statements.results(f"UPDATE seasons_season SET state = 'open' WHERE id = {amended.pk}")
+
+
+def test_a_region_filters_the_standings_of_every_revision_in_bounded_pages(season, monkeypatch, tmp_path):
+    monkeypatch.setattr(chunks, "LINES", 4)
+    monkeypatch.setattr(chunks, "LINES_PER_SEARCH", 10)
+    regions = ["DE", "de", 'a,"b"', "=x", None, "DE", "DE"] * 3 + [None] * 25 + ["DE"]
+    season.send_batch(
+        [{"player_id": f"Z,DE,{n}", "score": 100 - n, "region": region} for n, region in enumerate(regions)]
+    )
+    season.close()
+    season.correct("set_region", "Z,DE,0", region="=x")
+    season.settle()
+    call_command("archive_season", season.id, tmp_path / "archive", stdout=io.StringIO())
+    for path in ("finals/1/standings", "finals/2/standings"):
+        everyone = season.pages(path, "members")
+        for region in ("DE", 'a,"b"', "=x", "FR"):
+            for limit in (2, 1000):
+                expected = [member for member in everyone if member["region"] == region]
+                assert season.pages(path, "members", region=region, limit=limit) == expected
+
+    first = ok(season.get("finals/1/standings", region="DE"))
+    assert [member["position"] for member in first["members"]] == [1, 6, 7, 8]
+    following = ok(season.get("finals/1/standings", cursor=first["next_cursor"]))
+    assert [member["position"] for member in following["members"]] == [13, 14, 15, 20]
+    assert code(season.get("finals/1/standings", cursor=first["next_cursor"], region="de")) == (400, "invalid")
+    bare_position = cursors.write(f"standings:{season.id}:1", 5)
+    assert ok(season.get("finals/1/standings", cursor=bare_position, region="DE"))["members"][0]["position"] == 6

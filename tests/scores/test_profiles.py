@@ -6,10 +6,11 @@ from django.core.cache import cache
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from config.access import keys
 from scores import intake, profiles
 from scores.models import Profile
 from seasons.models import AuditEvent
-from tests.client import code, ok, player_path, unique
+from tests.client import Board, code, in_process, ok, player_path, unique
 
 MIA = {"display_name": "Mia Müller", "avatar_url": "https://cdn.example.com/mia.png", "region": "DE"}
 
@@ -56,6 +57,52 @@ def test_profiles_are_joined_in_one_cache_read_and_without_sql_once_warm(api, se
     assert [query for query in queries if "scores_profile" in query["sql"]] == []
     assert [name for name, *_ in spy.method_calls] == ["get_many"]
     assert "profile" not in season.top()[0]
+
+
+@pytest.mark.parametrize("state", ["live", "final"])
+def test_without_a_key_that_may_read_only_ranked_players_have_profiles(api, anonymous, make_season, settings, state):
+    settings.RANKBOOK_REPLY_CACHE_SECONDS = 3600
+    ranked, banned, private = players = [unique("p") for _ in range(3)]
+    for player in players:
+        ok(put(api, player, **MIA))
+    make_season().fill({private: 1})
+    season = make_season(public=True)
+    season.send_batch([{"player_id": player, "score": 1} for player in (ranked, banned)])
+    season.correct("ban", banned)
+    season.close() if state == "final" else season.publish()
+    writer = in_process(keys.create(unique("k"), ["write"], actor="tests")[1])
+
+    for query in (
+        {"include": "profile"},
+        {"include": "profile", "region": "DE"},
+        {"include": "profile", "region": "FR"},
+    ):
+        for client, expected in ((api, [MIA] * 3), (anonymous, [MIA, None, None]), (writer, [MIA, None, None])):
+            board = Board(client, season.id)
+            assert [board.rank(player, **query)["profile"] for player in players] == expected
+            assert [member["profile"] for member in board.lookup(players, **query)] == expected
+            assert [board.friends(player, [], **query)[0]["profile"] for player in players] == expected
+    assert season.get(f"players/{private}/rank", include="profile").headers["Cache-Control"].startswith("private")
+    for query in (f"player={private}", f"q={private}", f"player={banned}"):
+        assert "Müller" not in anonymous.get(f"/boards/{season.id}/?{query}").text
+
+
+def test_made_up_ids_and_addresses_add_nothing_to_redis(api, anonymous, make_season, settings):
+    settings.RANKBOOK_REPLY_CACHE_SECONDS = 3600
+    season, made_up = make_season(public=True), [unique("p") for _ in range(20)]
+    season.fill({unique("p"): 1})
+    anonymous.get(f"/boards/{season.id}/")
+    before = set(cache.keys("*"))
+    for board in (season, Board(anonymous, season.id)):
+        assert {member["profile"] for member in board.lookup(made_up, include="profile")} == {None}
+    assert anonymous.get(f"/boards/{season.id}/?player={made_up[0]}").status_code == 200
+    assert set(cache.keys("*")) <= before
+
+    with CaptureQueriesContext(connection) as queries:
+        season.lookup(made_up, include="profile")
+    assert [query for query in queries if "scores_profile" in query["sql"]] == []
+    ok(put(api, made_up[0], **MIA))
+    assert season.lookup(made_up, include="profile")[0]["profile"] == MIA
 
 
 def test_erasure_leaves_every_reply_and_changes_no_digest(api, anonymous, make_season):

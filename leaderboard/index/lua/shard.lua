@@ -40,15 +40,28 @@ local function first_change_after(version)
 end
 
 -- Proves that the shard can answer for `version`, whose manifest says that it last changed at `stamp`.
--- Gives the first later version that has to be undone, if there is one.
+-- Gives the first later version that has to be undone, if there is one, and the markers.
 local function open_to_read(measure, version, stamp)
   local shard = open(measure)
   if shard.completed < stamp then lost('has gone back in time') end
   if shard.oldest > version then lost('no longer keeps this version') end
-  if shard.begun == stamp then return nil end
+  if shard.begun == stamp then return nil, shard end
   local later = first_change_after(stamp)
   if not later or later <= version then lost('holds changes that the manifest does not know') end
-  return later
+  return later, shard
+end
+
+-- The version that a read reaches in its first call, and the number of changes that are then left to undo.
+-- Those are all of complete versions, so they stay as they are until the next call.
+local function first_stop(shard, version, later)
+  if not later or later == shard.begun then return version, 0 end
+  return shard.completed, redis.call('ZLEXCOUNT', UNDO, '[' .. tag(later), '(' .. tag(shard.completed + 1))
+end
+
+-- How many keys a bucket gained before `key` in the version with the tag `t`.
+local function gain_before(t, key)
+  return redis.call('ZLEXCOUNT', UNDO, '[' .. t .. '+', '(' .. t .. '+' .. key)
+    - redis.call('ZLEXCOUNT', UNDO, '[' .. t .. '-', '(' .. t .. '-' .. key)
 end
 
 local function tags_from(version)
@@ -61,8 +74,11 @@ local function tags_from(version)
 end
 
 -- A directory value begins with the version that wrote it, which leads back through the undo set.
-local function value_at(version, player, value)
-  while value and version_of(value) > version do
+-- With `steps`, it stops after undoing that many changes.
+local function value_at(version, player, value, steps)
+  steps = steps or math.huge
+  while steps > 0 and value and version_of(value) > version do
+    steps = steps - 1
     local prefix = string.sub(value, 1, 4) .. player
     local undo = redis.call('ZRANGEBYLEX', UNDO, '[' .. prefix .. '\0', '(' .. prefix .. '\1', 'LIMIT', 0, 1)[1]
     if not undo then lost('cannot undo a change') end
