@@ -15,7 +15,7 @@ from leaderboard import auditing, leases, publishing, rebuild, stores, sweeping,
 from leaderboard.finals import closing
 from leaderboard.index import heartbeat
 from leaderboard.index.errors import IndexFailure, Unreachable
-from scores import regions
+from scores import refusals, regions
 from seasons import audit as trail
 from seasons import lifecycle
 from seasons.errors import Problem
@@ -141,4 +141,5 @@ def audit() -> None:
 def sweep() -> None:
     heartbeat.drop_token(stores.for_writes())
     closing.drop_superseded_rows()
+    refusals.delete_expired(timezone.now())
     sweeping.sweep()

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
+from psycopg.errors import LockNotAvailable
 
 from config.access.roles import OPERATE
 from config.admin import waiting
@@ -32,7 +33,9 @@ def _confirm(request: HttpRequest, season: Season, name: str, title: str, act: C
             act(form.cleaned_data["token"])
         except (IndexFailure, BrokerError):
             messages.error(request, "Redis does not answer, so nothing was started. Try again when it is back.")
-        except OperationalError:
+        except OperationalError as error:
+            if not isinstance(error.__cause__, LockNotAvailable):
+                raise
             messages.error(request, "The season is busy with a long write, so nothing was changed. Try again.")
         except Problem as problem:
             messages.error(request, problem.detail)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from http import HTTPStatus
 from typing import Any
 
@@ -19,6 +20,7 @@ from seasons.errors import Invalid, NotFound, Problem, Unavailable
 log = logging.getLogger(__name__)
 
 API_PREFIXES = ("/v1/", "/internal/")
+OUTAGE = "The database does not answer, or takes no writes. When it is back, check whether your change was saved."
 
 
 class TooMany(Problem):
@@ -85,6 +87,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if not request.path.startswith(API_PREFIXES):
+        if isinstance(sys.exception(), OperationalError | InterfaceError):
+            # Plain text, as a page of the admin cannot be rendered without the database.
+            traffic.refused("database_unavailable")
+            return HttpResponse(OUTAGE, status=503, headers={"Content-Type": "text/plain", "Retry-After": "1"})
         traffic.refused("internal")
         return defaults.server_error(request)
     return response_to(Problem("internal", "Rankbook failed. The server's log has the cause.", status=500))

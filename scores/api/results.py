@@ -24,6 +24,7 @@ ANSWERED = {
     "score": 1200,
     "score_version": 1,
     "visible_from_version": 42,
+    "region": "DE",
 }
 
 

@@ -35,6 +35,7 @@ PRAGMA journal_mode = OFF;
 CREATE TABLE earlier (player, event, score, match, at, timed, PRIMARY KEY (player, event)) WITHOUT ROWID;
 CREATE INDEX earlier_by_score ON earlier (player, score, timed, at);
 CREATE INDEX earlier_by_time ON earlier (player, at);
+CREATE TABLE exact (player, score, at, PRIMARY KEY (player, score, at)) WITHOUT ROWID;
 CREATE TABLE fresh (line INTEGER PRIMARY KEY, player, score, match, at);
 CREATE INDEX fresh_by_time ON fresh (player, at);
 CREATE TABLE pairs (line INTEGER PRIMARY KEY, player, event, score, match, at, timed);
@@ -85,6 +86,13 @@ class Lookalikes:
 
     def claim(self, player_id: str, event_id: str) -> bool:
         """Whether there is such a result. No other row can be paired with it afterwards."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO exact SELECT player, score, at FROM earlier WHERE player = ? AND event = ?",
+            (player_id, event_id),
+        )
+        return self._take(player_id, event_id)
+
+    def _take(self, player_id: str, event_id: str) -> bool:
         taken = self._db.execute("DELETE FROM earlier WHERE player = ? AND event = ?", (player_id, event_id))
         return taken.rowcount > 0
 
@@ -102,7 +110,7 @@ class Lookalikes:
             waiting = "SELECT * FROM fresh WHERE line NOT IN (SELECT line FROM pairs) ORDER BY player, at, line"
             for row in map(Fresh._make, self._db.execute(waiting)):
                 if twin := self._twin(row, change):
-                    self.claim(twin.player_id, twin.event_id)
+                    self._take(twin.player_id, twin.event_id)
                     self._db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?)", (row.line, *twin))
                     self.count += 1
 
@@ -165,7 +173,7 @@ class Lookalikes:
                 return next(self._between(row, row.at, row.at + DAY - 1), None)
             that_day = self._between(row, row.at - DAY + 1, row.at)
             return next((twin for twin in that_day if is_midnight(twin.finished_at, self._zone)), None)
-        at = row.at + change if isinstance(change, int) else None
+        at = self._shifted(row, row.at, change) if isinstance(change, int) else None
         if change == DATE_SWAPPED:
             with suppress(ValueError, OverflowError):
                 local = moment.astimezone(self._zone)
@@ -174,6 +182,14 @@ class Lookalikes:
             return None
         near = self._between(row, at - MINUTE, at + MINUTE)
         return next((twin for twin in near if _same_but_for_seconds(at, twin.at)), None)
+
+    def _shifted(self, row: Fresh, at: int, shift: int) -> int:
+        """Another zone may have moved a second row exactly onto this row's result. This row then takes that row's."""
+        taken = "SELECT 1 FROM exact WHERE player = ? AND score = ? AND at = ?"
+        at += shift
+        while shift and self._db.execute(taken, (row.player_id, row.score, at)).fetchone():
+            at += shift
+        return at
 
     def _between(self, row: Fresh, low: int = -EVER, high: int = EVER, *, timed: bool = True) -> Iterator[Imported]:
         """A row that names a match can only repeat a result of that match."""

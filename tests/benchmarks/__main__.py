@@ -1,5 +1,6 @@
 import argparse
 import json
+import multiprocessing
 import os
 import platform
 import secrets
@@ -8,16 +9,16 @@ from pathlib import Path
 
 import django
 import psutil
-from django.conf import settings
 
 from tests import servers
 
 SUITES = {
     "compare": "against the usual design",
     "many_seasons": "many busy seasons, and many idle ones",
+    "old_versions": "reads of a superseded version",
     "scale": "from small seasons to huge ones",
 }
-DEFAULT_SUITES = ("compare", "many_seasons")
+DEFAULT_SUITES = ("old_versions", "compare", "many_seasons")
 
 
 def arguments():
@@ -42,29 +43,32 @@ def main():
     options = arguments()
     memory = psutil.virtual_memory().total / 2**30
     print(f"{os.cpu_count()} cores, {memory:.0f} GiB, {platform.machine()}, Python {platform.python_version()}")
-    figures = {}
+    if options.json:
+        options.json.write_text("{}")
 
     def report(name, **values):
-        figures[name] = values
         shown = (
             f"{key} {value:,.2f}" if isinstance(value, float) else f"{key} {value}" for key, value in values.items()
         )
         print(f"{name}: {', '.join(shown)}", flush=True)
         if options.json:
-            options.json.write_text(json.dumps(figures, indent=1))
+            options.json.write_text(json.dumps({**json.loads(options.json.read_text()), name: values}, indent=1))
 
     for name in [options.suite] if options.suite else DEFAULT_SUITES:
-        run(name, options, report)
+        process = multiprocessing.get_context("fork").Process(target=run, args=(name, options, report))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise SystemExit(f"The suite {name} failed.")
 
 
 def run(name, options, report):
-    """Each suite has stores of its own."""
+    """Each suite has a process and stores of its own."""
     with servers.postgres() as postgres, servers.redis() as redis:
         env = {"SECRET_KEY": secrets.token_hex(32), "DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
         env |= {"RANKBOOK_RATE_PER_KEY": "0", "RANKBOOK_RATE_PER_ADDRESS": "0"}
-        if not settings.configured:  # Only the first suite can reach its stores from this process.
-            os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
-            django.setup()
+        os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
+        django.setup()
         # By name, as both import models.
         live, suite = import_module("tests.live"), import_module(f"tests.benchmarks.{name}")
         with live.Service(postgres.url, redis.url, env, workers=options.workers, only=[]) as service:

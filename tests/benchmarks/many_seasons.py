@@ -1,7 +1,4 @@
-"""Many small seasons: how soon their writes are visible while all are busy, and what they cost while all are idle.
-
-It reaches the service only over HTTP and through Redis, so it can follow another suite in one process.
-"""
+"""Many small seasons: how soon their writes are visible while all are busy, and what they cost while all are idle."""
 
 import http.client
 import json

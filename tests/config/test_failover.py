@@ -13,6 +13,7 @@ from config.local.ports import LOOPBACK
 from config.settings.addresses import database_settings
 from seasons import statements
 from tests import servers
+from tests.admin.desk import Desk
 from tests.client import code, ok
 
 
@@ -97,6 +98,14 @@ def test_a_read_only_server_gives_503_for_writes_and_still_serves_live_and_final
         assert live.ranks() == ended.ranks() == [("mia", 5, 1)]
     close_old_connections()
     assert ok(live.apply("mia", 7))["score"] == 7
+
+
+def test_the_admin_reports_a_read_only_server_as_an_outage(replaced_afterwards, postgres_server, season):
+    operator = Desk("Operator")
+    operator.client.raise_request_exception = False
+    with read_only(postgres_server):
+        reply = operator.post(f"season/{season.id}/close/")
+    assert (reply.status_code, "takes no writes" in reply.text) == (503, True)
 
 
 def test_of_several_hosts_only_a_writable_one_is_used(stores, postgres_server):

@@ -213,3 +213,12 @@ def test_a_repeated_import_does_not_bring_back_a_name_that_was_changed_or_erased
     assert "0 new, 4 already" in run(cup.id, content)[1]
     names = dict(Profile.objects.filter(pk__in=players).values_list("pk", "display_name"))
     assert names == {renamed: "Second", cleared: None, nameless: "First"}
+
+
+def test_a_zone_that_moves_a_row_onto_another_result_is_still_a_repeat(cup, run):
+    hourly = "".join(f"anna,5,2020-03-04 {hour}:00:00\n" for hour in (10, 11, 12))
+    text = timed("%Y-%m-%d %H:%M:%S") + hourly
+    run(cup.id, text, *UTC_ZONE)
+    assert stops(run(cup.id, text, "--timezone", "Europe/Berlin"))
+    assert run(cup.id, text, "--timezone", "Europe/Berlin", "--same-results")[0]
+    assert standings(cup.id) == {"anna": 15, "p0": 15, "p1": 15}
