@@ -17,7 +17,7 @@ from leaderboard.progress import Progress, tracking
 from leaderboard.verify import Check
 from scores import truth
 from seasons import audit
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import Season, State
 
 Then = Callable[[Verification], object]

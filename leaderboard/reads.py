@@ -23,7 +23,7 @@ from leaderboard.index.reader import Reader
 from leaderboard.models import Publication
 from scores.models import Correction
 from seasons import catalog
-from seasons.errors import Gone, NotFound, Unavailable
+from seasons.common.errors import Gone, NotFound, Unavailable
 from seasons.models import Season, State
 
 STALE_SECONDS = 5

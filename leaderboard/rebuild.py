@@ -13,8 +13,9 @@ from leaderboard.progress import Progress, tracking
 from leaderboard.publishing import newest_publishable
 from leaderboard.verify import Check
 from scores import stream, truth
-from seasons import audit, epochs, lifecycle, statements
-from seasons.errors import Problem
+from seasons import audit, epochs, lifecycle
+from seasons.common import raw_sql
+from seasons.common.errors import Problem
 from seasons.models import Season, State
 
 FLIP_WAIT_SECONDS = 30
@@ -99,7 +100,7 @@ def _seal(season: Season) -> int:
 
 def _build(season: Season, version: int, progress: Progress) -> Manifest:
     counting = "SELECT count(*), count(region) FROM truth WHERE score IS NOT NULL AND NOT banned"
-    players, regional = statements.rows(counting)[0]
+    players, regional = raw_sql.rows(counting)[0]
     blank = publications.blank(season, players)
     blank = replace(blank, version=version, sealed_at=epochs.sealed_at(season, version).timestamp())
     Publication.objects.filter(season=season).update(building=blank.namespace)

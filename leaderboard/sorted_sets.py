@@ -15,8 +15,9 @@ from scores.files import staging
 from scores.files.options import Options
 from scores.files.report import Progress, Report
 from scores.files.rows import Fault, Row, shown
-from seasons import catalog, values
-from seasons.errors import Invalid, Unavailable
+from seasons import catalog
+from seasons.common import values
+from seasons.common.errors import Invalid, Unavailable
 
 PAGE = 1000
 TIMEOUT_SECONDS = 10

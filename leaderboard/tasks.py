@@ -18,7 +18,7 @@ from leaderboard.index.errors import IndexFailure, Unreachable
 from scores import refusals, regions
 from seasons import audit as trail
 from seasons import lifecycle
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import Season
 
 log = logging.getLogger(__name__)

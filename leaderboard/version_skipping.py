@@ -10,7 +10,7 @@ from django.db import transaction
 
 from leaderboard import leases, publications
 from seasons import audit, catalog, epochs, lifecycle, locks
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import Season, State
 
 ORIGIN = datetime(2026, 1, 1, tzinfo=UTC)

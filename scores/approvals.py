@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from scores import corrections, held, requests
 from scores.models import Approval, Correction, Dispute
 from scores.requests import Request
-from seasons import audit, values
-from seasons.errors import Problem
+from seasons import audit
+from seasons.common import values
+from seasons.common.errors import Problem
 from seasons.models import Season
 
 State = Approval.State

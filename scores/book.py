@@ -15,8 +15,9 @@ from psycopg.errors import DeadlockDetected, UndefinedTable, UniqueViolation
 
 from scores import partitions, series_bans
 from scores.rules import Result, Standing
-from seasons import locks, statements
-from seasons.errors import Gone, Unavailable
+from seasons import locks
+from seasons.common import raw_sql
+from seasons.common.errors import Gone, Unavailable
 from seasons.locks import Terms
 
 ATTEMPTS = 6
@@ -72,7 +73,7 @@ class Book:
             sql += partitions.sql("known_events", terms.id)
             params["event_players"] = text_array([result.player_id for result in results])
             params["events"] = text_array([result.event_id for result in results])
-        locked, regions, *self.known = statements.results(sql, params)
+        locked, regions, *self.known = raw_sql.results(sql, params)
         self.epochs: dict[str, int] = {row[0]: row[1] for row in locked}
         self.standings = {row[0]: Standing(*row[2:]) for row in locked}
         self.stored = set(self.standings)
@@ -131,7 +132,7 @@ class Book:
         }
         if sql := ";".join(sql for sql, rows in parts.values() if rows):
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
-            statements.results(sql, {**params, "epoch": self.terms.open_epoch})
+            raw_sql.results(sql, {**params, "epoch": self.terms.open_epoch})
 
     def _rows(self, players: set[str]) -> list[tuple[object, ...]]:
         return [(player, self.epochs[player], *astuple(self.standings[player])) for player in sorted(players)]
@@ -155,5 +156,5 @@ def transact(season_ids: Collection[int], players: Collection[str], work: Callab
                     partitions.create(season_id)
                 else:  # With a row each to lock, the next attempt waits its turn instead of racing again.
                     reserve = partitions.sql("reserve_standings", season_id)
-                    statements.results(reserve, {"players": text_array(players)})
+                    raw_sql.results(reserve, {"players": text_array(players)})
     raise Unavailable("database_busy", "The write kept meeting others. Send it again.")

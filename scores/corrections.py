@@ -13,8 +13,9 @@ from scores import effects, requests
 from scores.book import Book
 from scores.models import Correction, SeriesBan
 from scores.requests import Request
-from seasons import audit, series, values
-from seasons.errors import Invalid, Problem
+from seasons import audit, series
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem
 from seasons.locks import Terms
 from seasons.models import Season
 

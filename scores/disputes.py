@@ -12,8 +12,9 @@ from django.db import transaction
 from scores import approvals, book, requests
 from scores.models import Approval, Dispute, DisputeNote, Entry
 from scores.requests import Request
-from seasons import audit, values
-from seasons.errors import Invalid, Problem
+from seasons import audit
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 
 State = Dispute.State

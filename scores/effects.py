@@ -13,7 +13,7 @@ from scores.book import Book
 from scores.models import Entry, LateResult
 from scores.requests import Request
 from scores.rules import Result, Standing
-from seasons.errors import Invalid, Problem
+from seasons.common.errors import Invalid, Problem
 
 _COLUMNS = ("kind", "event_id", "score", "finished_at", "metadata")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from scores import presence
-from seasons import epochs, statements
-from seasons.errors import Gone
+from seasons import epochs
+from seasons.common import raw_sql
+from seasons.common.errors import Gone
 from seasons.models import Season
 
 Mark = tuple[int, ...]  # epoch, entry id and, unless it is the start (0, 0), the time of that epoch's seal
@@ -33,7 +34,7 @@ def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark
     epoch, entry, *seal = mark
     params = {"season": season.pk, "epoch": epoch, "id": entry, "sealed": season.sealed_epoch, "limit": limit + 1}
     with presence.of_ledger(season):
-        rows = statements.rows(statements.load("scores", "feed"), params)
+        rows = raw_sql.rows(raw_sql.load("scores", "feed"), params)
     # A database that is put back to a backup gives out the same epochs and ids again, for other entries.
     if seal and (epoch > season.sealed_epoch or seal != [_stamp(epochs.sealed_at(season, epoch))]):
         detail = "cursor: follows changes that the database lost in a restore. Replay the feed from its start."

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from scores import corrections, requests
 from scores.models import LateResult
 from scores.requests import Grounds, Request
-from seasons import audit, series, values
-from seasons.errors import NotFound, Problem
+from seasons import audit, series
+from seasons.common import values
+from seasons.common.errors import NotFound, Problem
 from seasons.models import Season
 
 State = LateResult.State

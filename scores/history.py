@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from scores import presence, series_bans
 from scores.models import Correction, StandingRow
-from seasons import statements
+from seasons.common import raw_sql
 from seasons.models import Season
 
 Mark = tuple[str, int, int]  # a place in the record: time, table, id
@@ -57,11 +57,11 @@ def page(
 ) -> tuple[list[Happening], Mark | None]:
     """A page, and where the next one starts."""
     beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
-    sql = statements.load("scores", "history").format(beyond=beyond, direction=direction)
+    sql = raw_sql.load("scores", "history").format(beyond=beyond, direction=direction)
     at, source, number = after or (None, 0, 0)
     params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number, "limit": limit + 1}
     with presence.of_ledger(season):
-        rows = statements.rows(sql, params)
+        rows = raw_sql.rows(sql, params)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
     happenings = []

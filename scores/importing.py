@@ -17,8 +17,9 @@ from scores.files.repeats import Repeats
 from scores.files.report import Progress, Report
 from scores.files.rows import BadValue, Fault, Row, shown
 from scores.files.spool import Spool, Staged
-from seasons import audit, catalog, values
-from seasons.errors import Invalid, Problem, Unavailable
+from seasons import audit, catalog
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem, Unavailable
 from seasons.models import Season
 
 

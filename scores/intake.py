@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from scores.rules import Result
-from seasons import values
-from seasons.errors import Invalid
-from seasons.values import Id
+from seasons.common import values
+from seasons.common.errors import Invalid
+from seasons.common.values import Id
 
 CLOCK_SKEW = timedelta(minutes=5)
 MAX_METADATA_BYTES = 2048

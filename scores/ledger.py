@@ -11,8 +11,8 @@ from scores import partitions, refusals, rules
 from scores.book import Book
 from scores.models import LateResult, Refusal
 from scores.rules import Reply, Result, Timing
-from seasons import statements
-from seasons.errors import Invalid, Problem
+from seasons.common import raw_sql
+from seasons.common.errors import Invalid, Problem
 from seasons.locks import Terms
 from seasons.models import Season
 
@@ -112,7 +112,7 @@ class Desk:
         self.seen = {(result.player_id, result.event_id): (result, reply) for result, reply in seen}
         self.last = self._version_setters(results)
 
-    def _seen(self, row: statements.Row) -> tuple[Result, Reply]:
+    def _seen(self, row: raw_sql.Row) -> tuple[Result, Reply]:
         player, event, score, match, finished_at, time_sent, sent_version, *replied = row
         standing, version, epoch, changed, region = replied
         result = Result(
@@ -136,7 +136,7 @@ class Desk:
         if not players:
             return {}
         sql = partitions.sql("version_setters", self.terms.id)
-        return {row[0]: self._seen(row) for row in statements.rows(sql, {"players": books.text_array(players)})}
+        return {row[0]: self._seen(row) for row in raw_sql.rows(sql, {"players": books.text_array(players)})}
 
     def decide(self, result: Result, now: datetime, successor: "Desk | None") -> Outcome:
         try:

@@ -2,21 +2,21 @@
 
 from django.db import transaction
 
-from seasons import statements
+from seasons.common import raw_sql
 
 
 def sql(name: str, season_id: int) -> str:
     """A query that names the season's tables itself, which spares the planner the other seasons."""
-    return statements.load("scores", name).replace("{season}", str(int(season_id)))
+    return raw_sql.load("scores", name).replace("{season}", str(int(season_id)))
 
 
 def exist(season_id: int) -> bool:
-    return statements.rows("SELECT to_regclass(%(name)s)", {"name": f"scores_entry_{season_id}"})[0][0] is not None
+    return raw_sql.rows("SELECT to_regclass(%(name)s)", {"name": f"scores_entry_{season_id}"})[0][0] is not None
 
 
 @transaction.atomic
 def create(season_id: int) -> None:
     # This mode conflicts with itself but not with writers.
-    statements.results("SET LOCAL lock_timeout = '10s'; LOCK TABLE ONLY scores_entry IN SHARE UPDATE EXCLUSIVE MODE")
+    raw_sql.results("SET LOCAL lock_timeout = '10s'; LOCK TABLE ONLY scores_entry IN SHARE UPDATE EXCLUSIVE MODE")
     if not exist(season_id):
-        statements.results(sql("create_partitions", season_id))
+        raw_sql.results(sql("create_partitions", season_id))

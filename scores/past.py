@@ -9,8 +9,9 @@ from psycopg.errors import QueryCanceled
 
 from scores import presence
 from scores.models import Entry
-from seasons import epochs, statements
-from seasons.errors import NotFound, Unavailable
+from seasons import epochs
+from seasons.common import raw_sql
+from seasons.common.errors import NotFound, Unavailable
 from seasons.models import Season
 
 
@@ -59,12 +60,12 @@ def _rank(season: Season, player_id: str, version: int, region: str | None) -> P
     return found
 
 
-def _count(**params: object) -> statements.Row:
+def _count(**params: object) -> raw_sql.Row:
     limit = settings.RANKBOOK_PAST_RANK_SECONDS
     try:
         with transaction.atomic():
-            statements.results(f"SET LOCAL statement_timeout = {max(1, int(limit * 1000))}")
-            return statements.rows(statements.load("scores", "past_rank"), params)[0]
+            raw_sql.results(f"SET LOCAL statement_timeout = {max(1, int(limit * 1000))}")
+            return raw_sql.rows(raw_sql.load("scores", "past_rank"), params)[0]
     except OperationalError as error:
         if not isinstance(error.__cause__, QueryCanceled):
             raise

@@ -10,9 +10,9 @@ from django.db.models import Q
 
 from scores import book
 from scores.models import Correction, Entry, StandingRow
-from scores.spreadsheet import unguard
-from seasons import values
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
+from seasons.common.spreadsheet import unguard
 from seasons.models import Season
 
 

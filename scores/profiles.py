@@ -15,7 +15,8 @@ from django.db.models.functions import Collate, Lower
 from scores import regions
 from scores.intake import ProfileChange
 from scores.models import Profile
-from seasons import audit, statements
+from seasons import audit
+from seasons.common import raw_sql
 
 # A change is written through at once. This bounds how long a copy can outlive a change that the cache missed.
 TRUSTED_SECONDS = 30
@@ -39,7 +40,7 @@ def upsert(changes: Sequence[ProfileChange]) -> dict[str, Card]:
     sent: dict[str, dict[str, str | None]] = {}
     for change in changes:
         sent.setdefault(change.player_id, {}).update(change.fields)
-    stored = statements.rows(statements.load("scores", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()})
+    stored = raw_sql.rows(raw_sql.load("scores", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()})
     cards = {row[0]: Card(*row[1:4]) for row in stored}
     transaction.on_commit(lambda: _share(cards), robust=True)
     regions.adopt([row[0] for row in stored if row[4]])

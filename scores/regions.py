@@ -8,7 +8,8 @@ from django.db import transaction
 from scores import book as books
 from scores.book import Book
 from scores.models import Profile, StandingRow
-from seasons import epochs, values
+from seasons import epochs
+from seasons.common import values
 from seasons.locks import Terms
 from seasons.models import Season
 

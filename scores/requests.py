@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Meta
 
 from scores import intake
-from seasons import values
-from seasons.errors import Invalid
-from seasons.values import Id
+from seasons.common import values
+from seasons.common.errors import Invalid
+from seasons.common.values import Id
 
 MAX_REASON = 2000
 MAX_EVIDENCE = 10_000

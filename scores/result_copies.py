@@ -13,8 +13,8 @@ from django.db.models import F, Q
 from scores import intake
 from scores.book import text_array
 from scores.rules import Result
-from seasons import statements
-from seasons.errors import Gone, Problem
+from seasons.common import raw_sql
+from seasons.common.errors import Gone, Problem
 from seasons.locks import Terms
 from seasons.models import Season
 
@@ -68,7 +68,7 @@ def _find(series_id: int, results: Sequence[Result], *, without: int = 0) -> dic
         "times": text_array(result.finished_at.isoformat() for result in results),
     }
     found = defaultdict(list)
-    for place, *copy in statements.rows(statements.load("scores", "result_copies"), params):
+    for place, *copy in raw_sql.rows(raw_sql.load("scores", "result_copies"), params):
         found[place].append(Copy(*copy))
     return found
 

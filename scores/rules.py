@@ -7,8 +7,8 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from seasons.errors import Invalid, Problem
-from seasons.values import MAX_INTEGER, rfc3339
+from seasons.common.errors import Invalid, Problem
+from seasons.common.values import MAX_INTEGER, rfc3339
 
 
 class SeasonRules(Protocol):

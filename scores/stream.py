@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from seasons import statements
+from seasons.common import raw_sql
+from seasons.common.raw_sql import Row
 from seasons.models import Season
-from seasons.statements import Row
 
 PAGE = 20_000
 
@@ -18,14 +18,14 @@ def newest_epoch(season: Season) -> int:
 
 
 def _newest_epoch(season_id: int) -> int:
-    found = statements.rows(statements.load("scores", "newest_epoch"), {"season": season_id})
+    found = raw_sql.rows(raw_sql.load("scores", "newest_epoch"), {"season": season_id})
     return found[0][0] if found else 0
 
 
 def epoch_size(season: Season, epoch: int, *, limit: int) -> int:
     """The number of entries, counted no further than `limit`."""
     params = {"season": season.pk, "epoch": epoch, "limit": limit}
-    return int(statements.rows(statements.load("scores", "epoch_size"), params)[0][0])
+    return int(raw_sql.rows(raw_sql.load("scores", "epoch_size"), params)[0][0])
 
 
 def net_changes(
@@ -36,10 +36,10 @@ def net_changes(
     The pages are the same every time, which lets the index recognise one that it has already applied.
     `small` says that the epoch is known to fit a page, and saves the cursor.
     """
-    sql = statements.load("scores", "epoch_moves")
+    sql = raw_sql.load("scores", "epoch_moves")
     params = {"season": season.pk, "epoch": epoch, "part": part, "parts": parts}
     net: list[Row] = []
-    for page in [statements.rows(sql, params)] if small else statements.pages(sql, params, size=PAGE):
+    for page in [raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE):
         if len(net) > 1:
             yield net[:-1]  # The last player may go on in this page.
             del net[:-1]
@@ -58,11 +58,9 @@ def board_order(season: Season) -> str:
     return f"score {'DESC' if season.order == 'desc' else 'ASC'}, {first}player_id"
 
 
-def ranked(
-    source: str, order: str, params: statements.Params | None = None, where: str = "true"
-) -> Iterator[list[Row]]:
+def ranked(source: str, order: str, params: raw_sql.Params | None = None, where: str = "true") -> Iterator[list[Row]]:
     """Pages of (player, score, time, region) for the players of `source` who are on the boards."""
-    return statements.pages(
+    return raw_sql.pages(
         "SELECT player_id, score, (extract(epoch FROM achieved_at) * 1000000)::bigint, region "
         f"FROM ({source}) AS standings WHERE score IS NOT NULL AND NOT banned AND {where} ORDER BY {order}",
         params,
@@ -72,7 +70,7 @@ def ranked(
 
 def board_at(season: Season, version: int, *, regional: bool) -> Iterator[list[Row]]:
     """The global board in order or, with `regional`, each region's board in turn."""
-    source, params = statements.load("scores", "standings_at"), {"season": season.pk, "version": version}
+    source, params = raw_sql.load("scores", "standings_at"), {"season": season.pk, "version": version}
     if regional:
         return ranked(source, f"region, {board_order(season)}", params, "region IS NOT NULL")
     return ranked(source, board_order(season), params)

@@ -7,7 +7,7 @@ from scores import intake, ledger, result_copies
 from scores.ledger import Outcome
 from scores.rules import Result
 from seasons import catalog, series
-from seasons.errors import Gone, Invalid, Problem
+from seasons.common.errors import Gone, Invalid, Problem
 from seasons.models import Season, Series
 
 

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from scores import book as books
 from scores.book import Book
 from scores.rules import Standing
-from seasons import audit, statements, values
+from seasons import audit
+from seasons.common import raw_sql, values
 from seasons.locks import Terms
 from seasons.models import Season
 
 
-def _params(season: Season, version: int, players: list[str] | None = None) -> statements.Params:
+def _params(season: Season, version: int, players: list[str] | None = None) -> raw_sql.Params:
     return {
         "season": season.pk,
         "version": version,
@@ -30,19 +31,19 @@ def _params(season: Season, version: int, players: list[str] | None = None) -> s
 def table(season: Season, version: int) -> Iterator[None]:
     """Within the block, this connection has a temporary table `truth`, with every standing at a sealed version."""
     books.check_not_archived(season.archived_at)
-    create = f"DROP TABLE IF EXISTS pg_temp.truth; CREATE TEMP TABLE truth AS {statements.load('scores', 'truth')};"
-    statements.results(f"{create} ANALYZE truth (player_id, score, banned, region)", _params(season, version))
+    create = f"DROP TABLE IF EXISTS pg_temp.truth; CREATE TEMP TABLE truth AS {raw_sql.load('scores', 'truth')};"
+    raw_sql.results(f"{create} ANALYZE truth (player_id, score, banned, region)", _params(season, version))
     try:
         yield
     finally:
         with suppress(DatabaseError, InterfaceError):  # A connection that is gone has taken the table with it.
-            statements.results("DROP TABLE IF EXISTS pg_temp.truth")
+            raw_sql.results("DROP TABLE IF EXISTS pg_temp.truth")
 
 
 def damaged(season: Season, version: int) -> Iterator[list[str]]:
     """Pages of the players whose standing differs from `truth`."""
-    sql = statements.load("scores", "damaged_standings")
-    for page in statements.pages(sql, _params(season, version), size=values.MAX_BATCH):
+    sql = raw_sql.load("scores", "damaged_standings")
+    for page in raw_sql.pages(sql, _params(season, version), size=values.MAX_BATCH):
         yield [row[0] for row in page]
 
 
@@ -60,8 +61,8 @@ def repair(season: Season, *, actor: str) -> int:
 def _repair(season: Season, players: list[str], locked: dict[int, Terms]) -> int:
     book = Book(locked[season.pk], players)
     params = _params(season, book.terms.open_epoch, players)
-    true = {row[0]: (row[1], Standing(*row[2:])) for row in statements.rows(statements.load("scores", "truth"), params)}
-    told = {row[0]: row[1:] for row in statements.rows(statements.load("scores", "last_entries"), params)}
+    true = {row[0]: (row[1], Standing(*row[2:])) for row in raw_sql.rows(raw_sql.load("scores", "truth"), params)}
+    told = {row[0]: row[1:] for row in raw_sql.rows(raw_sql.load("scores", "last_entries"), params)}
     for player in players:
         epoch, standing = true.get(player, (0, books.NOBODY))
         book.put(player, standing, epoch)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, transaction
 
-from seasons import values
-from seasons.errors import NotFound
-from seasons.lookaside import Lookaside
+from seasons.common import values
+from seasons.common.errors import NotFound
+from seasons.common.row_cache import Lookaside
 from seasons.models import Season, Series, State
 
 RECENT_PERIODS = 3

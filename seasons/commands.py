@@ -10,7 +10,7 @@ from django.utils import timezone
 from psycopg.errors import ReadOnlySqlTransaction
 
 from seasons import catalog
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import Season
 
 

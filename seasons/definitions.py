@@ -6,8 +6,9 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from seasons import audit, catalog, locks, tiers, values
-from seasons.errors import Invalid, Problem
+from seasons import audit, catalog, locks, tiers
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Rules, Season, Series, State
 
 MAX_GRACE_SECONDS = 30 * 86_400

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from seasons import locks, statements
+from seasons import locks
+from seasons.common import raw_sql
 from seasons.models import Epoch, Season
 
 
@@ -14,19 +15,19 @@ def seal(season: Season, *, expected: int | None = None, at_least: int = 0, pati
     """
     params = {"season": season.pk, "expected": expected, "at_least": at_least}
     lock = locks.EXCLUSIVE if patient else locks.EXCLUSIVE_BRIEFLY
-    sealed = statements.rows(lock + statements.load("seasons", "seal"), params)
+    sealed = raw_sql.rows(lock + raw_sql.load("seasons", "seal"), params)
     return sealed[0][0] if sealed else None
 
 
 def wait_for_writers(season: Season) -> None:
     """Return once every write that had begun has ended."""
-    statements.results(locks.EXCLUSIVE, {"season": season.pk})
+    raw_sql.results(locks.EXCLUSIVE, {"season": season.pk})
 
 
 def sealed_at(season: Season, version: int) -> datetime:
     """Version 0, the empty board, dates from the season's creation."""
     params = {"season": season.pk, "version": version}
-    return statements.rows(statements.load("seasons", "sealed_at"), params)[0][0] if version else season.created_at
+    return raw_sql.rows(raw_sql.load("seasons", "sealed_at"), params)[0][0] if version else season.created_at
 
 
 def version_at(season: Season, moment: datetime) -> int:

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from django.db import OperationalError, transaction
 
-from seasons import audit, catalog, epochs, locks, series, values
-from seasons.errors import Problem
+from seasons import audit, catalog, epochs, locks, series
+from seasons.common import values
+from seasons.common.errors import Problem
 from seasons.models import Season, State
 
 log = logging.getLogger(__name__)

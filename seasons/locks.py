@@ -6,7 +6,7 @@ It belongs to the transaction. A holder that freezes is thrown out by the server
 from datetime import datetime
 from typing import NamedTuple
 
-from seasons import statements
+from seasons.common import raw_sql
 from seasons.models import Season
 
 _SEASON_LOCKS = 0x52420001
@@ -40,10 +40,10 @@ class Terms(NamedTuple):
 
 def for_writing(season_id: int) -> Terms:
     # A second statement: a snapshot taken before the lock was granted would still show the old epoch.
-    return Terms(*statements.rows(SHARED + statements.load("seasons", "terms"), {"season": season_id})[0])
+    return Terms(*raw_sql.rows(SHARED + raw_sql.load("seasons", "terms"), {"season": season_id})[0])
 
 
 def for_changing(season: Season) -> Season:
     """Wait for the writers to finish, keep new ones out, and give the season as it now is."""
-    statements.results(EXCLUSIVE, {"season": season.pk})
+    raw_sql.results(EXCLUSIVE, {"season": season.pk})
     return Season.objects.get(pk=season.pk)

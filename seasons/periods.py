@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 NAMED = {"daily": "0 0 * * *", "weekly": "0 0 * * 1", "monthly": "0 0 1 * *"}
 NO_PLACE = {"localtime", "Factory"}  # The first differs from one machine to the next.

@@ -9,8 +9,9 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef
 
-from seasons import audit, catalog, definitions, epochs, locks, periods, values
-from seasons.errors import Problem
+from seasons import audit, catalog, definitions, epochs, locks, periods
+from seasons.common import values
+from seasons.common.errors import Problem
 from seasons.models import Rules, Season, Series, State
 
 log = logging.getLogger(__name__)

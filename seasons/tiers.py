@@ -8,8 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from seasons import values
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 
 MAX_TIERS = 100
 

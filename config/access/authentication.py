@@ -7,7 +7,7 @@ from rest_framework.request import Request
 
 from config.access import keys
 from config.access.keys import Grant
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 
 def grant_for(authorization: str | None) -> Grant | None:

@@ -12,9 +12,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from config.access.models import SCOPES, ApiKey
-from seasons import audit, statements, values
-from seasons.errors import Invalid
-from seasons.lookaside import KEPT_SECONDS, Lookaside
+from seasons import audit
+from seasons.common import raw_sql, values
+from seasons.common.errors import Invalid
+from seasons.common.row_cache import KEPT_SECONDS, Lookaside
 
 PREFIX_LENGTH = 10
 
@@ -65,7 +66,7 @@ def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, s
 @transaction.atomic
 def create_unless_named(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, str]:
     """For a form, which may be sent twice: the second key would work without anybody having seen it."""
-    statements.results(f"LOCK TABLE {ApiKey._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
+    raw_sql.results(f"LOCK TABLE {ApiKey._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
     if ApiKey.objects.filter(name=name, revoked_at=None).exists():
         raise Invalid("name: a key in use has this name. Revoke it, or choose another.")
     return create(name, scopes, actor=actor)

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from config.access import roles
 from seasons import audit
-from seasons.errors import Invalid, Problem
+from seasons.common.errors import Invalid, Problem
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from config.admin.pages import actor, page, show
 from config.admin.queues import queue
 from scores import approvals, profiles
 from scores.models import Approval, Correction
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 
 @page()

@@ -10,7 +10,7 @@ from config.admin.forms import Form, TimeField, evidence, lines, reason
 from scores import pasted, requests
 from scores.models import Dispute
 from scores.requests import Request
-from seasons import values
+from seasons.common import values
 from seasons.models import Season
 
 KINDS = {

@@ -19,7 +19,7 @@ from config.templatetags.desk import player_url
 from scores import approvals, book, corrections, disputes, profiles
 from scores.models import Dispute
 from scores.requests import Request
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 from seasons.models import Season
 
 PREVIEW_SECONDS = 3600

@@ -14,7 +14,7 @@ from leaderboard.finals import chunks, revisions
 from leaderboard.models import Final
 from scores import profiles
 from scores.models import Correction
-from seasons import values
+from seasons.common import values
 from seasons.models import Season
 
 CORRECTIONS_SHOWN = 10

@@ -11,8 +11,8 @@ from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 
 from scores import requests
-from seasons import values
-from seasons.errors import Problem
+from seasons.common import values
+from seasons.common.errors import Problem
 from seasons.models import Season
 
 

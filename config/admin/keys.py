@@ -13,7 +13,7 @@ from config.access.roles import ADMINISTER, OPERATE
 from config.admin.forms import Form
 from config.admin.pages import actor, newest_first, page, show
 from scores import corrections
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 
 class KeyForm(Form):

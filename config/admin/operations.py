@@ -20,7 +20,7 @@ from leaderboard import publications, tasks
 from leaderboard.index.errors import IndexFailure
 from scores import corrections
 from seasons import audit, lifecycle
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import Season
 
 

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from config.access.roles import ADMINISTER, OPERATE, READ
-from seasons.errors import Invalid, Problem
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 
 View = Callable[..., HttpResponseBase]

@@ -21,9 +21,10 @@ from leaderboard.pages.content import top_percent
 from leaderboard.reads import Snapshot
 from scores import finding, history, past, profiles
 from scores.models import Dispute
-from seasons import epochs, tiers, values
+from seasons import epochs, tiers
 from seasons.api import cursors
-from seasons.errors import Gone
+from seasons.common import values
+from seasons.common.errors import Gone
 from seasons.models import Season, State
 
 RECENT_SEASONS = 20

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from config.admin.pages import newest_first
-from seasons import values
+from seasons.common import values
 from seasons.models import Season
 
 

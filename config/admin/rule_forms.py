@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from config.admin.forms import EditForm, TimeField
 from seasons import tiers
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 from seasons.models import Rules, Season, Series, State
 
 LABELS = {

@@ -9,7 +9,7 @@ from leaderboard import reads
 from leaderboard.index.errors import IndexFailure
 from leaderboard.reads import Snapshot
 from scores import activity
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import Season, State
 
 T = TypeVar("T")

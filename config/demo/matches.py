@@ -13,8 +13,9 @@ from config.demo import players
 from config.demo.seasons import LIVE, WEEKLY, send
 from leaderboard import reads
 from leaderboard.index.errors import IndexFailure
-from seasons import catalog, values
-from seasons.errors import Problem
+from seasons import catalog
+from seasons.common import values
+from seasons.common.errors import Problem
 from seasons.models import State
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,9 @@ from config.demo.seasons import ACTOR, LIVE, TIERS, WEEKLY, send
 from leaderboard import reads
 from scores import intake, profiles
 from scores.models import StandingRow
-from seasons import catalog, definitions, series, values
-from seasons.errors import Unavailable
+from seasons import catalog, definitions, series
+from seasons.common import values
+from seasons.common.errors import Unavailable
 from seasons.models import Season, Series, State
 
 PATIENCE_SECONDS = 120

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from scores import submission
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 ACTOR = "demo"
 LIVE = "demo"

@@ -5,7 +5,7 @@ from socket import AF_INET, AF_INET6, inet_pton
 from django.db import close_old_connections
 
 from config.access.authentication import grant_for
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 MAX_REMEMBERED = 4096
 

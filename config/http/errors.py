@@ -15,7 +15,7 @@ from rest_framework import exceptions
 from config.monitoring import traffic
 from leaderboard.index.errors import IndexFailure
 from seasons.api.schema import PROBLEM_JSON
-from seasons.errors import Invalid, NotFound, Problem, Unavailable
+from seasons.common.errors import Invalid, NotFound, Problem, Unavailable
 
 log = logging.getLogger(__name__)
 

@@ -23,7 +23,7 @@ from config.http.limits import refuse
 from config.http.rates import Rates
 from config.monitoring import traffic
 from seasons.api.base import COUNT_IDS
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from config.http import errors
 from config.monitoring import traffic
-from seasons.errors import Invalid, Problem
+from seasons.common.errors import Invalid, Problem
 
 MAX_DISCARDED_BYTES = 64 * 2**20
 MAX_ANONYMOUS_FORM_BYTES = 64 * 2**10  # The login is the only form that a visitor can send.

@@ -12,8 +12,8 @@ from config.http import errors
 from leaderboard import stores, ticking
 from leaderboard.index.errors import IndexFailure
 from leaderboard.reads import STALE_SECONDS
-from seasons import statements
-from seasons.errors import Unavailable
+from seasons.common import raw_sql
+from seasons.common.errors import Unavailable
 
 QUEUES = ("publish", "jobs")
 
@@ -45,7 +45,7 @@ def queue_lengths() -> dict[str, int] | None:
 
 def database_answers() -> bool:
     try:
-        return bool(statements.rows("SELECT 1"))
+        return bool(raw_sql.rows("SELECT 1"))
     except (OperationalError, InterfaceError):
         return False
 

@@ -19,7 +19,7 @@ from config.monitoring import health, state, traffic
 from config.monitoring.state import Reading
 from leaderboard import delays
 from leaderboard.index.errors import IndexFailure
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 GAUGES = {
     "store_up": "1 if the store answered this scrape.",

@@ -13,7 +13,8 @@ from leaderboard import delays, progress, stores
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
 from leaderboard.models import Delivery, Publication, Verification
-from seasons import lifecycle, statements
+from seasons import lifecycle
+from seasons.common import raw_sql
 from seasons.models import PendingEpoch, Season, State
 
 JOBS = ("rebuild", "close", "audit", "manual")
@@ -34,7 +35,7 @@ class Survey(NamedTuple):
 
 @transaction.atomic
 def from_database(now: datetime) -> Survey:
-    statements.results("SET LOCAL statement_timeout = '2s'")
+    raw_sql.results("SET LOCAL statement_timeout = '2s'")
     rows = Publication.objects.in_bulk()
     live = [(season, rows.get(season.pk)) for season in Season.objects.exclude(state=State.FINAL)]
     written = PendingEpoch.objects.filter(written_at__isnull=False)

@@ -17,11 +17,12 @@ from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, Player
 from leaderboard.index.board import Member
 from leaderboard.reads import Snapshot
 from scores.profiles import Card
-from seasons import catalog, values
+from seasons import catalog
 from seasons.api import bodies, cursors
 from seasons.api.base import PublicApi
 from seasons.api.schema import operation
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 from seasons.models import Season
 
 IDS = {"player_ids": ["mia", "zed"]}

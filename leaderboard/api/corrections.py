@@ -11,11 +11,11 @@ from rest_framework.response import Response
 from leaderboard.finals import revisions
 from scores import corrections, history, requests
 from scores.models import Correction
-from seasons import values
 from seasons.api import bodies, cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
-from seasons.errors import NotFound
+from seasons.common import values
+from seasons.common.errors import NotFound
 from seasons.models import Season, State
 
 SENT = {

@@ -13,11 +13,11 @@ from leaderboard.finals import chunks, revisions
 from leaderboard.finals.csv_format import Placing
 from leaderboard.models import Final, Payout
 from leaderboard.verify import Check
-from seasons import values
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 from seasons.models import Season
 from seasons.tiers import Tier
 

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from leaderboard import questions
 from leaderboard.index import board
 from scores.profiles import Card
-from seasons import values
+from seasons.common import values
 
 Profile = Annotated[
     Card | UnsetType | None,

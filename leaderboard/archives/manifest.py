@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 
 FORMAT = 1
 NAME = "manifest.json"

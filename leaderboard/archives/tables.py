@@ -8,7 +8,8 @@ from django.db import connection, transaction
 from psycopg import Copy
 
 from leaderboard.archives import files
-from seasons import locks, statements
+from seasons import locks
+from seasons.common import raw_sql
 from seasons.models import Season
 
 # Whatever the server's own settings are, the same rows give the same bytes.
@@ -37,7 +38,7 @@ def columns(table: Table) -> list[str]:
 
 
 def count(season: Season, table: Table) -> int:
-    return int(statements.rows(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}")[0][0])
+    return int(raw_sql.rows(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}")[0][0])
 
 
 @contextmanager
@@ -74,7 +75,7 @@ def copy_in(season: Season, table: Table, names: list[str], blocks: Iterable[byt
     with _copying(f"COPY {table.of(season)} ({_listed(names)}, season_id) FROM STDIN") as copy:
         for block in blocks:
             copy.write(block.replace(b"\n", line_end))
-    statements.results(f"ANALYZE {table.of(season)}")
+    raw_sql.results(f"ANALYZE {table.of(season)}")
 
 
 def remove(season: Season) -> None:
@@ -83,16 +84,16 @@ def remove(season: Season) -> None:
         children = (
             "SELECT inhrelid::regclass::text, inhdetachpending FROM pg_inherits WHERE inhparent = %(p)s::regclass"
         )
-        attached: dict[str, bool] = dict(statements.rows(children, {"p": table.parent}))
+        attached: dict[str, bool] = dict(raw_sql.rows(children, {"p": table.parent}))
         detach = f"ALTER TABLE {table.parent} DETACH PARTITION"
         for name, half_detached in attached.items():
             if half_detached:  # Whichever season's it is, PostgreSQL detaches no other until it is finished.
-                statements.results(f"{detach} {name} FINALIZE")
+                raw_sql.results(f"{detach} {name} FINALIZE")
         if attached.get(table.of(season)) is False:
             # A plain detach would queue behind any long query, and every season's publisher behind it.
-            statements.results(f"{detach} {table.of(season)} CONCURRENTLY")
+            raw_sql.results(f"{detach} {table.of(season)} CONCURRENTLY")
     with transaction.atomic():
         assert locks.for_changing(season).archived_at
-        statements.results(
+        raw_sql.results(
             f"SET LOCAL lock_timeout = 0; DROP TABLE IF EXISTS {ENTRIES.of(season)}, {STANDINGS.of(season)}"
         )

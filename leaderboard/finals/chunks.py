@@ -13,10 +13,10 @@ from leaderboard.finals import csv_format
 from leaderboard.finals.csv_format import Placing
 from leaderboard.index.keys import micros
 from leaderboard.models import Final, FinalChunk
-from scores.spreadsheet import guard
-from seasons.errors import Problem
+from seasons.common.errors import Problem
+from seasons.common.raw_sql import Row
+from seasons.common.spreadsheet import guard
 from seasons.models import Season
-from seasons.statements import Row
 
 LINES = 2000
 CHUNKS_PER_QUERY = 50

@@ -10,7 +10,8 @@ from leaderboard.finals import revisions, rows, storing
 from leaderboard.models import Final, Publication, Verification
 from leaderboard.progress import Progress, tracking
 from scores import stream, truth
-from seasons import audit, epochs, lifecycle, statements
+from seasons import audit, epochs, lifecycle
+from seasons.common import raw_sql
 from seasons.models import Season, State
 
 PAUSE_AFTER_FAILURE = timedelta(seconds=10)
@@ -54,7 +55,7 @@ def _close(season: Season, now: datetime) -> None:
 def _store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final | None:
     """None if another worker has stored this revision meanwhile."""
     # The server throws out a worker that freezes here, or its half-made table would keep every other one waiting.
-    statements.results(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
+    raw_sql.results(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
     if season.finals.filter(revision__gt=previous.revision if previous else 0).exists():
         return None
     return storing.store(season, previous, verified, progress)

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from scores.spreadsheet import guard, unguard
-from seasons.values import rfc3339
+from seasons.common.spreadsheet import guard, unguard
+from seasons.common.values import rfc3339
 
 FORMAT = 1
 COLUMNS = "position,rank,player_id,score,achieved_at,region,tier"

@@ -10,8 +10,8 @@ from leaderboard.finals import chunks, csv_format, ranking, rows
 from leaderboard.progress import Progress
 from leaderboard.verify import Check
 from scores import truth
+from seasons.common.raw_sql import Row
 from seasons.models import Season
-from seasons.statements import Row
 
 
 def checks(season: Season, progress: Progress) -> list[Check]:

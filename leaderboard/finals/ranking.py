@@ -7,9 +7,10 @@ from django.db import transaction
 
 from leaderboard.finals import csv_format
 from scores import stream
-from seasons import statements, tiers
+from seasons import tiers
+from seasons.common import raw_sql
+from seasons.common.raw_sql import Row
 from seasons.models import Season
-from seasons.statements import Row
 
 PAGE = 10_000
 
@@ -17,7 +18,7 @@ PAGE = 10_000
 def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions: bool) -> tuple[str, dict[str, Any]]:
     """ranking.sql over `source`, with its parameters."""
     counting = f"SELECT count(*), count(region) FROM ({source}) AS s WHERE score IS NOT NULL AND NOT banned"
-    total, regional = statements.rows(counting)[0]
+    total, regional = raw_sql.rows(counting)[0]
     params: dict[str, Any] = {"regional": regions and regional > 0}
     cases = ""
     for n, bound in enumerate(tiers.bounds(rules, total)):
@@ -27,12 +28,12 @@ def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions
     order = stream.board_order(season)
     ties = order if season.ties == "first_to_reach" else order.removesuffix(", player_id")
     tier = f"CASE{cases} END" if cases else "NULL::text"
-    return statements.load("leaderboard", "ranking").format(source=source, order=order, ties=ties, tier=tier), params
+    return raw_sql.load("leaderboard", "ranking").format(source=source, order=order, ties=ties, tier=tier), params
 
 
-def pages(source: str, params: statements.Params | None = None) -> Iterator[list[Row]]:
+def pages(source: str, params: raw_sql.Params | None = None) -> Iterator[list[Row]]:
     """The rows of the standings file, from a table or a query that has its columns."""
-    return statements.pages(f"SELECT {csv_format.COLUMNS} FROM {source} ORDER BY position", params, size=PAGE)
+    return raw_sql.pages(f"SELECT {csv_format.COLUMNS} FROM {source} ORDER BY position", params, size=PAGE)
 
 
 def ranked_pages(season: Season, source: str, rules: Sequence[dict[str, Any]]) -> Iterator[list[Row]]:
@@ -43,7 +44,7 @@ def ranked_pages(season: Season, source: str, rules: Sequence[dict[str, Any]]) -
 def live_csv(season: Season) -> Iterator[bytes]:
     """The standings file of a season that is not final: everything acknowledged, at one instant."""
     with transaction.atomic():
-        statements.results("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        raw_sql.results("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         source = f"SELECT * FROM scores_standing WHERE season_id = {int(season.pk)}"
         yield csv_format.HEADER
         for page in ranked_pages(season, source, season.tiers):

@@ -9,8 +9,9 @@ from msgspec import Struct
 from leaderboard.finals import chunks, csv_format, rows
 from leaderboard.finals.csv_format import Placing
 from leaderboard.models import Final, FinalChange, Payout
-from seasons import audit, statements, values
-from seasons.errors import NotFound
+from seasons import audit
+from seasons.common import raw_sql, values
+from seasons.common.errors import NotFound
 from seasons.models import Season
 
 MAX_REFERENCE = 200
@@ -49,7 +50,7 @@ def showing(season: Season, epoch: int) -> Final | None:
 def moves(older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False) -> list[Move]:
     """In order of player id."""
     params = {"season": newer.season_id, "older": older.revision, "newer": newer.revision, "tiers_only": tiers_only}
-    found = statements.rows(statements.load("leaderboard", "final_changes"), {**params, "after": after, "limit": limit})
+    found = raw_sql.rows(raw_sql.load("leaderboard", "final_changes"), {**params, "after": after, "limit": limit})
     old, new = chunks.Finder(older), chunks.Finder(newer)
     return [Move(row[0], old.find(row[0], row[1], row[2]), new.find(row[0], row[4], row[5])) for row in found]
 
@@ -67,7 +68,7 @@ def _placings(season: Season, player_id: str) -> list[InRevision]:
     if not finals:
         return []
     sql = f"SELECT {csv_format.COLUMNS} FROM {rows.table(season.pk, finals[0].revision)} WHERE player_id = %(player)s"
-    placing = next((Placing(*row) for row in statements.rows(sql, {"player": player_id})), None)
+    placing = next((Placing(*row) for row in raw_sql.rows(sql, {"player": player_id})), None)
     changes = {change.revision: change for change in FinalChange.objects.filter(season=season, player_id=player_id)}
     found = [InRevision(finals[0], placing)]
     standing: tuple[int | None, datetime | None] = (placing.score, placing.achieved_at) if placing else (None, None)

@@ -8,7 +8,7 @@ from django.db import transaction
 from leaderboard.index.board import Member
 from leaderboard.models import Final
 from scores.book import text_array
-from seasons import statements
+from seasons.common import raw_sql
 from seasons.models import Season
 
 
@@ -20,7 +20,7 @@ def table(season_id: int, revision: int) -> str:
 def drop_superseded(season: Season, newest: int) -> None:
     for revision in range(1, newest):
         with transaction.atomic():
-            statements.results(f"SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS {table(season.pk, revision)}")
+            raw_sql.results(f"SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS {table(season.pk, revision)}")
 
 
 class FinalBoard:
@@ -63,7 +63,7 @@ class FinalBoard:
 
     def count_better(self, scores: Sequence[int]) -> list[int]:
         sign = -1 if self.final.season.order == "desc" else 1
-        sql = statements.load("leaderboard", "count_better")
+        sql = raw_sql.load("leaderboard", "count_better")
         return [row[0] for row in self._rows(sql, scores=list(scores), total=self.total(), sign=sign)]
 
     def _between(self, first: int, last: int) -> list[Member]:
@@ -73,5 +73,5 @@ class FinalBoard:
         select = "SELECT player_id, score, {rank}, {position}, achieved_at FROM {table} WHERE {board} AND "
         return [Member(*row) for row in self._rows(select + condition, **params)]
 
-    def _rows(self, sql: str, **params: object) -> list[statements.Row]:
-        return statements.rows(sql.format_map(self.names), {"region": self.region, **params})
+    def _rows(self, sql: str, **params: object) -> list[raw_sql.Row]:
+        return raw_sql.rows(sql.format_map(self.names), {"region": self.region, **params})

@@ -7,7 +7,8 @@ from django.db import transaction
 from leaderboard.finals import chunks, csv_format, ranking, rows
 from leaderboard.models import Final, Verification
 from leaderboard.progress import Progress
-from seasons import audit, epochs, lifecycle, statements
+from seasons import audit, epochs, lifecycle
+from seasons.common import raw_sql
 from seasons.models import Season
 
 
@@ -20,13 +21,13 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     progress.step("Ranking every player")
     query, params = ranking.sql(season, "TABLE truth", tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
-    statements.results(statements.load("leaderboard", "create_final_rows").format(table=table, ranking=query), params)
-    expected = statements.rows(f"SELECT coalesce(max(position), 0) FROM {table}")[0][0]
+    raw_sql.results(raw_sql.load("leaderboard", "create_final_rows").format(table=table, ranking=query), params)
+    expected = raw_sql.rows(f"SELECT coalesce(max(position), 0) FROM {table}")[0][0]
     sha256, total = chunks.store(season, revision, progress.over("Storing the final", ranking.pages(table), expected))
     if previous:
         progress.step("Comparing with the revision before")
-        changes = statements.load("leaderboard", "record_final_changes")
-        statements.results(changes.format(old=rows.table(season.pk, previous.revision), new=table), params)
+        changes = raw_sql.load("leaderboard", "record_final_changes")
+        raw_sql.results(changes.format(old=rows.table(season.pk, previous.revision), new=table), params)
     final = Final.objects.create(
         season=season,
         revision=revision,
@@ -39,7 +40,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
         checks=verified.checks,
     )
     bounds = "FROM (%(season)s, %(revision)s) TO (%(season)s, %(revision)s + 1)"
-    statements.results(f"ALTER TABLE leaderboard_finalrow ATTACH PARTITION {table} FOR VALUES {bounds}", params)
+    raw_sql.results(f"ALTER TABLE leaderboard_finalrow ATTACH PARTITION {table} FOR VALUES {bounds}", params)
     facts: dict[str, Any] = {
         "revision": revision,
         "leaderboard_version": final.version,

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 
 from scores.intake import MAX_NAME
-from seasons import values
+from seasons.common import values
 
 SHORT_TOP = 25
 LONG_TOP = 100

@@ -11,7 +11,7 @@ from leaderboard.index.board import IndexBoard
 from leaderboard.index.reader import Reader, Scan
 from leaderboard.reads import Snapshot
 from scores.book import text_array
-from seasons import statements
+from seasons.common import raw_sql
 
 MOST_LISTED = 500
 KEPT_SECONDS = 10
@@ -25,8 +25,8 @@ def listed(snapshot: Snapshot) -> list[str]:
         if isinstance(snapshot.world, IndexBoard):
             found = list(islice(_in_index(snapshot.world.reader), MOST_LISTED))
         else:
-            sql = statements.load("leaderboard", "final_regions").format(table=final_table(snapshot))
-            found = [row[0] for row in statements.rows(sql, {"most": MOST_LISTED})]
+            sql = raw_sql.load("leaderboard", "final_regions").format(table=final_table(snapshot))
+            found = [row[0] for row in raw_sql.rows(sql, {"most": MOST_LISTED})]
         cache.set(key, found, KEPT_SECONDS)
     return found
 
@@ -37,7 +37,7 @@ def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str |
         region_of = snapshot.world.codec.region
         return {player.decode(): region_of(standing).decode() or None for player, standing in standings.items()}
     sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE player_id = ANY (%(ids)s::text[])"
-    return {row[0]: row[1] for row in statements.rows(sql, {"ids": text_array(player_ids)})}
+    return {row[0]: row[1] for row in raw_sql.rows(sql, {"ids": text_array(player_ids)})}
 
 
 def final_table(snapshot: Snapshot) -> str:

@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from leaderboard.index.board import Member
 from leaderboard.pages import regions
 from leaderboard.reads import Snapshot
-from seasons import statements
+from seasons.common import raw_sql
 
 MOST = 20
 
@@ -34,9 +34,9 @@ def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | Non
         names = {"table": regions.final_table(snapshot), "ranked": "true"}
     else:
         names = {"table": f"scores_standing_{snapshot.season.pk}", "ranked": "score IS NOT NULL AND NOT banned"}
-    sql = statements.load("leaderboard", "search_names").format_map(names)
+    sql = raw_sql.load("leaderboard", "search_names").format_map(names)
     try:
         with transaction.atomic():
-            return [row[0] for row in statements.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]
+            return [row[0] for row in raw_sql.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]
     except (OperationalError, InterfaceError):
         return None

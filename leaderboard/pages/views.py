@@ -20,7 +20,7 @@ from leaderboard.index.errors import IndexFailure
 from leaderboard.pages import content, related
 from leaderboard.pages.query import Query
 from seasons import catalog
-from seasons.errors import Invalid, NotFound, Unavailable
+from seasons.common.errors import Invalid, NotFound, Unavailable
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "

@@ -11,8 +11,8 @@ from unfold import widgets
 from leaderboard.uploads import storage
 from scores import importing
 from scores.files.options import Options
-from seasons import values
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 from seasons.models import Season, Series, State
 
 Choices = list[tuple[str, str]]

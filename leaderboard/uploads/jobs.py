@@ -16,7 +16,7 @@ from leaderboard.uploads.models import Upload
 from scores import importing
 from scores.files.options import Options
 from scores.files.report import Report
-from seasons.errors import Problem, Unavailable
+from seasons.common.errors import Problem, Unavailable
 
 log = logging.getLogger(__name__)
 

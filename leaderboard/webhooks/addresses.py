@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 import httpx
 from django.conf import settings
 
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 Address = IPv4Address | IPv6Address
 

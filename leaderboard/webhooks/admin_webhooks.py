@@ -18,7 +18,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 from leaderboard.models import Delivery, Webhook
 from leaderboard.webhooks import addresses, operating
 from seasons.audit import EVENT_KINDS
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 
 class WebhookForm(forms.ModelForm):  # type: ignore[type-arg]

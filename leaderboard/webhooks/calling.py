@@ -13,7 +13,7 @@ from django.conf import settings
 from django.utils.http import parse_http_date_safe
 
 from leaderboard.webhooks import addresses
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import standardwebhooks
 
 from leaderboard.models import Delivery
 from leaderboard.webhooks.calling import Message
-from seasons import values
+from seasons.common import values
 from seasons.models import Event
 
 

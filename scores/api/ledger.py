@@ -5,11 +5,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from scores import feed, past
-from seasons import epochs, values
+from seasons import epochs
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 
 
 class PastQuery(Struct):

@@ -6,11 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from scores import intake, profiles
-from seasons import values
 from seasons.api import bodies
 from seasons.api.base import Api
 from seasons.api.schema import operation
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 
 SENT = {"display_name": "Mia", "avatar_url": "https://cdn.example.com/mia.png", "region": "DE"}
 

@@ -8,11 +8,11 @@ from rest_framework.response import Response
 from scores import submission
 from scores.intake import ResultBody
 from scores.rules import Reply
-from seasons import values
 from seasons.api import bodies
 from seasons.api.base import Api
 from seasons.api.schema import describe, operation
-from seasons.errors import Problem
+from seasons.common import values
+from seasons.common.errors import Problem
 
 SENT = {"event_id": "match-8841", "player_id": "mia", "score": 1200, "region": "DE"}
 ANSWERED = {

@@ -11,8 +11,9 @@ from scores.files import clashes, staging
 from scores.files.report import Report
 from scores.files.spool import Staged
 from scores.rules import Result, Timing
-from seasons import catalog, series, statements
-from seasons.errors import Invalid, Problem
+from seasons import catalog, series
+from seasons.common import raw_sql
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Season, Series
 
 Known = dict[tuple[str, str], Result]
@@ -124,7 +125,7 @@ def _recorded(season_id: int, rows: list[Staged]) -> Known:
         return {}
     players = book.text_array(row.player_id for row in rows)
     params = {"players": players, "event_players": players, "events": book.text_array(row.event_id for row in rows)}
-    entries, late = statements.results(partitions.sql("known_events", season_id), params)
+    entries, late = raw_sql.results(partitions.sql("known_events", season_id), params)
     columns = ("player_id", "event_id", "score", "match_id", "finished_at", "time_sent", "sent_version")
     results = [Result(**dict(zip(columns, entry, strict=False))) for entry in entries]
     results += [msgspec.json.decode(sent, type=Result) for sent, _ in late]

@@ -4,8 +4,8 @@ import io
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from seasons import values
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")

@@ -15,7 +15,7 @@ from scores.files.options import Options
 from scores.files.report import MAX_UNCLEAR_LISTED, Progress, Report
 from scores.files.rows import Fault, shown
 from scores.files.spool import Spool, Staged
-from seasons import values
+from seasons.common import values
 from seasons.models import Season
 
 # How a file's rows were counted: by their derived ids, with look-alikes as repeats, or all as new.

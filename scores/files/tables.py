@@ -9,7 +9,7 @@ from scores.files.header import Header, trimmed
 from scores.files.lines import Line
 from scores.files.remarks import Remarks
 from scores.files.rows import Fault, Row, Unreadable, shown
-from scores.spreadsheet import unguard
+from seasons.common.spreadsheet import unguard
 
 # How other programs keep a spreadsheet from turning 007 into 7.
 TEXT_FORMULA = re.compile(r'="([^"]*)"')

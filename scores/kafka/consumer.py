@@ -14,8 +14,8 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 
 from scores.kafka import messages
-from seasons import values
-from seasons.errors import Invalid, Unavailable
+from seasons.common import values
+from seasons.common.errors import Invalid, Unavailable
 
 log = logging.getLogger(__name__)
 

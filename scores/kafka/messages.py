@@ -12,8 +12,8 @@ from scores import intake, refusals, submission
 from scores.ledger import Outcome
 from scores.models import Refusal
 from scores.rules import Result
-from seasons import values
-from seasons.errors import Gone, Invalid, NotFound, Problem
+from seasons.common import values
+from seasons.common.errors import Gone, Invalid, NotFound, Problem
 from seasons.models import Season
 
 MAX_BYTES = 65_536

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 DEFAULTS = {"client.id": "rankbook", "auto.offset.reset": "earliest", "auto.commit.interval.ms": 1000}
 # librdkafka commits only the offsets that were stored, and the consumer stores one only after the ledger's commit.

@@ -11,9 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSet
 
-from seasons import catalog, values
+from seasons import catalog
 from seasons.api import bodies, cursors
-from seasons.errors import Invalid, Problem
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 
 # For routes. Each takes more than is valid, so that a bad value gets a reply that names it.

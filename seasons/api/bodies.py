@@ -11,8 +11,8 @@ from itertools import accumulate
 from operator import indexOf
 from typing import Any, NamedTuple
 
-from seasons import values
-from seasons.errors import Invalid
+from seasons.common import values
+from seasons.common.errors import Invalid
 
 MAX_VALUES = 10_000  # A batch of profiles has 5,000.
 MAX_ITEM_VALUES = 2100  # A result's metadata, or a correction's event ids, make little over 1,000.

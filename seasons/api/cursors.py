@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from django.core import signing
 
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 
 def write(route: str, place: object) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
-from seasons import values
+from seasons.common import values
 from seasons.definitions import MAX_GRACE_SECONDS
 from seasons.models import Rules, Season, Series
 from seasons.tiers import Tier

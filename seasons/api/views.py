@@ -5,12 +5,13 @@ from msgspec import Meta
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from seasons import catalog, definitions, lifecycle, series, values
+from seasons import catalog, definitions, lifecycle, series
 from seasons.api import cursors, shapes
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
 from seasons.api.shapes import SeasonInfo, SeriesInfo, season_info, series_info
-from seasons.errors import NotFound
+from seasons.common import values
+from seasons.common.errors import NotFound
 from seasons.models import Season, Series
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from redis import Redis
 
 from leaderboard import publications
-from seasons import statements
+from seasons.common import raw_sql
 from tests.benchmarks import jobs, load, population
 from tests.benchmarks.population import Reference, player
 from tests.client import ok
@@ -24,7 +24,7 @@ class Case:
         report(f"rebuild {self.name}", **jobs.rebuild(service, self.season, self.players))
         self.bytes_per_player = (self.used_memory() - before) / self.players
         tables = "SELECT pg_total_relation_size('scores_entry_{0}'), pg_total_relation_size('scores_standing_{0}')"
-        ledger, standings = statements.rows(tables.format(self.season.pk))[0]
+        ledger, standings = raw_sql.rows(tables.format(self.season.pk))[0]
         report(
             f"size {self.name}",
             redis_bytes_per_player=self.bytes_per_player,

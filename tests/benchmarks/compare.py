@@ -8,7 +8,7 @@ import time
 from config.local import processes
 from config.local.ports import LOOPBACK, free_port
 from leaderboard import publications, publishing
-from seasons import statements
+from seasons.common import raw_sql
 from tests import nginx
 from tests.benchmarks import jobs, load, mixed
 from tests.benchmarks.case import Case
@@ -66,7 +66,7 @@ def run(service, options, report):
 def fill_sorted_set(case):
     """Gives its bytes per player."""
     before = case.used_memory()
-    for page in statements.pages(f"SELECT player_id, score FROM scores_standing_{case.season.pk}", size=1000):
+    for page in raw_sql.pages(f"SELECT player_id, score FROM scores_standing_{case.season.pk}", size=1000):
         case.redis.zadd(KEY, dict(page))
     # A hash table that is still growing counts twice; look-ups finish the move.
     for first in range(0, case.players, 1000):
@@ -165,15 +165,15 @@ def backlogs(case, report):
 def without_http(case, seconds, report):
     """One client, one rank at a time."""
     pick = random.Random(4)
-    statements.results(
+    raw_sql.results(
         f"CREATE TABLE plain AS SELECT player_id, score FROM scores_standing_{case.season.pk};"
         "CREATE UNIQUE INDEX ON plain (player_id); CREATE INDEX ON plain (score)"
     )
-    statements.results("VACUUM ANALYZE plain")
+    raw_sql.results("VACUUM ANALYZE plain")
     counting = "SELECT 1 + count(*) FROM plain WHERE score > (SELECT score FROM plain WHERE player_id = %(player)s)"
     ways = {
         "bare sorted set": lambda who: case.redis.zrevrank(KEY, who),
-        "SQL count": lambda who: statements.rows(counting, {"player": who}),
+        "SQL count": lambda who: raw_sql.rows(counting, {"player": who}),
     }
     for name, rank in ways.items():
         started, count = time.perf_counter(), 0

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from scores import partitions
 from scores.book import text_array
-from seasons import definitions, statements
+from seasons import definitions
+from seasons.common import raw_sql
 
 TOP_SCORE = 100_000
 SEED_EVENT = "seed"
@@ -50,11 +51,9 @@ def seed(name, players, *, heap=False):
     partitions.create(season.pk)
     for first in range(0, players, SLICE):
         params = {"first": first, "last": min(first + SLICE, players) - 1, "seed": first / players}
-        statements.results(
-            SEED.format(season=season.pk), {**params, "heap": heap, "top": TOP_SCORE, "event": SEED_EVENT}
-        )
+        raw_sql.results(SEED.format(season=season.pk), {**params, "heap": heap, "top": TOP_SCORE, "event": SEED_EVENT})
     for table in ("scores_entry", "scores_standing"):
-        statements.results(f"VACUUM ANALYZE {table}_{season.pk}")
+        raw_sql.results(f"VACUUM ANALYZE {table}_{season.pk}")
     return season
 
 
@@ -64,7 +63,7 @@ class Reference:
     def __init__(self, season):
         self.table = f"scores_entry_{season.pk}"
         counting = f"SELECT score, count(*) FROM {self.table} WHERE epoch = 1 GROUP BY score"
-        self.histogram = Counter(dict(statements.rows(counting)))
+        self.histogram = Counter(dict(raw_sql.rows(counting)))
         self.totals = {}
         self.version = 1
         self.checked = 0
@@ -83,7 +82,7 @@ class Reference:
     def _advance(self, version):
         assert version >= self.version
         sent = f"SELECT player_id, score FROM {self.table} WHERE epoch > {self.version} AND epoch <= {version}"
-        results, self.version = statements.rows(sent), version
+        results, self.version = raw_sql.rows(sent), version
         self._load([player_id for player_id, _ in results])
         for player_id, score in results:
             self.histogram[self.totals[player_id]] -= 1
@@ -93,4 +92,4 @@ class Reference:
     def _load(self, players):
         seeded = f"SELECT player_id, score FROM {self.table} WHERE event_id = %(event)s AND player_id = ANY (%(ids)s)"
         if missing := [player_id for player_id in players if player_id not in self.totals]:
-            self.totals.update(statements.rows(seeded, {"event": SEED_EVENT, "ids": text_array(missing)}))
+            self.totals.update(raw_sql.rows(seeded, {"event": SEED_EVENT, "ids": text_array(missing)}))

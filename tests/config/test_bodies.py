@@ -12,7 +12,7 @@ import pytest
 from django.http.multipartparser import MultiPartParser
 
 from scores import intake
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 from tests.client import Board, code, in_process, ok, unique
 from tests.factories import at
 

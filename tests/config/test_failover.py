@@ -11,7 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, OperationalError, close_old_connections,
 
 from config.local.ports import LOOPBACK
 from config.settings.addresses import database_settings
-from seasons import statements
+from seasons.common import raw_sql
 from tests import servers
 from tests.admin.desk import Desk
 from tests.client import code, ok
@@ -64,7 +64,7 @@ def copy_in():
 
 def in_a_transaction():
     with transaction.atomic():
-        statements.results("SELECT 1; DELETE FROM auth_group WHERE false; SELECT 2")
+        raw_sql.results("SELECT 1; DELETE FROM auth_group WHERE false; SELECT 2")
 
 
 @pytest.mark.parametrize("write", [copy_in, in_a_transaction])
@@ -76,9 +76,9 @@ def test_a_refused_write_is_an_outage_and_the_next_has_a_new_connection(replaced
 
 def test_a_connection_that_only_reads_leaves_a_read_only_server_too(replaced_afterwards, postgres_server):
     with read_only(postgres_server):
-        assert statements.rows("SHOW transaction_read_only") == [("on",)]
+        assert raw_sql.rows("SHOW transaction_read_only") == [("on",)]
     close_old_connections()
-    assert statements.rows("SHOW transaction_read_only") == [("off",)]
+    assert raw_sql.rows("SHOW transaction_read_only") == [("off",)]
 
 
 def test_a_command_says_that_the_server_is_read_only(replaced_afterwards, postgres_server):

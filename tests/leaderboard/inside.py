@@ -12,7 +12,7 @@ from django_redis import get_redis_connection
 
 from leaderboard import publications, publishing, stores, ticking
 from leaderboard.index import pointer
-from seasons import statements
+from seasons.common import raw_sql
 from seasons.models import AuditEvent, PendingEpoch
 from tests.client import code
 
@@ -109,7 +109,7 @@ class Inside:
         self.redis.zadd(live, {key[:-1] + bytes([key[-1] ^ 1]): 0})
 
     def sql(self, statement):
-        statements.results(statement.format(standings=f"scores_standing_{self.season.pk}"))
+        raw_sql.results(statement.format(standings=f"scores_standing_{self.season.pk}"))
 
     def publish_once(self):
         publishing.publish(self.season.pk)

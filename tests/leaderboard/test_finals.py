@@ -7,8 +7,8 @@ from django.db import IntegrityError
 
 from leaderboard import stores
 from leaderboard.finals import chunks
-from seasons import statements
 from seasons.api import cursors
+from seasons.common import raw_sql
 from tests.client import Board, code, ok
 from tests.factories import at
 
@@ -122,12 +122,12 @@ def amended(api):
 )
 def test_the_database_itself_refuses_to_rewrite_the_record(amended, table, column, statement):
     with pytest.raises(IntegrityError, match="permanent"):
-        statements.results(statement.format(table.format(amended.pk), column=column))
+        raw_sql.results(statement.format(table.format(amended.pk), column=column))
 
 
 def test_the_database_itself_refuses_to_reopen_a_season(amended):
     with pytest.raises(IntegrityError, match="permanent"):
-        statements.results(f"UPDATE seasons_season SET state = 'open' WHERE id = {amended.pk}")
+        raw_sql.results(f"UPDATE seasons_season SET state = 'open' WHERE id = {amended.pk}")
 
 
 def test_a_region_filters_the_standings_of_every_revision_in_bounded_pages(season, monkeypatch, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from leaderboard.index import keys
 from leaderboard.index.keys import Codec
-from seasons.values import EARLIEST, LATEST, MAX_INTEGER
+from seasons.common.values import EARLIEST, LATEST, MAX_INTEGER
 
 EDGES = [sign * (256**size + step) for sign in (1, -1) for size in range(7) for step in (-1, 0, 1)]
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from seasons.values import MAX_INTEGER
+from seasons.common.values import MAX_INTEGER
 from tests.client import code, ok, player_path
 from tests.factories import at
 

@@ -9,7 +9,7 @@ from django.db import connection
 
 from leaderboard import leases
 from leaderboard.progress import Progress
-from seasons import statements
+from seasons.common import raw_sql
 from tests.client import unique
 from tests.stack import wait_for
 
@@ -31,14 +31,14 @@ def test_a_lease_lapses_while_its_holder_hangs_in_a_statement_and_comes_back_aft
     def hang():
         with leases.lease(name, seconds=SECONDS) as held:
             taken.set()
-            statements.rows("SELECT pg_advisory_lock(77, 77)")
+            raw_sql.rows("SELECT pg_advisory_lock(77, 77)")
             while not done.wait(0.1):
-                statements.rows("SELECT 1")
+                raw_sql.rows("SELECT 1")
         connection.close()
         return held
 
     taken, done = threading.Event(), threading.Event()
-    statements.rows("SELECT pg_advisory_lock(77, 77)")
+    raw_sql.rows("SELECT pg_advisory_lock(77, 77)")
     with ThreadPoolExecutor(1) as pool:
         holder = pool.submit(hang)
         try:
@@ -46,7 +46,7 @@ def test_a_lease_lapses_while_its_holder_hangs_in_a_statement_and_comes_back_aft
                 taken.wait()
                 wait_for(lambda: is_free(name), seconds=15)
             finally:
-                statements.rows("SELECT pg_advisory_unlock(77, 77)")
+                raw_sql.rows("SELECT pg_advisory_unlock(77, 77)")
             wait_for(lambda: not is_free(name))
         finally:
             done.set()
@@ -57,7 +57,7 @@ def test_a_lease_lapses_while_its_holder_hangs_in_a_statement_and_comes_back_aft
 @pytest.mark.parametrize("progress", ["statement", "step"])
 def test_a_holder_that_makes_progress_keeps_its_lease(name, season, progress):
     job = Progress(season.row, "close")
-    advance = {"statement": lambda: statements.rows("SELECT 1"), "step": lambda: job.step("Counting")}[progress]
+    advance = {"statement": lambda: raw_sql.rows("SELECT 1"), "step": lambda: job.step("Counting")}[progress]
     with leases.lease(name, seconds=3), ThreadPoolExecutor(1) as other:
         until = time.monotonic() + 4.2
         while time.monotonic() < until:

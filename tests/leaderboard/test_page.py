@@ -195,7 +195,7 @@ def test_a_series_id_shows_its_current_season_and_links_to_the_public_earlier_on
 def test_a_live_page_runs_no_sql_once_warm(season, visit):
     season.send("A", 1, region="DE")
     season.publish()
-    with mock.patch("seasons.lookaside.TRUSTED_SECONDS", 3600):
+    with mock.patch("seasons.common.row_cache.TRUSTED_SECONDS", 3600):
         visit(season)
         with CaptureQueriesContext(connection) as queries:
             assert visit(season).players == ["A"]

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from config import tasks
 from config.http import reply_cache
 from leaderboard import reads
-from seasons import lookaside
+from seasons.common import row_cache
 from tests.client import code, ok
 from tests.reference import unranked
 
@@ -86,7 +86,7 @@ def test_a_remembered_pointer_is_read_again_before_a_version_is_refused(season, 
 
 
 def test_reads_run_no_sql_once_warm(season, monkeypatch):
-    monkeypatch.setattr(lookaside, "TRUSTED_SECONDS", 3600)  # Beat would renew the copies meanwhile.
+    monkeypatch.setattr(row_cache, "TRUSTED_SECONDS", 3600)  # Beat would renew the copies meanwhile.
     season.fill({"mia": 2, "zed": 1})
     tasks.refresh_caches()
     with CaptureQueriesContext(connection) as captured:

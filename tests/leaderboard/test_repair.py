@@ -12,8 +12,8 @@ from leaderboard.finals import closing
 from leaderboard.index import writer
 from leaderboard.models import Publication, Verification
 from scores import stream
-from seasons import statements
-from seasons.errors import Problem
+from seasons.common import raw_sql
+from seasons.common.errors import Problem
 from tests.client import ok
 from tests.leaderboard.inside import SCORES, Inside, before, ranks_of
 
@@ -142,12 +142,12 @@ def test_the_standings_table_is_rebuilt_from_the_ledger(season, index):
     season.correct("set_region", "p04", region="DE")
     season.publish()
     rows = f"SELECT * FROM scores_standing_{index.season.pk} ORDER BY player_id"
-    whole = statements.rows(rows)
+    whole = raw_sql.rows(rows)
     index.sql("TRUNCATE {standings}")
 
     assert "passed every check" in command("rebuild_index", season)
 
-    assert statements.rows(rows) == whole
+    assert raw_sql.rows(rows) == whole
     assert "standings.repaired" in index.audited()
 
 

@@ -9,8 +9,8 @@ from leaderboard import applying, leases, publishing, sweeping, ticking
 from leaderboard.finals import closing, rows
 from leaderboard.index import writer
 from scores import stream
-from seasons import statements
-from seasons.errors import Problem
+from seasons.common import raw_sql
+from seasons.common.errors import Problem
 from tests.client import code
 from tests.leaderboard.inside import SCORES, Inside, dying_at, ranks_of
 from tests.stack import wait_for
@@ -101,7 +101,7 @@ def test_a_final_season_keeps_no_key_and_gets_no_new_index(season, index):
 
 def test_rows_of_an_old_revision_that_a_dead_worker_left_are_dropped(season, index):
     def kept():
-        return statements.rows("SELECT to_regclass(%(name)s)", {"name": rows.table(index.season.pk, 1)})[0][0]
+        return raw_sql.rows("SELECT to_regclass(%(name)s)", {"name": rows.table(index.season.pk, 1)})[0][0]
 
     season.close()
     season.correct("ban", "p29")

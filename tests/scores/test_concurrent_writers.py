@@ -11,7 +11,8 @@ from django.db import connection
 from leaderboard import publishing
 from scores.book import Book
 from scores.models import Entry
-from seasons import locks, statements
+from seasons import locks
+from seasons.common import raw_sql
 from tests.client import ok
 from tests.factories import ResultFactory, at
 from tests.reference import Reference
@@ -34,11 +35,11 @@ def threads():
 
 def deadlocks():
     sql = "SELECT pg_stat_clear_snapshot(); SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()"
-    return statements.rows(sql)[0][0]
+    return raw_sql.rows(sql)[0][0]
 
 
 def sealer_waits():
-    return statements.rows("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")[0][0]
+    return raw_sql.rows("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")[0][0]
 
 
 def test_each_version_holds_exactly_the_results_acknowledged_for_it(make_season, settings):

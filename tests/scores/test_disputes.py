@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from scores import approvals, disputes, requests
 from scores.models import Approval, Correction, Dispute
-from seasons.errors import Problem
+from seasons.common.errors import Problem
 from seasons.models import AuditEvent
 
 

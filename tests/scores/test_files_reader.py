@@ -7,7 +7,7 @@ import pytest
 from scores.files.options import Options
 from scores.files.reader import Reader
 from scores.files.rows import Fault, Row
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 CLEAN = [{"player_id": "007", "score": 1200}, {"player_id": "Zoë", "score": -3}]
 NOON = datetime(2026, 1, 13, 12, tzinfo=UTC)

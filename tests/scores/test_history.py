@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from scores import activity, past
-from seasons import statements
+from seasons.common import raw_sql
 from tests.client import code, ok, player_path
 
 PLACE = ("score", "rank", "position", "achieved_at", "total_players", "top_percent")
@@ -72,7 +72,7 @@ def test_a_past_rank_refuses_what_it_cannot_answer(season):
 
 def test_a_past_rank_that_takes_too_long_is_stopped(season, settings, monkeypatch):
     season.fill({"mia": 1})
-    settings.RANKBOOK_PAST_RANK_SECONDS, load = 0.05, statements.load
+    settings.RANKBOOK_PAST_RANK_SECONDS, load = 0.05, raw_sql.load
     monkeypatch.setattr(
         past.statements, "load", lambda *name: "SELECT pg_sleep(30)" if name[1] == "past_rank" else load(*name)
     )

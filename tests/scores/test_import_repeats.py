@@ -10,7 +10,8 @@ from scores import importing, intake, profiles, submission
 from scores.files import repeats
 from scores.files.options import Options
 from scores.models import Entry, LateResult, Profile
-from seasons import series, values
+from seasons import series
+from seasons.common import values
 from tests.client import unique
 from tests.scores import test_import_scores
 from tests.scores.test_import_scores import ago, change, standings

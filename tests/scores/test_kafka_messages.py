@@ -8,7 +8,7 @@ from django.utils import timezone
 from scores.kafka import messages, options
 from scores.models import Entry, LateResult, Refusal
 from seasons import series
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 from seasons.models import Season
 from tests.client import unique
 from tests.leaderboard.test_uploads import logged_in

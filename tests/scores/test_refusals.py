@@ -9,7 +9,7 @@ from django.utils import timezone
 from scores import refusals
 from scores.kafka import messages
 from scores.models import Refusal
-from seasons import statements
+from seasons.common import raw_sql
 from tests.client import code, ok, unique
 from tests.factories import at
 from tests.leaderboard.test_uploads import logged_in
@@ -105,4 +105,4 @@ def test_the_database_refuses_any_other_change_of_a_refusal(ended, statement):
     ended.apply("mia", 1)
     Refusal.objects.create(season=ended.row)
     with pytest.raises(IntegrityError, match="permanent"), transaction.atomic():
-        statements.results(f"{statement} season_id = {ended.row.pk}")
+        raw_sql.results(f"{statement} season_id = {ended.row.pk}")

@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from scores.models import Entry
-from seasons.values import MAX_INTEGER
+from seasons.common.values import MAX_INTEGER
 from tests.client import code, ok
 from tests.factories import ResultFactory, at
 

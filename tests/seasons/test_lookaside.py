@@ -14,15 +14,16 @@ from django_redis import get_redis_connection
 from config import tasks
 from config.access import keys
 from config.access.models import ApiKey
-from seasons import catalog, lookaside
-from seasons.lookaside import Lookaside
+from seasons import catalog
+from seasons.common import row_cache
+from seasons.common.row_cache import Lookaside
 from seasons.models import Season, Series
 from tests.client import unique
 
 
 @pytest.fixture
 def load(stores, monkeypatch):
-    monkeypatch.setattr(lookaside, "TRUSTED_SECONDS", 0)
+    monkeypatch.setattr(row_cache, "TRUSTED_SECONDS", 0)
     return mock.Mock(return_value="granted")
 
 
@@ -44,9 +45,9 @@ def test_a_key_that_another_process_revoked_does_not_come_back(load):
 
 
 def test_a_silent_cache_is_waited_for_once_and_not_by_every_request(load, monkeypatch):
-    monkeypatch.setattr(lookaside, "AVOIDED_SECONDS", 600)
+    monkeypatch.setattr(row_cache, "AVOIDED_SECONDS", 600)
     known = Lookaside(unique(), load)
-    with mock.patch.object(lookaside, "shared_cache") as shared_cache:
+    with mock.patch.object(row_cache, "shared_cache") as shared_cache:
         silent = shared_cache.return_value
         silent.get_many.side_effect = lambda _: time.sleep(0.5) or {}
         assert [known.get("key") for _ in range(3)] == ["granted"] * 3

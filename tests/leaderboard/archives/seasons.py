@@ -5,7 +5,7 @@ from io import StringIO
 from django.core.management import call_command
 from django.db import connection
 
-from seasons import statements
+from seasons.common import raw_sql
 from tests.client import ok
 
 AWKWARD = ["mia", "007", "=SUM(A1)", "\\N", "\\.", 'back\\slash,"quoted"', "玩家", "NULL"]
@@ -42,12 +42,12 @@ def in_thread(*arguments):
 
 def waiting_on(kind):
     """The server processes that wait for a lock of that kind."""
-    return statements.rows("SELECT pid FROM pg_locks WHERE NOT granted AND locktype = %(kind)s", {"kind": kind})
+    return raw_sql.rows("SELECT pid FROM pg_locks WHERE NOT granted AND locktype = %(kind)s", {"kind": kind})
 
 
 def ledger(board):
     """Every column of every entry and standing."""
-    return statements.results(
+    return raw_sql.results(
         "SELECT e::text FROM scores_entry e WHERE season_id = %(season)s ORDER BY id;"
         "SELECT s::text FROM scores_standing s WHERE season_id = %(season)s AND epoch > 0 ORDER BY player_id",
         {"season": board.row.pk},
@@ -56,7 +56,7 @@ def ledger(board):
 
 def tables(board):
     names = [f"scores_entry_{board.row.pk}", f"scores_standing_{board.row.pk}"]
-    return statements.rows("SELECT relname FROM pg_class WHERE relname = ANY (%(names)s)", {"names": names})
+    return raw_sql.rows("SELECT relname FROM pg_class WHERE relname = ANY (%(names)s)", {"names": names})
 
 
 def finals(board):

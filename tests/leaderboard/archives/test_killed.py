@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from config.local import processes
-from seasons import statements
+from seasons.common import raw_sql
 from tests.client import code, ok
 from tests.leaderboard.archives.seasons import finals, ledger, run, tables, waiting_on
 from tests.stack import clean_environment, wait_for
@@ -49,7 +49,7 @@ def killed_at(start, postgres_server):
                 assert process.poll() is None
                 yield
             # The server would otherwise finish the statement for the client that it has lost.
-            statements.rows("SELECT pg_terminate_backend(%(pid)s, 60000)", {"pid": waiting[0][0]})
+            raw_sql.rows("SELECT pg_terminate_backend(%(pid)s, 60000)", {"pid": waiting[0][0]})
 
     return halted
 

@@ -14,8 +14,8 @@ from leaderboard.archives import archiving, files
 from leaderboard.archives.manifest import Refused
 from leaderboard.archives.tables import ENTRIES, copy_out
 from scores import corrections, feed
-from seasons import statements
-from seasons.errors import Gone
+from seasons.common import raw_sql
+from seasons.common.errors import Gone
 from seasons.models import AuditEvent
 from tests.client import code, ok
 from tests.leaderboard.archives.seasons import finals, in_thread, ledger, run, tables, waiting_on
@@ -110,7 +110,7 @@ def test_a_season_that_nobody_played_goes_and_comes_back(season, folder):
 def test_the_servers_date_style_and_time_zone_do_not_reach_the_files(final):
     season = final.row
     with transaction.atomic():
-        statements.results("SET LOCAL DateStyle = 'SQL, DMY'; SET LOCAL TimeZone = 'Asia/Kolkata'")
+        raw_sql.results("SET LOCAL DateStyle = 'SQL, DMY'; SET LOCAL TimeZone = 'Asia/Kolkata'")
         with copy_out(season, ENTRIES, ["recorded_at"]) as blocks:
             assert re.match(rb"\d{4}-\d\d-\d\d [\d:.]+\+00\n", b"".join(blocks))
 

@@ -5,7 +5,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 
 from leaderboard.webhooks import addresses
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 NOT_PUBLIC = """
     0.0.0.0 127.0.0.1 127.9.9.9 10.1.2.3 172.16.0.1 192.168.1.1 100.64.0.1 169.254.169.254 192.0.0.192 168.63.129.16

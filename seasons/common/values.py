@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta
 
-from seasons.errors import Invalid
+from seasons.common.errors import Invalid
 
 MAX_INTEGER = 2**53 - 1
 MAX_ID_BYTES = 128
