@@ -11,7 +11,7 @@ from leaderboard.index import builder, writer
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.writer import Tally
 from leaderboard.leases import lease
-from scores import stream
+from scores.ledger import epoch_reader
 from seasons import epochs
 from seasons.models import Season
 
@@ -26,7 +26,7 @@ def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread
     store, version = stores.for_writes(), base.version + 1
     parts = min(MAX_PARTS, entries // settings.RANKBOOK_PART_ENTRIES)
     if parts < 2:
-        tally = writer.apply(store, base, stream.net_changes(season, version, small=entries <= stream.PAGE))
+        tally = writer.apply(store, base, epoch_reader.net_changes(season, version, small=entries <= epoch_reader.PAGE))
     elif (gathered := _gather(season, base, parts, spread)) is None:
         return None
     else:
@@ -59,7 +59,7 @@ def apply_part(season: Season, base: Manifest, part: int, parts: int, *, wait: f
     with lease(name, wait=wait) as held:
         tally: Tally | None = cache.get(name)
         if tally is None and held:
-            changes = stream.net_changes(season, base.version + 1, part=part, parts=parts)
+            changes = epoch_reader.net_changes(season, base.version + 1, part=part, parts=parts)
             tally = writer.apply(stores.for_writes(), base, changes)
             cache.set(name, tally, TALLY_SECONDS)
         return tally

@@ -15,7 +15,7 @@ from leaderboard.leases import lease
 from leaderboard.models import Publication, Verification
 from leaderboard.progress import Progress, tracking
 from leaderboard.verify import Check
-from scores import truth
+from scores.ledger import recompute
 from seasons import audit
 from seasons.common.errors import Problem
 from seasons.models import Season, State
@@ -60,7 +60,7 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
         if isinstance(taken, Check) and verify.expired(manifest, newest()):
             raise Overtaken
         progress.step("Recomputing every standing from the ledger")
-        with truth.table(season, row.version):
+        with recompute.table(season, row.version):
             kept = verify.standings(season, row.version)
             indexed = verify.index(season, manifest, taken, progress, newest)
             result = _record(season, purpose, row, [kept, *indexed])

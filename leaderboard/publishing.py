@@ -12,7 +12,7 @@ from leaderboard.index.errors import Lost
 from leaderboard.index.manifest import Manifest
 from leaderboard.leases import lease
 from leaderboard.models import Publication
-from scores import stream
+from scores.ledger import epoch_reader
 from seasons import audit, epochs
 from seasons.models import Season, State
 
@@ -84,7 +84,7 @@ def newest_publishable(season: Season) -> int:
 def _catch_up(season: Season, row: Publication, base: Manifest, spread: applying.Spread | None, *, quick: bool) -> None:
     target, asked_at = newest_publishable(season), time.time()
     if target <= row.version:
-        if stream.newest_epoch(season) <= row.version:
+        if epoch_reader.newest_epoch(season) <= row.version:
             stores.for_writes().one(pointer.move(season.uid, publications.pointer_to(row, asked_at)))
         elif season.high_water is None and target == row.version:
             # Only with nothing left unpublished: while the publisher is behind, one epoch grows instead.
@@ -101,7 +101,9 @@ def _catch_up(season: Season, row: Publication, base: Manifest, spread: applying
 
 def _next_version(season: Season, base: Manifest, spread: applying.Spread | None, *, quick: bool) -> Manifest | None:
     too_many = max(settings.RANKBOOK_REBUILD_ENTRIES, base.players)
-    entries = stream.epoch_size(season, base.version + 1, limit=min(too_many, SMALL_ENTRIES) if quick else too_many)
+    entries = epoch_reader.epoch_size(
+        season, base.version + 1, limit=min(too_many, SMALL_ENTRIES) if quick else too_many
+    )
     if quick and entries >= min(SMALL_ENTRIES, 2 * settings.RANKBOOK_PART_ENTRIES):
         raise NotQuick
     if entries == too_many:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from leaderboard.index.board import Member
 from leaderboard.reads import Snapshot
-from scores import history, profiles
+from scores.players import history, profiles
 from seasons import tiers
 
 

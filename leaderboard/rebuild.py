@@ -12,7 +12,7 @@ from leaderboard.models import Publication, Verification
 from leaderboard.progress import Progress, tracking
 from leaderboard.publishing import newest_publishable
 from leaderboard.verify import Check
-from scores import stream, truth
+from scores.ledger import epoch_reader, recompute
 from seasons import audit, epochs, lifecycle
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
@@ -47,7 +47,7 @@ def _until_sound(season: Season, actor: str, progress: Progress) -> Verification
     result = _attempt(season, actor, progress)
     if not result.checks[0]["passed"]:  # the standings
         progress.step("Mending the standings from the ledger")
-        truth.repair(Season.objects.get(pk=season.pk), actor=actor)
+        recompute.repair(Season.objects.get(pk=season.pk), actor=actor)
         result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
     if result.checks[-1]["name"] == "shadow_reads" and not result.passed:  # The old index is now discarded.
         result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
@@ -71,7 +71,7 @@ def _make_room(season: Season) -> Verification:
 def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
     version = _seal(season)
     progress.step("Recomputing every standing from the ledger")
-    with truth.table(season, version):
+    with recompute.table(season, version):
         checks = [verify.standings(season, version)]
         if not checks[0].passed:
             return verify.record(season, "rebuild", version, checks)
@@ -89,7 +89,7 @@ def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
 
 def _seal(season: Season) -> int:
     """The version to build: everything accepted so far."""
-    if stream.newest_epoch(season) > newest_publishable(season):
+    if epoch_reader.newest_epoch(season) > newest_publishable(season):
         if season.high_water is None:
             epochs.seal(season, expected=season.open_epoch)
         else:
@@ -105,8 +105,8 @@ def _build(season: Season, version: int, progress: Progress) -> Manifest:
     blank = replace(blank, version=version, sealed_at=epochs.sealed_at(season, version).timestamp())
     Publication.objects.filter(season=season).update(building=blank.namespace)
     sweeping.sweep(season)  # An abandoned attempt may be holding the memory that this one needs.
-    world = progress.over("Building the world board", stream.board_at(season, version, regional=False), players)
-    regions = progress.over("Building the regions", stream.board_at(season, version, regional=True), regional)
+    world = progress.over("Building the world board", epoch_reader.board_at(season, version, regional=False), players)
+    regions = progress.over("Building the regions", epoch_reader.board_at(season, version, regional=True), regional)
     boards = _while_ours(season, blank, world), _while_ours(season, blank, regions if regional else ())
     return builder.build(stores.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT)
 
@@ -155,5 +155,5 @@ def _catch_up(season: Season, new: Manifest) -> tuple[Manifest, Publication]:
         row = _row_building(season, new)
         if new.version >= row.version:
             return new, row
-        entries = stream.epoch_size(season, new.version + 1, limit=stream.PAGE + 1)
+        entries = epoch_reader.epoch_size(season, new.version + 1, limit=epoch_reader.PAGE + 1)
         new = applying.next_version(season, new, entries=entries) or new

@@ -10,11 +10,10 @@ from typing import cast
 import redis
 from redis import exceptions
 
-from scores import importing
-from scores.files import staging
-from scores.files.options import Options
-from scores.files.report import Progress, Report
-from scores.files.rows import Fault, Row, shown
+from scores.imports import importer, staging
+from scores.imports.options import Options
+from scores.imports.report import Progress, Report
+from scores.imports.rows import Fault, Row, shown
 from seasons import catalog
 from seasons.common import values
 from seasons.common.errors import Invalid, Unavailable
@@ -39,7 +38,7 @@ def import_sorted_set(
     # A second result can only improve a best. In a sum it would count the player twice, and under `latest` a return
     # to an earlier score would pass for a repeat. There a member has one id, so that a changed score is refused.
     follows_changes = catalog.resolve(season_id).policy == "best"
-    moment = importing.default_time(options)
+    moment = importer.default_time(options)
     finished_at = values.rfc3339(moment) if moment else None
 
     def rows() -> Iterator[Row | Fault]:
@@ -53,7 +52,7 @@ def import_sorted_set(
                 yield Row(0, {"event_id": f"zset-{content}", "player_id": player_id, "score": whole})
 
     source = f"sorted set {key}"
-    return importing.import_rows(season_id, rows(), options, source=source, actor=actor, progress=progress)
+    return importer.import_rows(season_id, rows(), options, source=source, actor=actor, progress=progress)
 
 
 def _player_id(member: bytes) -> str:

@@ -15,7 +15,8 @@ from leaderboard import auditing, leases, publishing, rebuild, stores, sweeping,
 from leaderboard.finals import closing
 from leaderboard.index import heartbeat
 from leaderboard.index.errors import IndexFailure, Unreachable
-from scores import refusals, regions
+from scores.ledger import refusals
+from scores.players import regions
 from seasons import audit as trail
 from seasons import lifecycle
 from seasons.common.errors import Problem

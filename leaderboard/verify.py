@@ -1,4 +1,4 @@
-"""The one verifier. Each function runs inside `scores.truth.table` and compares something with the ledger."""
+"""The one verifier. Each function runs inside `scores.ledger.recompute.table` and compares something with the ledger."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -18,7 +18,7 @@ from leaderboard.index.reader import Reader, Scan
 from leaderboard.index.writer import Delta
 from leaderboard.models import Verification
 from leaderboard.progress import Progress
-from scores import stream, truth
+from scores.ledger import epoch_reader, recompute
 from seasons.models import Season
 
 TOP = 100
@@ -58,7 +58,7 @@ def none_wrong(name: str, wrong: Sequence[str], checked: str) -> Check:
 
 def standings(season: Season, version: int) -> Check:
     count, example = 0, ""
-    for players in truth.damaged(season, version):
+    for players in recompute.damaged(season, version):
         count, example = count + len(players), players[0]
     return Check("standings", not count, f"{count:,} wrong, such as {example!r}" if count else "all follow the ledger")
 
@@ -156,7 +156,7 @@ def index(
     if isinstance(taken, Check):
         return [taken]
     expected = Expected(manifest, {member.player_id for member in taken.top + taken.spread})
-    pages = stream.ranked("TABLE truth", stream.board_order(season))
+    pages = epoch_reader.ranked("TABLE truth", epoch_reader.board_order(season))
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
     shards = list(zip(manifest.buckets + manifest.directory, expected.buckets + expected.directory, strict=True))

@@ -10,8 +10,9 @@ from config.access.roles import OPERATE
 from config.admin.forms import ReasonForm
 from config.admin.pages import actor, page, show
 from config.admin.queues import queue
-from scores import approvals, profiles
+from scores.corrections import approvals
 from scores.models import Approval, Correction
+from scores.players import profiles
 from seasons.common.errors import Problem
 
 

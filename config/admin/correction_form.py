@@ -7,9 +7,9 @@ from django import forms
 from django.http import QueryDict
 
 from config.admin.forms import Form, TimeField, evidence, lines, reason
-from scores import pasted, requests
+from scores.corrections import parsing, player_lists
+from scores.corrections.parsing import Request
 from scores.models import Dispute
-from scores.requests import Request
 from seasons.common import values
 from seasons.models import Season
 
@@ -48,19 +48,19 @@ class CorrectionForm(Form):
             self.fields["players"].disabled, self.fields["players"].help_text = True, ""
             self.fields["players"].widget.attrs["rows"] = 1
 
-    def batch(self, *, actor: str, now: datetime) -> tuple[list[Request], pasted.Plan]:
+    def batch(self, *, actor: str, now: datetime) -> tuple[list[Request], player_lists.Plan]:
         data, kind = self.cleaned_data, self.cleaned_data["kind"]
-        needed, optional = requests.FIELDS[kind]
+        needed, optional = parsing.FIELDS[kind]
         shared = {name: data[name] for name in needed | optional if data.get(name) not in (None, "")}
-        plan = pasted.plan(
+        plan = player_lists.plan(
             self.season,
             kind,
             data["players"],
-            results=pasted.lines(data["results"]),
+            results=player_lists.lines(data["results"]),
             all_results=data["all_results"],
             allow_unknown=data["allow_unknown"] or bool(self.dispute),
             allow_needless=bool(self.dispute or shared.get("whole_series")),
         )
         shared |= {"kind": kind, "reason": data["reason"], "evidence": data["evidence"]}
         items = [{**shared, "player_id": player, **own} for player, own in plan.chosen.items()]
-        return [requests.correction(item, actor=actor, now=now) for item in items], plan
+        return [parsing.correction(item, actor=actor, now=now) for item in items], plan

@@ -16,9 +16,11 @@ from config.admin.correction_form import CorrectionForm
 from config.admin.pages import actor, number, page, show
 from config.admin.players import origin
 from config.templatetags.desk import player_url
-from scores import approvals, book, corrections, disputes, profiles
+from scores.corrections import approvals, batches, disputes
+from scores.corrections.parsing import Request
+from scores.ledger import writer
 from scores.models import Dispute
-from scores.requests import Request
+from scores.players import profiles
 from seasons.common.errors import Invalid
 from seasons.models import Season
 
@@ -46,10 +48,10 @@ def _salt(request: HttpRequest, season: Season) -> str:
 
 @page(OPERATE)
 def correct(request: HttpRequest, season: Season) -> HttpResponse:
-    book.check_not_archived(season.archived_at)
+    writer.check_not_archived(season.archived_at)
     dispute, now = _dispute(request, season), timezone.now()
     form = CorrectionForm.of(request, season=season, dispute=dispute, initial=_suggested(request, dispute))
-    shared = {"season": season, "dispute": dispute, "form": form, "needs_approval": corrections.needs_approval(season)}
+    shared = {"season": season, "dispute": dispute, "form": form, "needs_approval": batches.needs_approval(season)}
     if "back" not in request.POST and form.is_valid():
         with form.showing_refusals():
             if "confirm" in request.POST:

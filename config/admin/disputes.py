@@ -12,8 +12,9 @@ from config.admin.forms import OnceForm, ReasonForm, evidence, lines, reason
 from config.admin.pages import actor, page, show
 from config.admin.players import origin
 from config.admin.queues import queue
-from scores import disputes, history, pasted, profiles, requests
+from scores.corrections import disputes, parsing, player_lists
 from scores.models import Approval, Correction, Dispute, Entry
+from scores.players import history, profiles
 from seasons.models import Season
 
 
@@ -27,7 +28,7 @@ class DisputeForm(OnceForm):
 
 
 class NoteForm(OnceForm):
-    text = lines("Add a note", requests.MAX_EVIDENCE)
+    text = lines("Add a note", parsing.MAX_EVIDENCE)
 
 
 @page()
@@ -41,7 +42,7 @@ def new(request: HttpRequest, season: Season) -> HttpResponse:
     form = DisputeForm.of(request, initial=suggested)
     if form.is_valid():
         with form.showing_refusals():
-            fields = {**form.cleaned_data, "event_ids": pasted.lines(form.cleaned_data["event_ids"])}
+            fields = {**form.cleaned_data, "event_ids": player_lists.lines(form.cleaned_data["event_ids"])}
             opened = disputes.open_dispute(season, **fields, actor=actor(request), now=timezone.now())
             return redirect("desk:dispute", opened.pk)
     words = {"intro": "Nothing changes until an operator upholds it.", "button": "Open the dispute"}

@@ -12,8 +12,8 @@ from config.admin.forms import Form
 from config.admin.pages import PAGE_SIZE, Page, actor, number, page, show
 from leaderboard.finals import chunks, revisions
 from leaderboard.models import Final
-from scores import profiles
 from scores.models import Correction
+from scores.players import profiles
 from seasons.common import values
 from seasons.models import Season
 

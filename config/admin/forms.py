@@ -10,7 +10,7 @@ from django import forms
 from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 
-from scores import requests
+from scores.corrections import parsing
 from seasons.common import values
 from seasons.common.errors import Problem
 from seasons.models import Season
@@ -70,13 +70,11 @@ def lines(label: str, limit: int | None, *, rows: int = 3, **options: Any) -> fo
 
 
 def reason(**options: Any) -> forms.CharField:
-    return lines("Reason", requests.MAX_REASON, rows=2, **options)
+    return lines("Reason", parsing.MAX_REASON, rows=2, **options)
 
 
 def evidence() -> forms.CharField:
-    return lines(
-        "Evidence", requests.MAX_EVIDENCE, required=False, help_text="Replays, tickets or logs, one to a line."
-    )
+    return lines("Evidence", parsing.MAX_EVIDENCE, required=False, help_text="Replays, tickets or logs, one to a line.")
 
 
 def season_choice(everything: str = "Every season") -> "forms.ModelChoiceField[Season]":

@@ -14,9 +14,9 @@ from config.admin import waiting
 from config.admin.forms import OnceForm, reason
 from config.admin.pages import actor, page, show
 from config.admin.queues import queue
-from scores import approvals, held
+from scores.corrections import approvals, held_results
+from scores.corrections.parsing import Grounds, Request
 from scores.models import Approval, LateResult
-from scores.requests import Grounds, Request
 from seasons.models import Season
 
 State = LateResult.State
@@ -55,8 +55,8 @@ def _decide(login: str, *, chosen: list[LateResult], decision: str, reason: str,
     batches: dict[Season, list[Request]] = defaultdict(list)
     for late in chosen:
         if decision == "reject":
-            held.reject(late.season, late.pk, reason=reason, **by)
+            held_results.reject(late.season, late.pk, reason=reason, **by)
         else:
             grounds = Grounds(correction_id=f"{token}-{late.pk}", reason=reason)
-            batches[late.season].append(held.acceptance(late, grounds, actor=login))
+            batches[late.season].append(held_results.acceptance(late, grounds, actor=login))
     return [asked for season, batch in batches.items() if (asked := approvals.submit(season, batch, **by))]

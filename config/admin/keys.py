@@ -12,7 +12,7 @@ from config.access.models import SCOPES, ApiKey
 from config.access.roles import ADMINISTER, OPERATE
 from config.admin.forms import Form
 from config.admin.pages import actor, newest_first, page, show
-from scores import corrections
+from scores.corrections import batches
 from seasons.common.errors import Invalid
 
 
@@ -34,7 +34,7 @@ def new(request: HttpRequest) -> HttpResponse:
     form = KeyForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
-            powerful = "operate" in form.cleaned_data["scopes"] and corrections.second_approver()
+            powerful = "operate" in form.cleaned_data["scopes"] and batches.second_approver()
             if powerful and not request.user.has_perm(ADMINISTER):
                 raise Invalid("scopes: an operate key names its own approver, so only an administrator may make one.")
             row, key = keys.create_unless_named(**form.cleaned_data, actor=actor(request))

@@ -18,7 +18,7 @@ from config.admin.pages import actor, page, show
 from config.admin.season import legal
 from leaderboard import publications, tasks
 from leaderboard.index.errors import IndexFailure
-from scores import corrections
+from scores.corrections import batches
 from seasons import audit, lifecycle
 from seasons.common.errors import Problem
 from seasons.models import Season
@@ -48,7 +48,7 @@ def _confirm(request: HttpRequest, season: Season, name: str, title: str, act: C
             form=form,
             disputes=waiting.tally(waiting.disputes().filter(season=season)),
             held=waiting.tally(waiting.held().filter(season=season)),
-            second_approver=corrections.second_approver(),
+            second_approver=batches.second_approver(),
         )
     return redirect("desk:season", season.slug)
 

@@ -19,8 +19,10 @@ from leaderboard.finals import revisions
 from leaderboard.index.board import Member
 from leaderboard.pages.content import top_percent
 from leaderboard.reads import Snapshot
-from scores import finding, history, past, profiles
+from scores.ledger import past_ranks
 from scores.models import Dispute
+from scores.players import history, profiles
+from scores.players import search as finding
 from seasons import epochs, tiers
 from seasons.api import cursors
 from seasons.common import values
@@ -121,7 +123,7 @@ def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
     answer: dict[str, Any] = {}
     if form.is_valid():
         with form.showing_refusals():
-            then = past.rank(season, named_player(request), epochs.version_at(season, form.cleaned_data["at"]))
+            then = past_ranks.rank(season, named_player(request), epochs.version_at(season, form.cleaned_data["at"]))
             answer = {"then": then}
             if then.rank and then.score is not None:
                 final = revisions.newest(season)

@@ -12,8 +12,9 @@ from leaderboard import progress, questions
 from leaderboard.index.board import Member
 from leaderboard.models import Publication
 from leaderboard.reads import Snapshot
-from scores import activity, profiles
+from scores.ledger import activity
 from scores.models import Correction
+from scores.players import profiles
 from seasons import lifecycle, tiers
 from seasons.models import Season, State
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from leaderboard import reads
 from leaderboard.index.errors import IndexFailure
 from leaderboard.reads import Snapshot
-from scores import activity
+from scores.ledger import activity
 from seasons.common.errors import Problem
 from seasons.models import Season, State
 

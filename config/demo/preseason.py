@@ -8,7 +8,7 @@ from django.utils import timezone
 from config.demo import players
 from config.demo.seasons import ACTOR, LIVE, TIERS, send
 from leaderboard.finals import revisions
-from scores import approvals, disputes
+from scores.corrections import approvals, disputes
 from scores.models import Dispute
 from seasons import definitions, lifecycle
 from seasons.models import Season

@@ -13,8 +13,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 from config.demo import players, preseason, welcome
 from config.demo.seasons import ACTOR, LIVE, TIERS, WEEKLY, send
 from leaderboard import reads
-from scores import intake, profiles
+from scores import validation
 from scores.models import StandingRow
+from scores.players import profiles
 from seasons import catalog, definitions, series
 from seasons.common import values
 from seasons.common.errors import Unavailable
@@ -64,7 +65,7 @@ def _loaded(season: Season, count: int) -> int:
 
 
 def _enrol(batch: Sequence[players.Player]) -> None:
-    profiles.upsert([intake.profile({"player_id": p.id, "display_name": p.name}) for p in batch])
+    profiles.upsert([validation.profile({"player_id": p.id, "display_name": p.name}) for p in batch])
     send(LIVE, [{"event_id": "placement", "player_id": p.id, "score": p.skill, "region": p.region} for p in batch])
 
 

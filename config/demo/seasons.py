@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from scores import submission
+from scores.ledger import submission
 from seasons.common.errors import Problem
 
 ACTOR = "demo"

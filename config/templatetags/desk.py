@@ -14,7 +14,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
 from django.utils.timesince import timesince
 
-from scores.profiles import Card
+from scores.players.profiles import Card
 from seasons.models import Season
 
 register = template.Library()

@@ -16,7 +16,7 @@ from leaderboard.api import shapes
 from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, PlayerIds
 from leaderboard.index.board import Member
 from leaderboard.reads import Snapshot
-from scores.profiles import Card
+from scores.players.profiles import Card
 from seasons import catalog
 from seasons.api import bodies, cursors
 from seasons.api.base import PublicApi

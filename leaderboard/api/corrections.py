@@ -9,8 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from leaderboard.finals import revisions
-from scores import corrections, history, requests
+from scores.corrections import batches, parsing
 from scores.models import Correction
+from scores.players import history
 from seasons.api import bodies, cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
@@ -31,12 +32,12 @@ SENT = {
 
 
 class CorrectionBatch(values.Body):
-    corrections: Annotated[list[requests.CorrectionBody], Meta(min_length=1, max_length=values.MAX_BATCH)]
+    batches: Annotated[list[parsing.CorrectionBody], Meta(min_length=1, max_length=values.MAX_BATCH)]
     dry_run: bool = False
 
 
 class _Envelope(values.Body):
-    corrections: list[Any]
+    batches: list[Any]
     dry_run: bool = False
 
 
@@ -67,7 +68,7 @@ class CorrectionInfo(Struct, kw_only=True):
 
 class CorrectionList(Struct):
     dry_run: bool
-    corrections: list[CorrectionInfo]
+    batches: list[CorrectionInfo]
 
 
 class RevisionPlace(Struct):
@@ -113,14 +114,14 @@ class Corrections(Api):
         "create_correction",
         "Correct a player's standing",
         {200: CorrectionInfo, 201: CorrectionInfo},
-        body=requests.CorrectionBody,
+        body=parsing.CorrectionBody,
         sent=SENT,
     )
     def create(self, request: Request, **path: Any) -> Response:
         """200 for a repeat. On a final season an amended revision follows."""
         season, now = self.season, timezone.now()
-        asked = requests.correction(self.payload(), actor=self.actor, now=now)
-        (done,) = corrections.apply(season, [asked], actor=self.actor, now=now)
+        asked = parsing.correction(self.payload(), actor=self.actor, now=now)
+        (done,) = batches.apply(season, [asked], actor=self.actor, now=now)
         return Response(_info(season, *done), status=200 if done.duplicate else 201)
 
     @operation(
@@ -133,8 +134,8 @@ class Corrections(Api):
     def batch_apply(self, request: Request, **path: Any) -> Response:
         """They share one version and one revision. A dry run gives the same reply and stores nothing."""
         season, body, now = self.season, self.body(_Envelope), timezone.now()
-        asked = corrections.parse(body.corrections, actor=self.actor, now=now)
-        applied = corrections.apply(season, asked, actor=self.actor, now=now, dry_run=body.dry_run)
+        asked = batches.parse(body.corrections, actor=self.actor, now=now)
+        applied = batches.apply(season, asked, actor=self.actor, now=now, dry_run=body.dry_run)
         return Response(CorrectionList(body.dry_run, [_info(season, *done) for done in applied]))
 
     @operation("get_correction", "A correction, and the version and revision that show it", {200: CorrectionInfo})

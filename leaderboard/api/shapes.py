@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from leaderboard import questions
 from leaderboard.index import board
-from scores.profiles import Card
+from scores.players.profiles import Card
 from seasons.common import values
 
 Profile = Annotated[

@@ -11,7 +11,7 @@ from leaderboard.archives import files, manifest, restoring, tables, turns
 from leaderboard.archives.manifest import Manifest, Part, Refused
 from leaderboard.finals import revisions
 from leaderboard.models import Archive, Final
-from scores import partitions, stream
+from scores.ledger import epoch_reader, partitions
 from seasons import lifecycle, locks
 from seasons.models import Season, State
 
@@ -40,7 +40,7 @@ def _settled_final(season: Season) -> Final:
     if season.state != State.FINAL:
         raise Refused(f"Season {season} is {season.state}. Only a final season can be archived.")
     final = revisions.get(season, None)
-    if stream.newest_epoch(season) > final.version:
+    if epoch_reader.newest_epoch(season) > final.version:
         raise Refused(f"Season {season} has a correction that no revision shows yet. Run this again after that.")
     return final
 
@@ -97,7 +97,7 @@ def _check_whole(season: Season, folder: Path, written: Manifest) -> None:
 
 
 def _check_unchanged(season: Season, written: Manifest) -> None:
-    newest = max(stream.newest_epoch(season), revisions.get(season, None).version)
+    newest = max(epoch_reader.newest_epoch(season), revisions.get(season, None).version)
     if newest > written.leaderboard_version:
         raise Refused(f"Season {season} was corrected meanwhile, so nothing was dropped. Run this again.")
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from leaderboard.archives import files, manifest, tables, turns
 from leaderboard.archives.manifest import Manifest, Refused
 from leaderboard.models import Archive
-from scores import partitions
+from scores.ledger import partitions
 from seasons import lifecycle
 from seasons.models import Season
 

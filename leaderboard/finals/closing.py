@@ -9,7 +9,7 @@ from leaderboard import auditing, leases, publications, publishing, sweeping, ve
 from leaderboard.finals import revisions, rows, storing
 from leaderboard.models import Final, Publication, Verification
 from leaderboard.progress import Progress, tracking
-from scores import stream, truth
+from scores.ledger import epoch_reader, recompute
 from seasons import audit, epochs, lifecycle
 from seasons.common import raw_sql
 from seasons.models import Season, State
@@ -36,13 +36,13 @@ def advance(season_id: int, *, now: datetime) -> None:
         if season.state == State.FINAL:
             _release_index(season)
             final = revisions.get(season, None)
-            if stream.newest_epoch(season) > final.version:
+            if epoch_reader.newest_epoch(season) > final.version:
                 final = _amend(season, final) or final
             rows.drop_superseded(season, final.revision)
 
 
 def _close(season: Season, now: datetime) -> None:
-    again = season.high_water is not None and stream.newest_epoch(season) > season.high_water
+    again = season.high_water is not None and epoch_reader.newest_epoch(season) > season.high_water
     season = lifecycle.fix_high_water(season, now=now, again=again)
     publishing.publish(season.pk, wait=PUBLISH_WAIT_SECONDS)
     row = publications.current(season)
@@ -79,10 +79,10 @@ def _amend(season: Season, previous: Final) -> Final | None:
     assert version
     with tracking(season, "amendment") as progress:
         progress.step("Recomputing every standing from the ledger")
-        with truth.table(season, version):
+        with recompute.table(season, version):
             verified = verify.record(season, "amendment", version, [verify.standings(season, version)])
             if verified.passed:
                 return _store(season, previous, verified, progress)
         progress.step("Mending the standings from the ledger")
-        truth.repair(Season.objects.get(pk=season.pk), actor=audit.SYSTEM)
+        recompute.repair(Season.objects.get(pk=season.pk), actor=audit.SYSTEM)
     return None

@@ -9,7 +9,7 @@ from leaderboard import verify
 from leaderboard.finals import chunks, csv_format, ranking, rows
 from leaderboard.progress import Progress
 from leaderboard.verify import Check
-from scores import truth
+from scores.ledger import recompute
 from seasons.common.raw_sql import Row
 from seasons.models import Season
 
@@ -28,7 +28,7 @@ def checks(season: Season, progress: Progress) -> list[Check]:
             served = _digest_of(ranking.pages(rows.table(season.pk, final.revision)))
             found.append(verify.equal(f"{name}_rows", served, final.sha256))
         if not season.archived_at:
-            with truth.table(season, final.version):
+            with recompute.table(season, final.version):
                 recomputed = _digest_of(ranking.ranked_pages(season, "TABLE truth", final.tiers))
                 found.append(verify.equal(f"{name}_ledger", recomputed, final.sha256))
                 if final is finals[-1]:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from leaderboard.finals import csv_format
-from scores import stream
+from scores.ledger import epoch_reader
 from seasons import tiers
 from seasons.common import raw_sql
 from seasons.common.raw_sql import Row
@@ -25,7 +25,7 @@ def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions
         params |= {f"name{n}": bound.name, f"rank{n}": bound.last_rank, f"score{n}": bound.score}
         score = "" if bound.score is None else f" AND score {'>=' if season.order == 'desc' else '<='} %(score{n})s"
         cases += f" WHEN rank <= %(rank{n})s{score} THEN %(name{n})s"
-    order = stream.board_order(season)
+    order = epoch_reader.board_order(season)
     ties = order if season.ties == "first_to_reach" else order.removesuffix(", player_id")
     tier = f"CASE{cases} END" if cases else "NULL::text"
     return raw_sql.load("leaderboard", "ranking").format(source=source, order=order, ties=ties, tier=tier), params

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from leaderboard.index.board import Member
 from leaderboard.models import Final
-from scores.book import text_array
+from scores.ledger.writer import text_array
 from seasons.common import raw_sql
 from seasons.models import Season
 

@@ -14,7 +14,7 @@ from seasons.models import Season
 
 @transaction.atomic
 def store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final:
-    """Inside `scores.truth.table`, for the version that has been verified."""
+    """Inside `scores.ledger.recompute.table`, for the version that has been verified."""
     revision = previous.revision + 1 if previous else 1
     tiers = previous.tiers if previous else season.tiers
     table = rows.table(season.pk, revision)

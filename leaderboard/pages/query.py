@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from django.http import QueryDict
 
-from scores.intake import MAX_NAME
+from scores.validation import MAX_NAME
 from seasons.common import values
 
 SHORT_TOP = 25

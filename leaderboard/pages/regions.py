@@ -10,7 +10,7 @@ from leaderboard.index import keys
 from leaderboard.index.board import IndexBoard
 from leaderboard.index.reader import Reader, Scan
 from leaderboard.reads import Snapshot
-from scores.book import text_array
+from scores.ledger.writer import text_array
 from seasons.common import raw_sql
 
 MOST_LISTED = 500

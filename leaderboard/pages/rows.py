@@ -9,7 +9,7 @@ from leaderboard.index.board import Member
 from leaderboard.pages import regions
 from leaderboard.pages.query import Query
 from leaderboard.reads import Snapshot
-from scores import profiles
+from scores.players import profiles
 from seasons import tiers
 
 HUES = 8  # as many as board.css has

@@ -12,7 +12,7 @@ from unfold.decorators import display
 from leaderboard.uploads import storage
 from leaderboard.uploads.forms import UploadForm
 from leaderboard.uploads.models import Upload
-from scores.files.options import Options
+from scores.imports.options import Options
 
 REFRESH_SECONDS = 2
 COLOURS = {"Running": "info", "Checked": "success", "Imported": "success", "Failed": "danger"}

@@ -9,8 +9,8 @@ from django.template.defaultfilters import filesizeformat
 from unfold import widgets
 
 from leaderboard.uploads import storage
-from scores import importing
-from scores.files.options import Options
+from scores.imports import importer
+from scores.imports.options import Options
 from seasons.common import values
 from seasons.common.errors import Invalid
 from seasons.models import Season, Series, State
@@ -98,6 +98,6 @@ class UploadForm(forms.Form):
         given = {field.name: value for field in fields(Options) if (value := self.cleaned_data.get(field.name))}
         try:
             self.options = Options(**given)
-            importing.default_time(self.options)
+            importer.default_time(self.options)
         except Invalid as problem:
             raise forms.ValidationError(problem.detail) from None

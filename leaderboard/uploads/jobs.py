@@ -13,9 +13,9 @@ from django.utils import timezone
 from leaderboard.leases import lease
 from leaderboard.uploads import storage
 from leaderboard.uploads.models import Upload
-from scores import importing
-from scores.files.options import Options
-from scores.files.report import Report
+from scores.imports import importer
+from scores.imports.options import Options
+from scores.imports.report import Report
 from seasons.common.errors import Problem, Unavailable
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ class Attempt:
         with tempfile.NamedTemporaryFile(prefix=prefix) as file:
             if not storage.copy(upload, file):
                 raise Unavailable("upload_lost", "The uploaded file is no longer whole.")
-            return importing.import_file(
+            return importer.import_file(
                 upload.target,
                 Path(file.name),
                 Options(**upload.options),

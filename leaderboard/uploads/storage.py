@@ -9,7 +9,7 @@ from django.core.files import File
 from django.db import transaction
 
 from leaderboard.uploads.models import Chunk, Upload
-from scores.files.options import Options
+from scores.imports.options import Options
 from seasons import audit, catalog
 from seasons.models import Season
 

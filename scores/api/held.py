@@ -6,9 +6,9 @@ from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from scores import held
+from scores.corrections import held_results
+from scores.corrections.parsing import Grounds
 from scores.models import LateResult
-from scores.requests import Grounds
 from scores.rules import Result
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
@@ -28,7 +28,7 @@ class HeldResult(msgspec.Struct):
 
 
 class HeldList(msgspec.Struct):
-    held: list[HeldResult]
+    held_results: list[HeldResult]
     next_cursor: str | None
 
 
@@ -59,11 +59,11 @@ class Held(Api):
     )
     def accept(self, request: Request, held_id: str, **path: Any) -> Response:
         """On a final season this needs `approved_by`, and an amended revision follows."""
-        late = held.accept(self.season, int(held_id), self.body(Grounds), actor=self.actor, now=timezone.now())
+        late = held_results.accept(self.season, int(held_id), self.body(Grounds), actor=self.actor, now=timezone.now())
         return Response(_shown(late))
 
     @operation("reject_held", "Turn a held result down", {200: HeldResult}, body=Grounds, sent={"reason": "Too late."})
     def reject(self, request: Request, held_id: str, **path: Any) -> Response:
         reason = self.body(Grounds).reason
-        late = held.reject(self.season, int(held_id), reason=reason, actor=self.actor, now=timezone.now())
+        late = held_results.reject(self.season, int(held_id), reason=reason, actor=self.actor, now=timezone.now())
         return Response(_shown(late))

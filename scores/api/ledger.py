@@ -4,7 +4,7 @@ from msgspec import Meta, Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from scores import feed, past
+from scores.ledger import change_feed, past_ranks
 from seasons import epochs
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
@@ -20,7 +20,7 @@ class PastQuery(Struct):
 
 
 class ChangePage(Struct):
-    changes: list[feed.Change]
+    changes: list[change_feed.Change]
     next_cursor: Annotated[str, Meta(description="Never null: keep it, and ask again later.")]
     has_more: bool
 
@@ -28,7 +28,9 @@ class ChangePage(Struct):
 class Ledger(Api):
     tag = "audit"
 
-    @operation("get_past_rank", "Any past rank, recomputed from the ledger", {200: past.PastRank}, query=PastQuery)
+    @operation(
+        "get_past_rank", "Any past rank, recomputed from the ledger", {200: past_ranks.PastRank}, query=PastQuery
+    )
     def past_rank(self, request: Request, **path: Any) -> Response:
         season, query = self.season, self.query(PastQuery)
         if query.at and query.version is not None:
@@ -36,11 +38,13 @@ class Ledger(Api):
         self.check_named_for(query.version)
         version = epochs.version_at(season, values.instant(query.at, "at")) if query.at else query.version
         region = values.optional_identifier(query.region, "region")
-        return Response(past.rank(season, self.player_id, season.sealed_epoch if version is None else version, region))
+        return Response(
+            past_ranks.rank(season, self.player_id, season.sealed_epoch if version is None else version, region)
+        )
 
     @operation("list_changes", "Every sealed entry, in order and without gaps", {200: ChangePage}, query=PageQuery)
     def changes(self, request: Request, **path: Any) -> Response:
         query, route = self.query(PageQuery), f"changes:{self.season.slug}"
-        mark = cursors.read(route, query.cursor, feed.Mark) if query.cursor else (0, 0)
-        changes, mark, more = feed.after(self.season, mark, limit=query.limit)
+        mark = cursors.read(route, query.cursor, change_feed.Mark) if query.cursor else (0, 0)
+        changes, mark, more = change_feed.after(self.season, mark, limit=query.limit)
         return Response(ChangePage(changes, cursors.write(route, mark), more))

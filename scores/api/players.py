@@ -5,7 +5,8 @@ from msgspec.structs import astuple
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from scores import intake, profiles
+from scores import validation
+from scores.players import profiles
 from seasons.api import bodies
 from seasons.api.base import Api
 from seasons.api.schema import operation
@@ -16,7 +17,7 @@ SENT = {"display_name": "Mia", "avatar_url": "https://cdn.example.com/mia.png", 
 
 
 class ProfileBatch(values.Body):
-    players: Annotated[list[intake.ProfileBody], Meta(max_length=values.MAX_BATCH)]
+    players: Annotated[list[validation.ProfileBody], Meta(max_length=values.MAX_BATCH)]
 
 
 class Player(Struct):
@@ -30,7 +31,7 @@ class PlayerList(Struct):
     players: list[Player]
 
 
-def _store(changes: list[intake.ProfileChange]) -> list[Player]:
+def _store(changes: list[validation.ProfileChange]) -> list[Player]:
     cards = profiles.upsert(changes)
     return [Player(change.player_id, *astuple(cards[change.player_id])) for change in changes]
 
@@ -40,10 +41,10 @@ class Players(Api):
     scope = "write"
     body_limits = {"batch_upsert": bodies.BATCH}
 
-    @operation("put_player", "Set a profile", {200: Player}, body=intake.ProfileFields, sent=SENT)
+    @operation("put_player", "Set a profile", {200: Player}, body=validation.ProfileFields, sent=SENT)
     def update(self, request: Request, **path: Any) -> Response:
         """A field that is left out stays as it is; null clears it."""
-        return Response(_store([intake.profile_change(self.player_id, self.body(intake.ProfileFields))])[0])
+        return Response(_store([validation.profile_change(self.player_id, self.body(validation.ProfileFields))])[0])
 
     @operation("erase_player", "Erase a profile", {204: None})
     def destroy(self, request: Request, **path: Any) -> Response:
@@ -62,7 +63,7 @@ class Players(Api):
         changes = []
         for number, item in enumerate(self.body(ProfileBatch).players):
             try:
-                changes.append(intake.profile_change(item.player_id, item))
+                changes.append(validation.profile_change(item.player_id, item))
             except Invalid as problem:
                 raise Invalid(f"players[{number}].{problem.detail}") from None
         return Response(PlayerList(_store(changes)))

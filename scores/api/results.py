@@ -5,9 +5,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from scores import submission
-from scores.intake import ResultBody
+from scores.ledger import submission
 from scores.rules import Reply
+from scores.validation import ResultBody
 from seasons.api import bodies
 from seasons.api.base import Api
 from seasons.api.schema import describe, operation

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scores import intake, refusals, submission
-from scores.ledger import Outcome
+from scores import validation
+from scores.ledger import refusals, submission
+from scores.ledger.decisions import Outcome
 from scores.models import Refusal
 from scores.rules import Result
 from seasons.common import values
@@ -84,7 +85,7 @@ def _season_id(fields: dict[str, object]) -> str:
 
 
 def _result(message: Message, fields: dict[str, object], now: datetime) -> Result:
-    result = intake.result({name: value for name, value in fields.items() if name != "season_id"}, now=now)
+    result = validation.result({name: value for name, value in fields.items() if name != "season_id"}, now=now)
     # Without a time of its own it counts from when it was sent, so that the consumer's lag decides no tie.
     finished_at = result.finished_at if result.time_sent else min(message.sent_at or now, now)
     return replace(result, finished_at=finished_at, source=message.source, message=message.text())

@@ -67,7 +67,7 @@ class StandingRow(models.Model):
 
 
 class Refusal(models.Model):
-    """A result that was turned away, and its repeats. It does not use up its event_id. See scores.refusals."""
+    """A result that was turned away, and its repeats. It does not use up its event_id. See scores.ledger.refusals."""
 
     season = models.ForeignKey(Season, models.PROTECT, null=True, db_constraint=False, db_index=False, related_name="+")
     at = models.DateTimeField(db_default=_clock())

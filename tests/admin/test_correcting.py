@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from scores import disputes
+from scores.corrections import disputes
 from scores.models import Approval, Correction, Dispute, LateResult
 from seasons.models import AuditEvent
 from tests.admin.desk import words

@@ -14,7 +14,7 @@ from redis import Redis
 
 from config.access import keys
 from leaderboard.models import Final
-from scores import disputes
+from scores.corrections import disputes
 from scores.models import Correction, Entry
 from seasons.models import AuditEvent, Season
 from tests import servers

@@ -4,8 +4,8 @@ from collections import Counter
 
 from django.utils import timezone
 
-from scores import partitions
-from scores.book import text_array
+from scores.ledger import partitions
+from scores.ledger.writer import text_array
 from seasons import definitions
 from seasons.common import raw_sql
 

@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 from django.http.multipartparser import MultiPartParser
 
-from scores import intake
+from scores import validation
 from seasons.common.errors import Invalid
 from tests.client import Board, code, in_process, ok, unique
 from tests.factories import at
@@ -167,9 +167,9 @@ def test_a_batch_that_is_not_json_is_refused_whole_even_beside_a_deep_item(board
 
 def test_large_metadata_from_a_file_or_a_topic_is_refused_without_walking_it():
     result = {**json.loads(GOOD), "finished_at": at(0), "metadata": {"a": [["x"] * 100] * 1000}}
-    with mock.patch.object(intake.values, "text") as visited, pytest.raises(Invalid, match="metadata"):
-        intake.result(result, now=intake.values.LATEST)
-    assert visited.call_count <= intake.MAX_METADATA_BYTES
+    with mock.patch.object(validation.values, "text") as visited, pytest.raises(Invalid, match="metadata"):
+        validation.result(result, now=validation.values.LATEST)
+    assert visited.call_count <= validation.MAX_METADATA_BYTES
 
 
 def test_a_visitor_cannot_have_the_admin_read_a_large_form(stores):

@@ -163,7 +163,7 @@ class Game:
 def test_every_read_at_every_kept_version_equals_the_reference(make_season, settings, monkeypatch, seed, rules):
     settings.RANKBOOK_BUCKET_LIMIT = 4
     monkeypatch.setattr("leaderboard.finals.chunks.LINES", 6)
-    monkeypatch.setattr("scores.stream.PAGE", 16)
+    monkeypatch.setattr("scores.ledger.epoch_reader.PAGE", 16)
     game = Game(make_season(**rules, min_score=-50, tiers=TIERS), rules, seed)
     board = game.board
     versions = [board.publish()]

@@ -7,7 +7,7 @@ import redis
 from django.core.management import CommandError, call_command
 
 from leaderboard import sorted_sets
-from scores.files.options import Options
+from scores.imports.options import Options
 from seasons.models import AuditEvent
 from tests import servers
 from tests.scores.test_import_scores import standings

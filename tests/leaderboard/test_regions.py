@@ -4,8 +4,8 @@ from collections import defaultdict
 from unittest import mock
 
 from leaderboard.index.store import Store
-from scores import regions
 from scores.models import Profile
+from scores.players import regions
 from tests.client import ok, player_path, unique
 from tests.reference import Reference
 

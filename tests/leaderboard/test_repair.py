@@ -11,7 +11,7 @@ from leaderboard import auditing, leases, rebuild, stores
 from leaderboard.finals import closing
 from leaderboard.index import writer
 from leaderboard.models import Publication, Verification
-from scores import stream
+from scores.ledger import epoch_reader
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 from tests.client import ok
@@ -249,7 +249,7 @@ def test_a_rebuild_that_is_overtaken_by_another_stops_at_its_next_page(season, i
     def another():
         Publication.objects.filter(pk=index.season.pk).update(building="another")
 
-    monkeypatch.setattr(stream, "PAGE", 10)
+    monkeypatch.setattr(epoch_reader, "PAGE", 10)
     with before("leaderboard.index.builder.build", another), pytest.raises(rebuild.Superseded):
         season.rebuild()
     assert index.namespaces() == {index.row.namespace}

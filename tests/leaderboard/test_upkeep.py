@@ -8,7 +8,7 @@ from django.utils import timezone
 from leaderboard import applying, leases, publishing, sweeping, ticking
 from leaderboard.finals import closing, rows
 from leaderboard.index import writer
-from scores import stream
+from scores.ledger import epoch_reader
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 from tests.client import code
@@ -116,7 +116,7 @@ def test_rows_of_an_old_revision_that_a_dead_worker_left_are_dropped(season, ind
 
 
 def test_a_backlog_is_applied_a_page_at_a_time(season, index, monkeypatch):
-    monkeypatch.setattr(stream, "PAGE", 50)
+    monkeypatch.setattr(epoch_reader, "PAGE", 50)
     backlog = {f"n{n}": n for n in range(400)}
     season.send_batch([{"player_id": player, "score": score} for player, score in backlog.items()])
 
@@ -153,7 +153,7 @@ def test_parts_applied_before_a_restore_do_not_count_for_another_epoch_of_that_n
 
     with (
         mock.patch("seasons.epochs.sealed_at", return_value=timezone.now()),
-        mock.patch.object(stream, "net_changes", return_value=[[("p02", 2, 0, None, 99, 0, None)]]),
+        mock.patch.object(epoch_reader, "net_changes", return_value=[[("p02", 2, 0, None, 99, 0, None)]]),
     ):
         index.publish_once()
 

@@ -8,7 +8,7 @@ from django.test import Client
 from config.access import logins
 from leaderboard.uploads import jobs, storage
 from leaderboard.uploads.models import Chunk, Upload
-from scores import submission
+from scores.ledger import submission
 from scores.models import Entry
 from seasons.models import AuditEvent
 from tests.browser import PASSWORD

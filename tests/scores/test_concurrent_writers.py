@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 
 from leaderboard import publishing
-from scores.book import Book
+from scores.ledger.writer import Book
 from scores.models import Entry
 from seasons import locks
 from seasons.common import raw_sql

@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from scores import approvals, corrections, held
+from scores.corrections import approvals, batches, held_results
+from scores.corrections.parsing import Grounds
 from scores.models import LateResult, SeriesBan
-from scores.requests import Grounds
 from seasons import series
 from seasons.models import AuditEvent, Event
 from tests.client import Board, code, ok, unique
@@ -186,8 +186,8 @@ def test_a_bulk_correction_takes_as_many_statements_for_thirty_players_as_for_tw
 
     def ban(count):
         items = [{"kind": "ban", "player_id": unique(), "whole_series": True, "reason": "Bots."} for _ in range(count)]
-        batch = corrections.parse(items, actor="test", now=now)
-        return statements_of(lambda: corrections.apply(period, batch, actor="test", now=now))
+        batch = batches.parse(items, actor="test", now=now)
+        return statements_of(lambda: batches.apply(period, batch, actor="test", now=now))
 
     ban(1)  # This makes the periods' tables.
     assert ban(2) == ban(30)
@@ -200,7 +200,7 @@ def test_accepting_thirty_held_results_takes_as_many_statements_as_two(make_seas
     board = make_season(late_policy="review", ends_at=at(0))
     board.send_batch([{"player_id": f"p{n}", "score": n} for n in range(32)])
     row = board.row
-    batch = [held.acceptance(late, Grounds(), actor="ann") for late in LateResult.objects.filter(season=row)]
+    batch = [held_results.acceptance(late, Grounds(), actor="ann") for late in LateResult.objects.filter(season=row)]
 
     def accept(part):
         return statements_of(lambda: approvals.submit(row, part, actor="ann", now=timezone.now()))

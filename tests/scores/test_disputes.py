@@ -4,7 +4,7 @@ import pytest
 from django.db import IntegrityError, connection
 from django.utils import timezone
 
-from scores import approvals, disputes, requests
+from scores.corrections import approvals, disputes, parsing
 from scores.models import Approval, Correction, Dispute
 from seasons.common.errors import Problem
 from seasons.models import AuditEvent
@@ -100,7 +100,7 @@ def test_a_team_of_one_needs_no_approval(season, dispute, settings):
 
 def test_a_login_cannot_name_its_own_approver(season, dispute):
     season.close()
-    asked = requests.correction({"kind": "ban", "player_id": "fair", "reason": "?", "approved_by": "x"}, **by("o"))
+    asked = parsing.correction({"kind": "ban", "player_id": "fair", "reason": "?", "approved_by": "x"}, **by("o"))
     assert approvals.submit(season.row, [asked], **by("o")).state == "waiting"
 
 

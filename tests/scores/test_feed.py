@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from scores import feed, submission
+from scores.ledger import change_feed, submission
 from scores.models import Entry
 from seasons import epochs
 from seasons.api import cursors
@@ -138,7 +138,7 @@ def test_a_cursor_that_this_feed_did_not_give_is_refused(season, make_season):
 def test_a_cursor_from_a_past_that_a_backup_has_undone_is_refused_instead_of_skipping_changes(season):
     season.fill({"mia": 1})
     route = f"changes:{season.id}"
-    epoch, entry, seal = cursors.read(route, Follower(season).catch_up().cursor, feed.Mark)
+    epoch, entry, seal = cursors.read(route, Follower(season).catch_up().cursor, change_feed.Mark)
     for undone in ((epoch + 1, entry, seal), (epoch, entry, seal - 1)):
         assert code(season.audit("changes", cursor=cursors.write(route, undone))) == (410, "cursor_expired")
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from scores.files.options import Options
-from scores.files.reader import Reader
-from scores.files.rows import Fault, Row
+from scores.imports.options import Options
+from scores.imports.reader import Reader
+from scores.imports.rows import Fault, Row
 from seasons.common.errors import Invalid
 
 CLEAN = [{"player_id": "007", "score": 1200}, {"player_id": "Zoë", "score": -3}]

@@ -2,21 +2,21 @@ import random
 import tracemalloc
 from datetime import UTC, datetime
 
-from scores.files import spool, staging
-from scores.files.rows import Row
+from scores.imports import external_sort, staging
+from scores.imports.rows import Row
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def results(rows):
-    with spool.Spool() as staged:
+    with external_sort.Spool() as staged:
         for line, values in enumerate(rows, 1):
             staged.add(staging.stage(Row(line, values), None, NOW))
         yield from staging.in_line_order(staging.numbered(staged))
 
 
 def test_derived_ids_are_distinct_and_the_same_in_any_order_of_rows(monkeypatch):
-    monkeypatch.setattr(spool, "RUN", 130)
+    monkeypatch.setattr(external_sort, "RUN", 130)
     dice = random.Random(1)
     rows = [{"player_id": dice.choice("abc"), "score": dice.randrange(4)} for _ in range(1000)]
     first = list(results(rows))
@@ -33,8 +33,8 @@ def test_a_derived_id_keeps_its_released_form():
 
 
 def test_memory_does_not_follow_the_number_of_rows_even_of_one_player(monkeypatch):
-    monkeypatch.setattr(spool, "RUN", 1000)
-    monkeypatch.setattr(spool, "BLOCK", 5)
+    monkeypatch.setattr(external_sort, "RUN", 1000)
+    monkeypatch.setattr(external_sort, "BLOCK", 5)
 
     def peak(count):
         tracemalloc.start()

@@ -6,10 +6,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from scores import importing, intake, profiles, submission
-from scores.files import repeats
-from scores.files.options import Options
+from scores import validation
+from scores.imports import importer, repeats
+from scores.imports.options import Options
+from scores.ledger import submission
 from scores.models import Entry, LateResult, Profile
+from scores.players import profiles
 from seasons import series
 from seasons.common import values
 from tests.client import unique
@@ -189,14 +191,14 @@ def killed_after_one_batch(board, path, monkeypatch, **options):
         patch.setattr(values, "MAX_BATCH", 1)
         patch.setattr(submission, "submit", dying)
         with pytest.raises(Killed):
-            importing.import_file(board.id, path, Options(**options), actor="test", progress=lambda *_: None)
+            importer.import_file(board.id, path, Options(**options), actor="test", progress=lambda *_: None)
 
 
 @pytest.mark.parametrize("options", [{}, {"new_results": True}])
 def test_a_killed_import_needs_nothing_and_ends_with_its_names(cup, run, tmp_path, monkeypatch, options):
     one, two = sorted([unique(), unique()])
     run(cup.id, OTHERS)
-    profiles.upsert([intake.ProfileChange(one, {"display_name": "Old"})])
+    profiles.upsert([validation.ProfileChange(one, {"display_name": "Old"})])
     content = f"player_id,score,display_name\n{one},1,One\n{two},2,Two\n"
     (tmp_path / "killed.csv").write_text(content)
     killed_after_one_batch(cup, tmp_path / "killed.csv", monkeypatch, **options)
@@ -208,8 +210,8 @@ def test_a_repeated_import_does_not_bring_back_a_name_that_was_changed_or_erased
     renamed, cleared, erased, nameless = players = [unique() for _ in range(4)]
     content = "player_id,score,display_name\n" + "".join(f"{player},1,First\n" for player in players)
     run(cup.id, content.removesuffix("First\n") + "\n")
-    profiles.upsert([intake.ProfileChange(renamed, {"display_name": "Second"})])
-    profiles.upsert([intake.ProfileChange(cleared, {"display_name": None})])
+    profiles.upsert([validation.ProfileChange(renamed, {"display_name": "Second"})])
+    profiles.upsert([validation.ProfileChange(cleared, {"display_name": None})])
     profiles.erase(erased, actor="test")
     assert "0 new, 4 already" in run(cup.id, content)[1]
     names = dict(Profile.objects.filter(pk__in=players).values_list("pk", "display_name"))

@@ -10,8 +10,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from scores import importing
-from scores.files.options import Options
+from scores.imports import importer
+from scores.imports.options import Options
 from scores.models import Entry, LateResult, Profile, StandingRow
 from seasons import catalog, series
 from seasons.models import AuditEvent, Season
@@ -151,7 +151,7 @@ def test_rows_refused_after_the_check_are_reported(make_season, tmp_path):
         if phase == "checking":
             change(board, max_score=10)
 
-    report = importing.import_file(board.id, path, Options(), actor="test", progress=lower_the_limit)
+    report = importer.import_file(board.id, path, Options(), actor="test", progress=lower_the_limit)
     assert (report.ok, report.written, report.accepted, report.faults[0].line) == (False, True, 1, 3)
     assert standings(board.id) == {"a": 1}
 

@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta
 
-from scores import submission
+from scores.ledger import submission
 from tests.client import code, ok
 from tests.factories import ResultFactory, at, from_now
 

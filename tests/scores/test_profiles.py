@@ -7,8 +7,9 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from config.access import keys
-from scores import intake, profiles
+from scores import validation
 from scores.models import Profile
+from scores.players import profiles
 from seasons.models import AuditEvent
 from tests.client import Board, code, in_process, ok, player_path, unique
 
@@ -147,7 +148,7 @@ def test_a_slow_request_does_not_put_an_erased_name_back_in_the_cache(api, slow)
 def test_a_change_that_is_rolled_back_is_never_shown(stores):
     player = unique("p")
     with transaction.atomic():
-        profiles.upsert([intake.profile({"player_id": player, "display_name": "Mia"})])
+        profiles.upsert([validation.profile({"player_id": player, "display_name": "Mia"})])
         transaction.set_rollback(True)
     assert profiles.cards([player]) == {player: None}
 

@@ -6,8 +6,8 @@ from django.db import IntegrityError, connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from scores import refusals
 from scores.kafka import messages
+from scores.ledger import refusals
 from scores.models import Refusal
 from seasons.common import raw_sql
 from tests.client import code, ok, unique

@@ -9,7 +9,7 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from scores import ledger
+from scores.ledger import decisions
 from scores.models import Entry
 from seasons import lifecycle
 from seasons.models import AuditEvent, Season, Series
@@ -283,13 +283,13 @@ def test_a_forwarded_result_is_not_counted_again_in_the_period_of_its_time(make_
 
 def test_a_result_on_its_way_while_the_series_resumes_goes_to_the_new_period(make_series, clock):
     series, last = paused(make_series, clock, until="2024-03-01T10:00")
-    apply = ledger.apply
+    apply = decisions.apply
 
     def resume_first(*args, **kwargs):
         ok(series.change(active=True))
         return apply(*args, **kwargs)
 
-    with mock.patch.object(ledger, "apply", resume_first):
+    with mock.patch.object(decisions, "apply", resume_first):
         assert ok(series.play("A", 5, at="2024-03-01T10:01"))["outcome"] == "accepted"
     assert ok(last.audit("held"))["held"] == []
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from leaderboard import sorted_sets
-from scores.files.options import Options
+from scores.imports.options import Options
 from scores.management.commands.import_scores import ImportCommand
 
 

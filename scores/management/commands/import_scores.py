@@ -6,10 +6,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from scores import importing
-from scores.files import terminal
-from scores.files.options import DATE_ORDERS, DECIMAL_MARKS, Options
-from scores.files.report import Progress, Report
+from scores.imports import importer, terminal
+from scores.imports.options import DATE_ORDERS, DECIMAL_MARKS, Options
+from scores.imports.report import Progress, Report
 from seasons import commands
 
 
@@ -54,4 +53,4 @@ class Command(ImportCommand):
 
     def handle(self, *, season: str, file: Path, **flags: Any) -> None:
         options = Options(**{field.name: flags[field.name] for field in fields(Options)})
-        self.run(lambda progress: importing.import_file(season, file, options, actor=self.actor, progress=progress))
+        self.run(lambda progress: importer.import_file(season, file, options, actor=self.actor, progress=progress))

@@ -13,7 +13,8 @@ from django.utils import timezone
 from leaderboard.archives import archiving, files
 from leaderboard.archives.manifest import Refused
 from leaderboard.archives.tables import ENTRIES, copy_out
-from scores import corrections, feed
+from scores.corrections import batches
+from scores.ledger import change_feed
 from seasons.common import raw_sql
 from seasons.common.errors import Gone
 from seasons.models import AuditEvent
@@ -67,7 +68,7 @@ def test_an_archived_season_keeps_its_finals_and_refuses_what_needs_its_ledger(f
 @pytest.mark.parametrize(
     "read",
     [
-        lambda season: feed.after(season, (0, 0), limit=10),
+        lambda season: change_feed.after(season, (0, 0), limit=10),
     ],
     ids=["feed"],
 )
@@ -150,7 +151,7 @@ def test_an_archive_waits_for_a_correction_that_has_not_committed_yet(final, fol
     """The table has the rows that were exported, so only the check under the season's lock can notice."""
     ban, now = {"kind": "ban", "player_id": "zed", "reason": "A test.", "approved_by": "live-ops"}, timezone.now()
     with ThreadPoolExecutor(1) as pool, transaction.atomic():
-        corrections.apply(final.row, corrections.parse([ban], actor="tests", now=now), actor="tests", now=now)
+        batches.apply(final.row, batches.parse([ban], actor="tests", now=now), actor="tests", now=now)
         archived = pool.submit(in_thread, "archive_season", final.id, folder)
         wait_for(lambda: archived.done() or waiting_on("advisory"))
     with pytest.raises(CommandError, match="corrected meanwhile"):

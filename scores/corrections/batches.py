@@ -1,0 +1,160 @@
+"""Corrections: new ledger entries that mend a standing. The API, the admin and disputes all come through here."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from msgspec.structs import replace
+
+from scores.corrections import kinds, parsing
+from scores.corrections.parsing import Request
+from scores.ledger import writer
+from scores.ledger.writer import Book
+from scores.models import Correction, SeriesBan
+from seasons import audit, series
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem
+from seasons.locks import Terms
+from seasons.models import Season
+
+
+class Applied(NamedTuple):
+    correction: Correction
+    duplicate: bool
+
+
+class ApprovalNeeded(Invalid):
+    def __init__(self) -> None:
+        super().__init__("approved_by: the final is fixed, so somebody other than requested_by must approve.")
+
+
+def second_approver() -> bool:
+    return bool(settings.RANKBOOK_SECOND_APPROVER)
+
+
+def needs_approval(season: Season | Terms) -> bool:
+    """From the moment that the final's version is fixed, a correction amends what may have been paid on."""
+    return season.high_water is not None and second_approver()
+
+
+def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[Request]:
+    if not 0 < len(items) <= values.MAX_BATCH:
+        raise Invalid(f"corrections: send 1 to {values.MAX_BATCH:,}.")
+    parsed = []
+    for number, item in enumerate(items):
+        try:
+            parsed.append(parsing.correction(item, actor=actor, now=now))
+        except Invalid as problem:
+            raise Invalid(f"corrections[{number}]: {problem.detail}") from None
+    return parsed
+
+
+def apply(
+    season: Season, batch: Sequence[Request], *, actor: str, now: datetime, dry_run: bool = False
+) -> list[Applied]:
+    """All or none, in one epoch and so in one revision. A dry run gives the same answer and stores nothing."""
+    players = {request.player_id for request in batch}
+    wide = [request for request in batch if request.params.get("whole_series")]
+    if wide and not season.series_id:
+        raise Invalid("whole_series: this season is not part of a series.")
+
+    def work(locked: dict[int, Terms]) -> list[Applied]:
+        opened = {number: Book(terms, players) for number, terms in locked.items()}
+        applied = _correct(opened[season.pk], batch, actor, now)
+        fresh = [request for request, done in zip(batch, applied, strict=True) if not done.duplicate]
+        spreading = [request for request in fresh if request in wide]
+        everything = [done.correction for done in applied if not done.duplicate]
+        for number, book in opened.items():
+            if number != season.pk and book.terms.high_water is None:
+                everything += _spread(book, spreading, season, actor, now)
+        if not dry_run:
+            for book in opened.values():
+                book.write()
+            _store(everything)
+            _keep_for_later_seasons(season, spreading, actor)
+        return applied
+
+    if not wide:
+        return writer.transact([season.pk], players, work)
+    with transaction.atomic():
+        assert season.series_id
+        others = series.locked(season.series_id).seasons.filter(high_water=None).values_list("pk", flat=True)
+        return writer.transact({season.pk, *others}, players, work)
+
+
+def _correct(book: Book, batch: Sequence[Request], actor: str, now: datetime) -> list[Applied]:
+    stored = Correction.objects.filter(season_id=book.terms.id, correction_id__in=[r.correction_id for r in batch])
+    known = {correction.correction_id: correction for correction in stored}
+    run = kinds.Effects(book, batch, actor=actor, now=now)
+    applied = []
+    for request in batch:
+        if first := known.get(request.correction_id):
+            if (first.kind, first.player_id, first.params) != (request.kind, request.player_id, request.params):
+                detail = f"correction_id: {request.correction_id!r} names another correction. Use a new id."
+                raise Problem("correction_conflict", detail)
+            applied.append(Applied(first, duplicate=True))
+            continue
+        if needs_approval(book.terms) and request.approved_by.casefold() in ("", request.requested_by.casefold()):
+            raise ApprovalNeeded
+        old = book.standing(request.player_id)
+        run.apply(request)
+        known[request.correction_id] = Correction(
+            season_id=book.terms.id,
+            **{field: getattr(request, field) for field in request.__struct_fields__},
+            actor=actor,
+            created_at=now,
+            epoch=book.terms.open_epoch,
+            old_score=old.shown_score,
+            new_score=book.standing(request.player_id).shown_score,
+        )
+        applied.append(Applied(known[request.correction_id], duplicate=False))
+    return applied
+
+
+def _spread(book: Book, bans: Sequence[Request], origin: Season, actor: str, now: datetime) -> list[Correction]:
+    """The same bans in another live season of the series, under ids that name where they were made."""
+    copies = [replace(request, correction_id=f"{origin.slug}:{request.correction_id}") for request in bans]
+    return [done.correction for done in _correct(book, copies, actor, now) if not done.duplicate]
+
+
+def _keep_for_later_seasons(season: Season, bans: Sequence[Request], actor: str) -> None:
+    if not bans:
+        return
+    assert season.series_id
+    last = {request.player_id: request for request in bans}
+    SeriesBan.objects.filter(series_id=season.series_id, player_id__in=last).delete()
+    SeriesBan.objects.bulk_create(
+        SeriesBan(
+            series_id=season.series_id,
+            player_id=player,
+            details={**kinds.details(request, actor), "season_id": season.slug},
+        )
+        for player, request in last.items()
+        if request.kind == "ban"
+    )
+
+
+def _store(corrections: Sequence[Correction]) -> None:
+    Correction.objects.bulk_create(corrections)
+    seasons = Season.objects.in_bulk({correction.season_id for correction in corrections})
+    trail = audit.Batch()
+    for correction in corrections:
+        season = seasons[correction.season_id]
+        told = ("correction_id", "reason", "requested_by", "approved_by", "old_score", "new_score")
+        facts = {field: getattr(correction, field) for field in told}
+        player, kind = correction.player_id, correction.kind
+        trail.record(
+            f"correction.{kind}",
+            actor=correction.actor,
+            season=season,
+            player_id=player,
+            evidence=correction.evidence,
+            **facts,
+            **correction.params,
+        )
+        trail.announce(
+            "correction.applied", season, kind=kind, player_id=player, leaderboard_version=correction.epoch, **facts
+        )
+    trail.write()

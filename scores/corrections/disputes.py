@@ -1,0 +1,112 @@
+"""Disputes: support opens one, and an operator upholds it, which makes a correction, or rejects it.
+
+Where a function takes a `token`, a second call with the same one adds nothing.
+"""
+
+import uuid
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db import transaction
+
+from scores.corrections import approvals, parsing
+from scores.corrections.parsing import Request
+from scores.ledger import writer
+from scores.models import Approval, Dispute, DisputeNote, Entry
+from seasons import audit
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem
+from seasons.models import Season
+
+State = Dispute.State
+
+
+@transaction.atomic
+def open_dispute(
+    season: Season,
+    player_id: str,
+    *,
+    event_ids: Collection[str] = (),
+    reason: str,
+    evidence: str = "",
+    token: str = "",
+    actor: str,
+    now: datetime,
+) -> Dispute:
+    """On those results or, without `event_ids`, on the player, who need not have a result: it may be missing."""
+    player_id = values.player_id(player_id)
+    events = sorted({values.identifier(event, "event_ids") for event in event_ids})
+    if len(events) > values.MAX_BATCH:
+        raise Invalid(f"event_ids: at most {values.MAX_BATCH:,}.")
+    if events:
+        writer.check_not_archived(season.archived_at)
+        found = Entry.objects.filter(season=season, player_id=player_id, event_id__in=events)
+        if unknown := set(events) - set(found.values_list("event_id", flat=True)):
+            raise Invalid(f"event_ids: player {player_id!r} has no result {min(unknown)!r} in this season.")
+    told = {
+        "event_ids": events,
+        "reason": values.required_text(reason, "reason", parsing.MAX_REASON),
+        "evidence": values.text(evidence, "evidence", parsing.MAX_EVIDENCE),
+    }
+    fields = {**told, "season": season, "player_id": player_id, "opened_by": actor, "opened_at": now}
+    dispute, new = Dispute.objects.get_or_create(token=token or uuid.uuid4().hex, defaults=fields)
+    if new:
+        _record("dispute.opened", dispute, actor, **told)
+    return dispute
+
+
+@transaction.atomic
+def add_note(dispute: Dispute, text: str, *, token: str = "", actor: str, now: datetime) -> DisputeNote:
+    values.required_text(text, "text", parsing.MAX_EVIDENCE)
+    fields = {"dispute": dispute, "text": text, "author": actor, "at": now}
+    note, new = DisputeNote.objects.get_or_create(token=token or uuid.uuid4().hex, defaults=fields)
+    if new:
+        _record("dispute.noted", dispute, actor, text=text)
+    return note
+
+
+def remedy(dispute: Dispute, *, reason: str, actor: str) -> Request:
+    """The usual correction: revoke the results that it names or, if it names none, ban the player."""
+    kind, params = ("revoke", {"event_ids": dispute.event_ids}) if dispute.event_ids else ("ban", {})
+    grounds = parsing.Grounds(reason=reason, evidence=dispute.evidence)
+    return parsing.build(kind, dispute.player_id, params, grounds, actor=actor)
+
+
+@transaction.atomic
+def uphold(
+    dispute: Dispute, correction: Request | None = None, *, reason: str = "", actor: str, now: datetime
+) -> Approval | None:
+    """Make `correction`, or the usual one. If that needs an approval, the dispute stays open until it is given."""
+    correction = correction or remedy(dispute, reason=reason or dispute.reason, actor=actor)
+    if correction.player_id != dispute.player_id:
+        raise Invalid(f"player_id: this dispute is about {dispute.player_id!r}.")
+    dispute = Dispute.objects.select_for_update().get(pk=dispute.pk)
+    if dispute.correction_id == correction.correction_id:
+        return None
+    if asked := dispute.approvals.filter(token=correction.correction_id).first():
+        return asked
+    _check_undecided(dispute)
+    return approvals.submit(dispute.season, [correction], actor=actor, now=now, dispute=dispute)
+
+
+@transaction.atomic
+def reject(dispute: Dispute, *, reason: str, actor: str, now: datetime) -> Dispute:
+    values.required_text(reason, "reason", parsing.MAX_REASON)
+    dispute = Dispute.objects.select_for_update().get(pk=dispute.pk)
+    if dispute.state != State.REJECTED:
+        _check_undecided(dispute)
+        dispute.state, dispute.decision, dispute.decided_by, dispute.decided_at = State.REJECTED, reason, actor, now
+        dispute.save()
+        _record("dispute.rejected", dispute, actor, reason=reason)
+    return dispute
+
+
+def _check_undecided(dispute: Dispute) -> None:
+    if dispute.approvals.filter(state=Approval.State.WAITING).exists():
+        raise Problem("approval_waiting", "A correction for this dispute waits for approval. Decide on that first.")
+    if dispute.state != State.OPEN:
+        raise Problem("already_decided", f"This dispute was already {dispute.state} by {dispute.decided_by}.")
+
+
+def _record(action: str, dispute: Dispute, actor: str, **details: object) -> None:
+    audit.record(action, actor=actor, season=dispute.season, player_id=dispute.player_id, dispute=dispute.pk, **details)

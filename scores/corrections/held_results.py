@@ -1,0 +1,88 @@
+"""An operator's decision on a late result that was held."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from msgspec.structs import replace
+
+from scores.corrections import batches, parsing
+from scores.corrections.parsing import Grounds, Request
+from scores.models import LateResult
+from seasons import audit, series
+from seasons.common import values
+from seasons.common.errors import NotFound, Problem
+from seasons.models import Season
+
+State = LateResult.State
+
+
+def accept(season: Season, held_id: int, grounds: Grounds, *, actor: str, now: datetime) -> LateResult:
+    """Count it. This is a correction, so on a final season it needs approval and makes a revision."""
+    return apply(season, acceptance(find(season, held_id), grounds, actor=actor), actor=actor, now=now)
+
+
+def acceptance(held: LateResult, grounds: Grounds, *, actor: str) -> Request:
+    grounds = replace(grounds, reason=grounds.reason or "A late result was accepted.")
+    return parsing.build("accept_held", held.player_id, {"held_id": held.pk}, grounds, actor=actor)
+
+
+def apply(season: Season, request: Request, *, actor: str, now: datetime) -> LateResult:
+    return apply_all(season, [request], actor=actor, now=now)[0]
+
+
+@transaction.atomic
+def apply_all(season: Season, batch: Sequence[Request], *, actor: str, now: datetime) -> list[LateResult]:
+    """All or none, in one version. One that was already accepted is left as it is."""
+    if season.series_id:
+        series.locked(season.series_id)  # Two periods may hold the same result, and only one may count it.
+    chosen = _locked(season, [request.params["held_id"] for request in batch])
+    decided = _decide(chosen, State.ACCEPTED, actor, now)
+    if fresh := [batch[place] for place in decided]:
+        batches.apply(season, fresh, actor=actor, now=now)
+    return chosen
+
+
+@transaction.atomic
+def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: datetime) -> LateResult:
+    values.text(reason, "reason", parsing.MAX_REASON)
+    (held,) = _locked(season, [held_id])
+    if _decide([held], State.REJECTED, actor, now):
+        audit.record(
+            "held.rejected", actor=actor, season=season, player_id=held.player_id, event_id=held.event_id, reason=reason
+        )
+    return held
+
+
+def find(season: Season, held_id: int) -> LateResult:
+    return _among(_ever_held(season), [held_id])[0]
+
+
+def _locked(season: Season, held_ids: Sequence[int]) -> list[LateResult]:
+    return _among(_ever_held(season).select_for_update(), held_ids)
+
+
+def _ever_held(season: Season) -> QuerySet[LateResult]:
+    return LateResult.objects.filter(season=season).exclude(state=State.FORWARDED)
+
+
+def _among(rows: QuerySet[LateResult], held_ids: Sequence[int]) -> list[LateResult]:
+    found = {held.pk: held for held in rows.filter(pk__in=held_ids).order_by("pk")}
+    if missing := set(held_ids) - found.keys():
+        raise NotFound("held_not_found", f"There is no held result {min(missing)} in this season.")
+    return [found[held_id] for held_id in held_ids]
+
+
+def _decide(chosen: Sequence[LateResult], state: str, actor: str, now: datetime) -> list[int]:
+    """The places of those that had not been decided so before."""
+    places = []
+    for place, held in enumerate(chosen):
+        if held.state == State.HELD:
+            held.state, held.decided_by, held.decided_at = state, actor, now
+            places.append(place)
+        elif held.state != state:
+            raise Problem("already_decided", f"This result was already {held.state} by {held.decided_by}.")
+    decided = LateResult.objects.filter(pk__in=[chosen[place].pk for place in places])
+    decided.update(state=state, decided_by=actor, decided_at=now)
+    return places

@@ -1,0 +1,101 @@
+"""What each kind of correction does to a standing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from scores import rules
+from scores.corrections.parsing import Request
+from scores.ledger import decisions, series_duplicates
+from scores.ledger.writer import Book
+from scores.models import Entry, LateResult
+from scores.rules import Result, Standing
+from seasons.common.errors import Invalid, Problem
+
+_COLUMNS = ("kind", "event_id", "score", "finished_at", "metadata")
+
+
+def details(request: Request, actor: str) -> dict[str, Any]:
+    """What the ledger entry keeps, so that the ledger alone tells the whole story."""
+    named = ("reason", "evidence", "requested_by", "approved_by")
+    return {**request.params, **{field: getattr(request, field) for field in named}, "actor": actor}
+
+
+class Effects:
+    def __init__(self, book: Book, requests: Sequence[Request], *, actor: str, now: datetime) -> None:
+        self.book = book
+        self.actor = actor
+        self.now = now
+        self.recorded: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        revoking = {request.player_id for request in requests if request.kind == "revoke"}
+        entries = Entry.objects.filter(season_id=book.terms.id, player_id__in=revoking).order_by("id")
+        for player, *entry in entries.values_list("player_id", *_COLUMNS):
+            self.recorded[player].append(tuple(entry))
+        accepting = [request.params["held_id"] for request in requests if request.kind == "accept_held"]
+        self.held = LateResult.objects.in_bulk(accepting)
+        series_duplicates.check_not_counted(book.terms, [msgspec.convert(h.result, Result) for h in self.held.values()])
+
+    def apply(self, request: Request) -> None:
+        old = self.book.standing(request.player_id)
+        match request.kind:
+            case "revoke":
+                self._rescore(request, self._without(old, request))
+            case "set_score":
+                self._set_score(old, request)
+            case "ban" | "unban":
+                self._append(request, replace(old, banned=request.kind == "ban"))
+            case "set_region":
+                self._append(request, replace(old, region=request.params["region"]))
+            case "accept_held":
+                self._accept(request)
+
+    def _append(self, request: Request, new: Standing, **columns: Any) -> None:
+        new = self.book.with_region(request.player_id, new)
+        metadata = details(request, self.actor)
+        self.book.append(
+            request.kind, request.player_id, new, correction_id=request.correction_id, metadata=metadata, **columns
+        )
+
+    def _rescore(self, request: Request, new: Standing, **columns: Any) -> None:
+        new = replace(new, score_version=new.score_version + 1, correction_id=request.correction_id)
+        self._append(request, new, **columns)
+
+    def _set_score(self, old: Standing, request: Request) -> None:
+        terms, score = self.book.terms, request.params["score"]
+        if terms.policy != "sum" and not terms.min_score <= score <= terms.max_score:
+            raise Invalid(f"score: must be from {terms.min_score} to {terms.max_score} in this season.")
+        given = request.params.get("achieved_at")
+        at = datetime.fromisoformat(given) if given else old.achieved_at or min(self.now, terms.cutoff or self.now)
+        self._rescore(request, rules.fold(terms, rules.cleared(old), score, at, ""), score=score, finished_at=at)
+
+    def _without(self, old: Standing, request: Request) -> Standing:
+        """Fold the player's results again, leaving out every one that is revoked."""
+        unwritten = (entry for entry in self.book.entries if entry.player_id == request.player_id)
+        entries = self.recorded[request.player_id] + [tuple(getattr(e, c) for c in _COLUMNS) for e in unwritten]
+        revoked = set(request.params["event_ids"])
+        if unknown := revoked - {entry[1] for entry in entries}:
+            raise Invalid(f"event_ids: player {request.player_id!r} has no result {min(unknown)!r} in this season.")
+        revoked.update(event for entry in entries if entry[0] == "revoke" for event in entry[4]["event_ids"])
+        standing = rules.cleared(old)
+        for kind, event_id, score, finished_at, _ in entries:
+            if kind == "set_score":
+                standing = rules.fold(self.book.terms, rules.cleared(standing), score, finished_at, "")
+            elif kind == "result" and event_id not in revoked:
+                standing = rules.fold(self.book.terms, standing, score, finished_at, event_id)
+        rules.check_total(standing, "event_ids")
+        return standing
+
+    def _accept(self, request: Request) -> None:
+        held = self.held[request.params["held_id"]]
+        if held.state == LateResult.State.REJECTED:  # as a dry run can find it
+            raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
+        standing, result = self.book.standing(request.player_id), msgspec.convert(held.result, Result)
+        if rules.correction_unseen(standing, result):
+            detail = f"The best_score {held.event_id!r} was sent without the player's last correction, and may undo it."
+            raise Problem("correction_unseen", f"{detail} Reject it, and use set_score if the score is earned.")
+        self._append(request, standing)
+        decisions.record(self.book, result, correction_id=request.correction_id)

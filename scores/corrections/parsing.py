@@ -1,0 +1,89 @@
+"""What a correction asks for, and its validation."""
+
+import uuid
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from scores import validation
+from seasons.common import values
+from seasons.common.errors import Invalid
+from seasons.common.values import Id
+
+MAX_REASON = 2000
+MAX_EVIDENCE = 10_000
+MAX_NAME = 200
+
+# Each kind's own fields: those that it needs, and those that it may have.
+FIELDS = {
+    "revoke": ({"event_ids"}, set()),
+    "set_score": ({"score"}, {"achieved_at"}),
+    "ban": (set(), {"whole_series"}),
+    "unban": (set(), {"whole_series"}),
+    "set_region": ({"region"}, set[str]()),
+}
+
+
+class Grounds(values.Body):
+    """Why, and on whose word. Once the final's version is fixed, `approved_by` must name somebody else."""
+
+    correction_id: Annotated[Id | None, Meta(description="Unique in the season; a retry sends it again.")] = None
+    reason: str = ""
+    evidence: str | None = None
+    requested_by: Annotated[str | None, Meta(description="The key's name, if left out.")] = None
+    approved_by: str | None = None
+
+
+class CorrectionBody(Grounds, kw_only=True):
+    kind: Literal["revoke", "set_score", "ban", "unban", "set_region"]
+    player_id: Id
+    reason: str
+    event_ids: Annotated[list[Id], Meta(min_length=1, max_length=values.MAX_BATCH)] | None = None
+    score: values.Score | None = None
+    achieved_at: values.Time | None = None
+    region: Id | None = None
+    whole_series: bool = False
+
+
+class Request(msgspec.Struct, frozen=True):
+    correction_id: str
+    kind: str
+    player_id: str
+    params: dict[str, Any]  # JSON
+    reason: str
+    evidence: str
+    requested_by: str
+    approved_by: str
+
+
+def correction(data: object, *, actor: str, now: datetime) -> Request:
+    body = values.convert(data, CorrectionBody)
+    given = {
+        "event_ids": body.event_ids and sorted({values.identifier(item, "event_ids") for item in body.event_ids}),
+        "score": body.score,
+        "achieved_at": body.achieved_at and values.rfc3339(validation.past(body.achieved_at, "achieved_at", now)),
+        "region": values.optional_identifier(body.region, "region"),
+        "whole_series": body.whole_series or None,
+    }
+    params = {field: value for field, value in given.items() if value is not None}
+    needed, optional = FIELDS[body.kind]
+    if missing := needed - set(params):
+        raise Invalid(f"{min(missing)}: is required for {body.kind}.")
+    if stray := set(params) - needed - optional:
+        raise Invalid(f"{min(stray)}: does not go with {body.kind}.")
+    return build(body.kind, values.player_id(body.player_id), params, body, actor=actor)
+
+
+def build(kind: str, player_id: str, params: dict[str, Any], grounds: Grounds, *, actor: str) -> Request:
+    return Request(
+        values.optional_identifier(grounds.correction_id, "correction_id") or uuid.uuid4().hex,
+        kind,
+        player_id,
+        params,
+        values.required_text(grounds.reason, "reason", MAX_REASON),
+        values.text(grounds.evidence or "", "evidence", MAX_EVIDENCE),
+        values.text(grounds.requested_by or "", "requested_by", MAX_NAME).strip() or actor,
+        values.text(grounds.approved_by or "", "approved_by", MAX_NAME).strip(),
+    )

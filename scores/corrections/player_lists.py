@@ -1,0 +1,116 @@
+"""Turns a pasted list of players into corrections, and says which lines it leaves out and why."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Q
+
+from scores.ledger import writer
+from scores.models import Correction, Entry, StandingRow
+from seasons.common import values
+from seasons.common.errors import Invalid
+from seasons.common.spreadsheet import unguard
+from seasons.models import Season
+
+
+@dataclass
+class Plan:
+    """`chosen` has each player's own fields, in the order pasted."""
+
+    chosen: dict[str, dict[str, Any]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    repeats: int = 0
+
+
+def lines(text: str) -> list[str]:
+    """Not `splitlines`, which also breaks at characters that an id may hold."""
+    return [line for raw in re.split(r"[\r\n]", text.removeprefix("\ufeff")) if (line := raw.strip())]
+
+
+def _spellings(cell: str) -> list[str]:
+    """As typed; failing that, without the quotes and the leading ' that a CSV file adds."""
+    quoted = re.fullmatch(r'"(.+)"', cell)
+    return [cell, unguard(quoted[1].replace('""', '"') if quoted else cell)]
+
+
+def plan(
+    season: Season,
+    kind: str,
+    text: str,
+    *,
+    results: Collection[str] = (),
+    all_results: bool = False,
+    allow_unknown: bool = False,
+    allow_needless: bool = False,
+) -> Plan:
+    """One player to a line. For a revoke, further tab-separated cells name that player's results, beside `results`."""
+    writer.check_not_archived(season.archived_at)
+    pasted, made = lines(text), Plan()
+    made.repeats = len(pasted) - len(set(pasted))
+    cells: dict[str, set[str]] = defaultdict(set)
+    for line in pasted:
+        first, *rest = (cell.strip() for cell in line.split("\t"))
+        cells[first].update(filter(None, rest))
+    if len(cells) > values.MAX_BATCH:
+        raise Invalid(f"players: at most {values.MAX_BATCH:,} at a time, and this list has {len(cells):,}.")
+    if kind == "revoke" and not (results or all_results or any(cells.values())):
+        raise Invalid("results: name the results to revoke, or choose all of them.")
+    spellings = [spelling for cell in cells for spelling in _spellings(cell)]
+    rows = StandingRow.objects.filter(season=season, player_id__in=spellings, epoch__gt=0)
+    banned = dict(rows.values_list("player_id", "banned"))
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for cell, events in cells.items():
+        player = next((spelling for spelling in _spellings(cell) if spelling in banned), cell)
+        if why := _objection(kind, player, banned.get(player), allow_unknown, allow_needless):
+            made.left_out[player] = why
+        else:
+            made.chosen[player] = {}
+            wanted[player] |= events
+    if kind == "revoke":
+        _choose_results(season, made, wanted, None if all_results else set(results), allow_needless)
+    return made
+
+
+def _objection(kind: str, player: str, banned: bool | None, allow_unknown: bool, allow_needless: bool) -> str:
+    if banned is None:
+        try:
+            values.player_id(player, "Not an id")
+        except Invalid as problem:
+            return problem.detail
+        if not allow_unknown:
+            hint = " Put each id on a line of its own." if re.search(r"[,; ]", player) else ""
+            return f"No such player in this season.{hint}"
+    if allow_needless:
+        return ""
+    return {("ban", True): "Already banned.", ("unban", False): "Not banned."}.get((kind, bool(banned)), "")
+
+
+def _choose_results(
+    season: Season, made: Plan, own: dict[str, set[str]], shared: set[str] | None, allow_needless: bool
+) -> None:
+    """A name is an event's id or, where the player has no such event, a match's. `shared` None means every result."""
+    entries = Entry.objects.filter(season=season, player_id__in=list(own), kind="result")
+    if shared is not None:
+        named = shared.union(*own.values())
+        entries = entries.filter(Q(event_id__in=named) | Q(match_id__in=named))
+    matches: dict[str, dict[Any, str | None]] = defaultdict(dict)
+    for player, event, match in entries.values_list("player_id", "event_id", "match_id"):
+        matches[player][event] = match
+    revoked: dict[str, set[str]] = defaultdict(set)
+    for earlier in Correction.objects.filter(season=season, player_id__in=list(own), kind="revoke"):
+        revoked[earlier.player_id].update(earlier.params["event_ids"])
+    for player, names in own.items():
+        asked = set(matches[player]) if shared is None else names | shared
+        others = asked - set(matches[player])
+        found = {event for event, match in matches[player].items() if event in asked or match in others}
+        if fresh := found if allow_needless else found - revoked[player]:
+            made.chosen[player] = {"event_ids": sorted(fresh)}
+        else:
+            del made.chosen[player]
+            made.left_out[player] = "Already revoked." if found else "Has no such result."
+    seen = {name for events in matches.values() for pair in events.items() for name in pair}
+    for name in sorted((shared or set()).union(*own.values()) - seen):
+        made.left_out.setdefault(name, "None of these players has this result.")

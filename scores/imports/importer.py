@@ -1,0 +1,156 @@
+"""Imports: read and check everything, and only then write it, through the one write path."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from django.utils import timezone
+
+from scores import validation
+from scores.imports import earlier, names, precheck, staging, times
+from scores.imports.external_sort import Spool, Staged
+from scores.imports.options import Options
+from scores.imports.reader import Reader
+from scores.imports.repeats import Repeats
+from scores.imports.report import Progress, Report
+from scores.imports.rows import BadValue, Fault, Row, shown
+from scores.ledger import submission
+from seasons import audit, catalog
+from seasons.common import values
+from seasons.common.errors import Invalid, Problem, Unavailable
+from seasons.models import Season
+
+
+def import_file(
+    season_id: str,
+    path: Path,
+    options: Options,
+    *,
+    name: str = "",
+    actor: str,
+    progress: Progress,
+    time_settles: bool = True,
+) -> Report:
+    """What is wrong with the file is in the report. A Problem is raised for a wrong season or option."""
+    reader = Reader(path, options)
+    size = 0
+    with suppress(OSError):  # The reader says why.
+        size = path.stat().st_size
+
+    def rows() -> Iterator[Row | Fault]:
+        yield from reader.rows(lambda done: progress("reading", done, size))
+        if size:
+            progress("reading", size, size)
+
+    source = f"file {name or path.name!r}"
+    report = import_rows(
+        season_id, rows(), options, source=source, actor=actor, progress=progress, time_settles=time_settles
+    )
+    report.notes[:0] = reader.remarks.notes()
+    return report
+
+
+def import_rows(
+    season_id: str,
+    rows: Iterable[Row | Fault],
+    options: Options,
+    *,
+    source: str,
+    actor: str,
+    progress: Progress,
+    time_settles: bool = True,
+) -> Report:
+    """The rows are read once, so what is written is what was checked, even if their source changes.
+
+    With `time_settles`, the option `finished_at` is the caller's word on which round the rows without a time are of.
+    """
+    target = catalog.resolve(season_id)
+    season = target if isinstance(target, Season) else None
+    report = Report(season_id)
+    finished_at = default_time(options)
+    with _room_on_disk(), Spool() as spool:
+        _stage(rows, finished_at, options.match_id, spool, report)
+        check = precheck.Forecast(target, report, timezone.now())
+        with closing(Repeats(spool, options, finished_at, time_settles=time_settles)) as repeats:
+            if report.ok:  # Without its bad rows, a file would look like a part of itself.
+                repeats.settle(check.seasons, source, report, progress)
+            if report.unclear:
+                return report
+            for batch in _batches(repeats.rows(), "checking", report.rows, progress):
+                check.add(batch)
+            check.finish()
+            if options.dry_run or not report.ok:
+                return report
+            # Before the first write, so that an import which is killed has left a trace, and is known when run again.
+            details = {"into": season_id, "source": source, "rows": report.rows, **repeats.audit_details()}
+            audit.record(earlier.STARTED, actor=actor, season=season, player_id="", **details)
+            report.start_writing()
+            for batch in _batches(staging.in_line_order(repeats.rows()), "writing", report.rows, progress):
+                # Names first: once a result is recorded, a second run no longer stores its name.
+                if named := [row for row in batch if row.display_name]:
+                    names.store(named, check.recorded(named))
+                _write(batch, report)
+    audit.record("import.finished", actor=actor, season=season, source=source, summary=report.summary())
+    return report
+
+
+@contextmanager
+def _room_on_disk() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise Unavailable(
+            "no_space", f"The rows cannot be kept for comparing ({error}). Set TMPDIR to a folder with room."
+        ) from error
+
+
+def default_time(options: Options) -> datetime | None:
+    if not options.finished_at:
+        return None
+    try:
+        moment = times.parse(options.finished_at.strip(), options.zone(), options.date_order, lambda: None)
+    except BadValue as error:
+        raise Invalid(f"--finished-at {shown(options.finished_at)} {error}") from None
+    return validation.past(moment, "--finished-at", timezone.now())
+
+
+def _stage(
+    rows: Iterable[Row | Fault], finished_at: datetime | None, match_id: str | None, spool: Spool, report: Report
+) -> None:
+    now = timezone.now()
+    for row in rows:
+        if isinstance(row, Fault):
+            report.refuse(row)
+            continue
+        try:
+            spool.add(staging.stage(row, finished_at, now, match_id))
+            report.rows += 1
+        except Invalid as problem:
+            report.refuse(staging.fault(row.line, row.values["player_id"], problem.detail))
+        except OSError as error:
+            raise Unavailable(
+                "no_space", f"The rows cannot be kept for sorting ({error.strerror}). Set TMPDIR to a folder with room."
+            ) from error
+    if report.ok and not report.rows:
+        report.refuse(Fault(0, "there is no row to import"))
+
+
+def _batches(rows: Iterator[Staged], phase: str, total: int, progress: Progress) -> Iterator[list[Staged]]:
+    done = 0
+    while batch := list(islice(rows, values.MAX_BATCH)):
+        yield batch
+        done += len(batch)
+        progress(phase, done, total)
+
+
+def _write(batch: list[Staged], report: Report) -> None:
+    now = timezone.now()
+    replies = submission.submit(report.season_id, [staging.result_of(row, now) for row in batch], now=now)
+    for row, reply in zip(batch, replies, strict=True):
+        if isinstance(reply, Problem):
+            report.refuse(staging.fault(row.line, row.player_id, reply.detail))
+        else:
+            report.count("duplicates" if reply.duplicate else reply.outcome)

@@ -1,0 +1,174 @@
+"""Decides whether rows without an event id repeat an earlier import or are new, and stops where that is unclear."""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from heapq import nsmallest
+from itertools import islice
+
+from msgspec.structs import replace
+
+from scores.imports import staging, times
+from scores.imports.earlier import EarlierImports
+from scores.imports.external_sort import Spool, Staged
+from scores.imports.lookalikes import Imported, Lookalikes
+from scores.imports.options import Options
+from scores.imports.report import MAX_UNCLEAR_LISTED, Progress, Report
+from scores.imports.rows import Fault, shown
+from seasons.common import values
+from seasons.models import Season
+
+# How a file's rows were counted: by their derived ids, with look-alikes as repeats, or all as new.
+BY_ID, AS_SAME, AS_NEW = "by id", "same results", "new results"
+
+
+class Fingerprint:
+    """Of rows in the spool's order, and so the same however the file is sorted or saved."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+        self.rows = 0
+
+    def add(self, row: Staged) -> None:
+        self._hash.update(row.event_id.encode())
+        self.rows += 1
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()[:32]
+
+
+class Repeats:
+    """Call `settle` once. Then `rows` gives each row with the event id under which it is written or recorded."""
+
+    def __init__(self, spool: Spool, options: Options, default_time: datetime | None, *, time_settles: bool) -> None:
+        self._spool = spool
+        self._options = options
+        self._zone = options.zone() or UTC
+        self._default_time = default_time
+        self._time_settles = time_settles
+        self._counted = AS_NEW if options.new_results else BY_ID
+        self._fingerprint = Fingerprint()
+        self._vague_rows = 0
+        self._span: tuple[datetime, datetime] | None = None
+        for row in self._derived():
+            self._fingerprint.add(row)
+            self._vague_rows += self._is_vague(row)
+            if time := row.finished_at:
+                first, last = self._span or (time, time)
+                self._span = min(first, time), max(last, time)
+        self._lookalikes = Lookalikes(self._zone)
+
+    def close(self) -> None:
+        self._lookalikes.close()
+
+    def audit_details(self) -> dict[str, object]:
+        """By these a later import knows the same rows again, and counts them in the same way."""
+        return {"fingerprint": str(self._fingerprint), "counted": self._counted, "vague_rows": self._vague_rows}
+
+    def rows(self) -> Iterator[Staged]:
+        salt = str(self._fingerprint)
+        for row in staging.numbered(self._spool):
+            if row.derived and self._counted == AS_NEW and self._is_vague(row):
+                yield replace(row, event_id=f"{row.event_id}-{salt}")
+            elif row.derived and self._counted == AS_SAME:
+                yield self._lookalikes.as_recorded(row)
+            else:
+                yield row
+
+    def settle(self, seasons: list[Season], source: str, report: Report, progress: Progress) -> None:
+        if not self._fingerprint.rows or self._counted == AS_NEW:
+            return
+        earlier = EarlierImports(self._within_reach(seasons))
+        before = earlier.with_fingerprint(str(self._fingerprint))
+        if before and before["counted"] == AS_NEW and before["vague_rows"] != self._vague_rows:
+            before = None  # Its event ids cannot be derived again.
+        if before and before["counted"] != AS_SAME:
+            self._counted = before["counted"]
+            return
+        # An equal score does not move a best, so there a row that is taken for a repeat loses nothing.
+        every_row_counts = any(season.policy != "best" for season in seasons)
+        overlap = self._compare(earlier, progress)
+        self._lookalikes.pair(every_untimed_row=every_row_counts or bool(before) or self._options.same_results)
+        if before or self._options.same_results:
+            self._counted = AS_SAME
+            return
+        if every_row_counts and overlap.vague_rows and not overlap.is_whole_import(earlier, source):
+            report.doubt(overlap.vague_rows, [_equal(row) for row in overlap.examples])
+        elif every_row_counts and overlap.vague_rows and overlap.rows.rows < self._fingerprint.rows:
+            report.notes.append("The file holds every row of an earlier import, and those are not counted again.")
+        pairs = self._lookalikes.first_pairs(MAX_UNCLEAR_LISTED)
+        report.doubt(self._lookalikes.count, [_alike(line, twin) for line, twin in pairs])
+
+    def _derived(self) -> Iterator[Staged]:
+        return (row for row in staging.numbered(self._spool) if row.derived)
+
+    def _has_default_time(self, row: Staged) -> bool:
+        return row.finished_at is not None and row.finished_at == self._default_time
+
+    def _is_vague(self, row: Staged) -> bool:
+        """Whether another result could have the same row: the file gives it neither a match nor a time of day."""
+        if row.match_id not in (None, self._options.match_id):
+            return False
+        return not row.finished_at or self._has_default_time(row) or times.is_midnight(row.finished_at, self._zone)
+
+    def _within_reach(self, seasons: list[Season]) -> list[Season]:
+        """Of a series, the periods that the rows fall in, or would in another time zone."""
+        if len(seasons) == 1 or not self._span:
+            return seasons[:1]
+        first, last = self._span
+        margin = timedelta(days=0 if first == last == self._default_time else 1)
+        return [
+            season
+            for season in seasons
+            if (season.starts_at or last) - margin <= last and (season.cutoff or last) + margin >= first
+        ]
+
+    def _compare(self, earlier: EarlierImports, progress: Progress) -> "Overlap":
+        overlap, rows, done, loaded = Overlap(), self._derived(), 0, ""
+        while batch := list(islice(rows, values.MAX_BATCH)):
+            players = {row.player_id for row in batch} - {loaded}
+            self._lookalikes.add_imported(earlier.of_players(players))
+            loaded = batch[-1].player_id
+            for row in batch:
+                default_time = self._has_default_time(row)
+                settled = default_time and self._time_settles
+                if self._lookalikes.claim(row.player_id, row.event_id):
+                    overlap.add(row, vague=self._is_vague(row) and not settled)
+                elif not settled:
+                    self._lookalikes.add_row(row, timed=not default_time)
+            done += len(batch)
+            progress("comparing", done, self._fingerprint.rows)
+        return overlap
+
+
+class Overlap:
+    """The file's rows whose event ids are recorded."""
+
+    def __init__(self) -> None:
+        self.rows = Fingerprint()
+        self.vague_rows = 0
+        self.examples: list[Staged] = []
+
+    def add(self, row: Staged, *, vague: bool) -> None:
+        self.rows.add(row)
+        if vague:
+            self.vague_rows += 1
+            self.examples = nsmallest(MAX_UNCLEAR_LISTED, [*self.examples, row], key=lambda row: row.line)
+
+    def is_whole_import(self, earlier: EarlierImports, source: str) -> bool:
+        """Whether they are all that one earlier import had, or all that was ever imported: the file was added to."""
+        return (
+            earlier.with_fingerprint(str(self.rows)) is not None
+            or not earlier.more_results_than(self.rows.rows)
+            or earlier.unmarked_one_wrote(self.rows.rows, source, self.examples)
+        )
+
+
+def _equal(row: Staged) -> Fault:
+    return Fault(row.line, f"{shown(row.player_id)} with {row.score} is also in an earlier import that has other rows")
+
+
+def _alike(line: int, twin: Imported) -> Fault:
+    match = f" in match {shown(twin.match_id)}" if twin.match_id else ""
+    time = f"finished at {values.rfc3339(twin.finished_at)}" if twin.timed else "without a time"
+    return Fault(line, f"{shown(twin.player_id)} with {twin.score} was imported before{match}, {time}")

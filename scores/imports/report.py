@@ -1,0 +1,79 @@
+"""What an import found and did."""
+
+from bisect import insort
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from scores.imports.rows import Fault
+
+MAX_LISTED = 50
+MAX_UNCLEAR_LISTED = 10
+CURES = (
+    "Give --match-id NAME if this is another round, --same-results if these rows repeat the earlier results, "
+    "or --new-results to count them as they are."
+)
+
+# Told the phase (reading, comparing, checking, writing), how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Report:
+    """Until `written` is set, the counts say what would happen."""
+
+    season_id: str
+    written: bool = False
+    rows: int = 0
+    accepted: int = 0
+    duplicates: int = 0
+    held: int = 0
+    forwarded: int = 0
+    fault_count: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unclear: int = 0  # rows that may be new or may repeat an earlier import
+
+    @property
+    def ok(self) -> bool:
+        return not self.fault_count
+
+    def refuse(self, fault: Fault) -> None:
+        self.fault_count += 1
+        insort(self.faults, fault)
+        del self.faults[MAX_LISTED:]
+
+    def doubt(self, rows: int, examples: list[Fault]) -> None:
+        self.unclear += rows
+        self.fault_count += rows
+        self.faults = sorted([*self.faults, *examples])[:MAX_UNCLEAR_LISTED]
+
+    def count(self, outcome: str) -> None:
+        """`outcome` is a reply's, or `duplicates`."""
+        setattr(self, outcome, getattr(self, outcome) + 1)
+
+    def start_writing(self) -> None:
+        self.written = True
+        self.accepted = self.duplicates = self.held = self.forwarded = 0
+
+    def summary(self) -> str:
+        if self.unclear:
+            listed = f" (the first {MAX_UNCLEAR_LISTED} are listed)" if self.unclear > MAX_UNCLEAR_LISTED else ""
+            rows = f"{self.unclear:,} of {_counted(self.rows, 'row')}"
+            return f"{rows} may have been imported before{listed}. Nothing was written. {CURES}"
+        if not (self.ok or self.written):
+            listed = f" (the first {MAX_LISTED} are listed)" if self.fault_count > MAX_LISTED else ""
+            return f"{_counted(self.fault_count, 'problem')}{listed}. Nothing was written."
+        others = {
+            "already recorded": self.duplicates,
+            "late and held for review": self.held,
+            "late and forwarded to the next season": self.forwarded,
+            "refused while writing": self.fault_count,
+        }
+        counts = ", ".join([f"{self.accepted:,} new", *(f"{n:,} {label}" for label, n in others.items() if n)])
+        if self.written:
+            return f"Imported {_counted(self.rows, 'row')} into {self.season_id}: {counts}."
+        return f"Checked {_counted(self.rows, 'row')} for {self.season_id}: {counts}. Dry run: nothing was written."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

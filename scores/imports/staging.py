@@ -1,0 +1,87 @@
+"""From rows to results: validation, and event ids for rows that bring none."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
+
+import msgspec
+from msgspec.structs import replace
+
+from scores import validation
+from scores.imports.external_sort import Spool, Staged
+from scores.imports.rows import Fault, Row, shown
+from scores.imports.times import microseconds
+from scores.rules import Result
+
+DERIVED_PREFIX = "import-"
+
+
+def digest(*content: str | int | None) -> str:
+    """Part of stored event ids: were it to change, an old file would be counted again."""
+    return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:24]
+
+
+def stage(row: Row, default_time: datetime | None, now: datetime, default_match: str | None = None) -> Staged:
+    """Raises Invalid for what the API would refuse."""
+    values = {"event_id": "derived", "finished_at": default_time, "match_id": default_match, **row.values}
+    name = values.pop("display_name", None)
+    result = validation.result(values, now=now)
+    if name is not None:
+        name = validation.profile({"player_id": result.player_id, "display_name": name}).fields["display_name"]
+    finished_at = result.finished_at if result.time_sent else None
+    event_id, derived = result.event_id, "event_id" not in row.values
+    if derived:
+        # Of the values, not of their spelling or place, and only of those by which the ledger tells results apart.
+        time = microseconds(finished_at) if finished_at else None
+        event_id = DERIVED_PREFIX + digest(result.player_id, result.score, result.match_id, time)
+    return Staged(
+        player_id=result.player_id,
+        event_id=event_id,
+        line=row.line,
+        derived=derived,
+        score=result.score,
+        match_id=result.match_id,
+        finished_at=finished_at,
+        region=result.region,
+        display_name=name if isinstance(name, str) else None,
+    )
+
+
+def numbered(spool: Spool) -> Iterator[Staged]:
+    """Sorting put equal rows side by side. Counting them off makes each a result of its own, the same on every run."""
+    previous, count = None, 0
+    for row in spool:
+        if row.derived:
+            count = count + 1 if row.event_id == previous else 1
+            previous = row.event_id
+            yield replace(row, event_id=f"{row.event_id}-{count}")
+        else:
+            yield row
+
+
+def in_line_order(rows: Iterable[Staged]) -> Iterator[Staged]:
+    """Each player's rows as the file has them, since their first region and their last name are the ones kept."""
+    for _, own in groupby(rows, attrgetter("player_id")):
+        with Spool() as spool:
+            for row in own:
+                spool.add(replace(row, turn=row.line))
+            yield from spool
+
+
+def result_of(row: Staged, now: datetime) -> Result:
+    return Result(
+        event_id=row.event_id,
+        player_id=row.player_id,
+        score=row.score,
+        finished_at=row.finished_at or now,
+        time_sent=row.finished_at is not None,
+        match_id=row.match_id,
+        region=row.region,
+    )
+
+
+def fault(line: int, player_id: object, detail: str) -> Fault:
+    """A source without lines has its rows named by their player."""
+    return Fault(line, detail if line else f"player {shown(player_id)}: {detail}")

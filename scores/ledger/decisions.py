@@ -1,0 +1,225 @@
+"""Decides what becomes of each result of a batch, as if they had been sent one by one."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from scores import rules
+from scores.ledger import partitions, refusals, writer
+from scores.ledger.writer import Book
+from scores.models import LateResult, Refusal
+from scores.rules import Reply, Result, Timing
+from seasons.common import raw_sql
+from seasons.common.errors import Invalid, Problem
+from seasons.locks import Terms
+from seasons.models import Season
+
+Outcome = Reply | Problem
+
+
+class Rerouted(Exception):
+    """The series would no longer choose this season: it was closed, or a pause has ended. Nothing was written."""
+
+
+def apply(
+    season_id: int, results: Sequence[Result], *, now: datetime, routed_by: Season | None = None
+) -> list[Outcome]:
+    """One transaction. Every reply is for something that has been committed."""
+    players = {result.player_id for result in results}
+    seasons = {season_id}
+
+    def work(locked: dict[int, Terms]) -> list[Outcome] | None:
+        own = locked[season_id]
+        if routed_by and routed_by.cutoff != own.cutoff:
+            raise Rerouted
+        wanted = _successor(own, results, now)
+        if wanted and wanted not in locked:
+            seasons.add(wanted)  # Two seasons are locked in order of id, so start again with both.
+            return None
+        desks = {
+            number: Desk(Book(terms, players, results), results)
+            for number, terms in locked.items()
+            if number == season_id or (number == wanted and not terms.archived_at)
+        }
+        outcomes = [desks[season_id].decide(result, now, desks.get(wanted or 0)) for result in results]
+        if routed_by and desks[season_id].late and _overtaken(routed_by, results, outcomes):
+            raise Rerouted
+        for desk in desks.values():
+            desk.write()
+        return outcomes
+
+    while (outcomes := writer.transact(seasons, players, work)) is None:
+        pass
+    return outcomes
+
+
+def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Outcome]) -> bool:
+    """Whether a period that was made since the routing holds a result that is about to be kept as late."""
+    beyond = [
+        result.finished_at
+        for result, outcome in zip(results, outcomes, strict=True)
+        if isinstance(outcome, Reply) and not outcome.duplicate and not period.holds(result.finished_at)
+    ]
+    later = Season.objects.filter(series_id=period.series_id, pk__gt=period.pk)
+    return bool(beyond) and later.filter(starts_at__lte=max(beyond)).exists()
+
+
+def _successor(terms: Terms, results: Sequence[Result], now: datetime) -> int | None:
+    if terms.late_policy != "next_season" or all(rules.timing(terms, r, now) != Timing.LATE for r in results):
+        return None
+    return Season.objects.filter(slug=terms.next_slug).values_list("pk", flat=True).first()
+
+
+def record(book: Book, result: Result, *, correction_id: str | None = None) -> Reply:
+    """Count a result that has passed every check."""
+    terms, player = book.terms, result.player_id
+    old = book.standing(player)
+    new = rules.fold(terms, old, result.score, result.finished_at, result.event_id)
+    rules.check_total(new, "score")
+    version = max(old.score_version + 1, result.sent_version or 0)
+    new = replace(book.with_region(player, new, result.region), score_version=version)
+    book.append(
+        "result",
+        player,
+        new,
+        event_id=result.event_id,
+        score=result.score,
+        finished_at=result.finished_at,
+        time_sent=result.time_sent,
+        sent_version=result.sent_version,
+        match_id=result.match_id,
+        correction_id=correction_id,
+        metadata=result.metadata,
+    )
+    changed = new.score != old.score or new.achieved_at != old.achieved_at
+    return Reply("accepted", False, changed, terms.slug, player, new.score, version, terms.open_epoch, new.region)
+
+
+class Desk:
+    """One season's side of a batch: what it has seen before, and what it holds or refuses."""
+
+    def __init__(self, book: Book, results: Sequence[Result]) -> None:
+        self.book = book
+        self.terms = book.terms
+        self.refusals: list[Refusal] = []
+        self.late: list[LateResult] = []
+        entries, late = book.known
+        seen = [self._seen(row) for row in entries]
+        # Last, so that a held result repeats its first reply even after an operator has accepted it.
+        seen += [(msgspec.json.decode(a, type=Result), msgspec.json.decode(b, type=Reply)) for a, b in late]
+        self.seen = {(result.player_id, result.event_id): (result, reply) for result, reply in seen}
+        self.last = self._version_setters(results)
+
+    def _seen(self, row: raw_sql.Row) -> tuple[Result, Reply]:
+        player, event, score, match, finished_at, time_sent, sent_version, *replied = row
+        standing, version, epoch, changed, region = replied
+        result = Result(
+            event_id=event,
+            player_id=player,
+            score=score,
+            match_id=match,
+            finished_at=finished_at,
+            time_sent=time_sent,
+            sent_version=sent_version,
+        )
+        return result, Reply("accepted", False, changed, self.terms.slug, player, standing, version, epoch, region)
+
+    def _version_setters(self, results: Sequence[Result]) -> dict[str, tuple[Result, Reply]]:
+        current = self.book.standings
+        players = {
+            result.player_id
+            for result in results
+            if result.sent_version == current.get(result.player_id, writer.NOBODY).score_version
+        }
+        if not players:
+            return {}
+        sql = partitions.sql("version_setters", self.terms.id)
+        return {row[0]: self._seen(row) for row in raw_sql.rows(sql, {"players": writer.text_array(players)})}
+
+    def decide(self, result: Result, now: datetime, successor: "Desk | None") -> Outcome:
+        try:
+            if repeat := self._repeat(result):
+                return repeat
+            timing = rules.timing(self.terms, result, now)
+            if timing is Timing.ON_TIME:
+                return self._accept(result)
+            if timing is Timing.EARLY:
+                raise rules.not_open(self.terms)
+            if self.terms.late_policy == "reject":
+                raise rules.closed(self.terms)
+            return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
+        except Invalid as problem:
+            return problem
+        except Problem as problem:
+            return self._refuse(result, problem)
+
+    def take_forwarded(self, result: Result, now: datetime) -> Reply | None:
+        start = self.terms.starts_at
+        # It may have finished before this season began, but this season must have begun by now.
+        arrival = replace(result, finished_at=max(result.finished_at, min(start, now))) if start else result
+        if result.sent_version is not None or rules.timing(self.terms, arrival, now) is not Timing.ON_TIME:
+            return None
+        try:
+            reply = self._repeat(result) or self._accept(result)
+        except Problem:
+            return None
+        return replace(reply, outcome="forwarded") if reply.outcome == "accepted" else None
+
+    def _repeat(self, result: Result) -> Reply | None:
+        """The first reply if this is a retry. That comes before every rule, as the rules may have changed since."""
+        first = self.seen.get((result.player_id, result.event_id))
+        field = first and rules.difference(first[0], result)
+        if first and not field:
+            return replace(first[1], duplicate=True)
+        rules.check_range(self.terms, result)
+        if field:
+            raise rules.event_conflict(field)
+        if result.sent_version is not None and (last := self.last.get(result.player_id)):
+            setter, reply = last
+            best = reply.score if setter.sent_version is None else setter.score
+            if (reply.score_version, best) == (result.sent_version, result.score):
+                return replace(reply, duplicate=True)
+        return None
+
+    def _accept(self, result: Result) -> Reply:
+        player = result.player_id
+        if result.sent_version is not None and (refusal := rules.version_refusal(self.book.standing(player), result)):
+            raise refusal
+        reply = record(self.book, result)
+        self.seen[player, result.event_id] = self.last[player] = (result, reply)
+        return reply
+
+    def _keep_late(self, result: Result, forwarded: Reply | None) -> Reply:
+        player = result.player_id
+        reply = forwarded or Reply("held", False, False, self.terms.slug, player, None, None, None)
+        self.book.reserve(player)
+        self.seen[player, result.event_id] = (result, reply)
+        self.late.append(
+            LateResult(
+                season_id=self.terms.id,
+                player_id=player,
+                event_id=result.event_id,
+                result=msgspec.to_builtins(replace(result, source=None, message="")),
+                reply=msgspec.to_builtins(reply),
+                standing_score=self.book.standings[player].score,
+                state=reply.outcome,
+            )
+        )
+        return reply
+
+    def _refuse(self, result: Result, problem: Problem) -> Problem:
+        standing = self.book.standings.get(result.player_id, writer.NOBODY)
+        refusal = refusals.of_result(self.terms.id, result, problem, standing.score)
+        if result.source:
+            return refusals.Unrecorded(problem, refusal)
+        self.refusals.append(refusal)
+        return problem
+
+    def write(self) -> None:
+        self.book.write()
+        if self.late:
+            LateResult.objects.bulk_create(self.late)
+        if self.refusals:
+            refusals.record(self.refusals)

@@ -1,0 +1,60 @@
+"""The one way in for results, whether they come by HTTP, from a file or from Kafka."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from scores import validation
+from scores.ledger import decisions, series_duplicates
+from scores.ledger.decisions import Outcome
+from scores.rules import Result
+from seasons import catalog, series
+from seasons.common.errors import Gone, Invalid, Problem
+from seasons.models import Season, Series
+
+
+def submit_raw(name: str, items: Sequence[object], *, now: datetime) -> list[Outcome]:
+    """Validate and submit decoded JSON. A bad item stops no other."""
+    checked: list[Result | Invalid] = []
+    for item in items:
+        try:
+            checked.append(validation.result(item, now=now))
+        except Invalid as problem:
+            checked.append(problem)
+    outcomes = iter(submit(name, [item for item in checked if isinstance(item, Result)], now=now))
+    return [next(outcomes) if isinstance(item, Result) else item for item in checked]
+
+
+def submit(name: str, results: Sequence[Result], *, now: datetime) -> list[Outcome]:
+    """`name` is a season or a series. Returns after the commit, with one outcome for each result."""
+    found = catalog.find(name)
+    if isinstance(found, Season):
+        return decisions.apply(found.pk, results, now=now) if results else []
+    return _submit_to_series(found.series, results, now)
+
+
+def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetime) -> list[Outcome]:
+    outcomes: dict[int, Outcome] = {}
+    waiting = []
+    for place, result in enumerate(results):
+        if result.time_sent:
+            waiting.append(place)
+        else:
+            outcomes[place] = Invalid("finished_at: is required when writing to a series, as it picks the season.")
+    while waiting:
+        # Routed afresh for each season: an operator may close a period early while the batch is on its way.
+        season = series.season_holding(recurring, results[waiting[0]].finished_at, now)
+        if season is None:
+            outcomes[waiting.pop(0)] = Problem("season_not_open", "finished_at: is before the series' first season.")
+            continue
+        places = [waiting[0], *(place for place in waiting[1:] if season.holds(results[place].finished_at))]
+        if earlier := series_duplicates.recorded_elsewhere(season, {place: results[place] for place in places}):
+            season, places = earlier
+        try:
+            batch = decisions.apply(season.pk, [results[place] for place in places], now=now, routed_by=season)
+        except decisions.Rerouted:
+            continue
+        except Gone as problem:
+            batch = [problem] * len(places)
+        outcomes.update(zip(places, batch, strict=True))
+        waiting = [place for place in waiting if place not in outcomes]
+    return [outcomes[place] for place in range(len(results))]

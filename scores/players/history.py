@@ -1,0 +1,76 @@
+"""One player's record in a season: results, refusals, late results and corrections."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from scores.ledger import archived, series_bans
+from scores.models import Correction, StandingRow
+from seasons.common import raw_sql
+from seasons.models import Season
+
+Mark = tuple[str, int, int]  # a place in the record: time, table, id
+GROUNDS = (*series_bans.GROUNDS, "event_ids")
+
+
+class Happening(Struct):
+    kind: Annotated[str, Meta(description="result, refusal, held, forwarded, region, repair, or a correction's kind")]
+    at: datetime
+    event_id: str | None
+    match_id: str | None
+    sent_score: int | None
+    finished_at: datetime | None
+    score: Annotated[int | None, Meta(description="The player's standing after this.")]
+    achieved_at: datetime | None
+    region: str | None
+    banned: bool | None
+    score_version: int | None
+    leaderboard_version: int | None
+    correction_id: str | None
+    code: Annotated[str | None, Meta(description="A refusal's code, or what has become of a late result.")]
+    detail: str | None
+    revoked: bool = False
+    metadata: dict[str, Any] | None = None
+    reason: str | None = None
+    evidence: str | None = None
+    requested_by: str | None = None
+    approved_by: str | None = None
+    actor: str | None = None
+    event_ids: list[str] | None = None
+    count: Annotated[int | None, Meta(description="How often a refusal was given.")] = None
+    last_at: Annotated[datetime | None, Meta(description="When it was last given.")] = None
+
+
+def standing(season: Season, player_id: str) -> StandingRow | None:
+    return StandingRow.objects.filter(season=season, player_id=player_id, epoch__gt=0).first()
+
+
+def banned_from_series(season: Season, player_id: str) -> bool:
+    """A period that was made after a series-wide ban records it only with the player's first entry."""
+    return player_id in series_bans.inherited(season, [player_id])
+
+
+def page(
+    season: Season, player_id: str, *, limit: int, after: Mark | None = None, newest_first: bool = False
+) -> tuple[list[Happening], Mark | None]:
+    """A page, and where the next one starts."""
+    beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
+    sql = raw_sql.load("scores", "history").format(beyond=beyond, direction=direction)
+    at, source, number = after or (None, 0, 0)
+    params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number, "limit": limit + 1}
+    with archived.of_ledger(season):
+        rows = raw_sql.rows(sql, params)
+    revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
+    revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
+    happenings = []
+    for when, _, _, kind, *columns, stored, count, last_at in rows[:limit]:
+        metadata = json.loads(stored) if stored else None
+        if kind == "result":
+            extra: dict[str, Any] = {"metadata": metadata, "revoked": columns[0] in revoked}
+        else:
+            extra = {field: value for field, value in (metadata or {}).items() if field in GROUNDS}
+        happenings.append(Happening(kind, when, *columns, count=count, last_at=last_at, **extra))
+    last = rows[limit - 1] if len(rows) > limit else None
+    return happenings, (last[0].isoformat(), last[1], last[2]) if last else None
