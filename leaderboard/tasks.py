@@ -11,10 +11,12 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
-from leaderboard import auditing, leases, publishing, rebuild, stores, sweeping, ticking
-from leaderboard.finals import closing
+from leaderboard import closing, index_connections
 from leaderboard.index import heartbeat
 from leaderboard.index.errors import IndexFailure, Unreachable
+from leaderboard.jobs import leases
+from leaderboard.publishing import garbage_collection, publisher, scheduler
+from leaderboard.verification import rebuild, reconciliation
 from scores.ledger import refusals
 from scores.players import regions
 from seasons import audit as trail
@@ -52,7 +54,7 @@ def tick() -> None:
     with leases.lease("tick") as held:  # Two at once would each take the other's heartbeat for a lost one.
         if not held:
             return
-        due = ticking.survey(timezone.now())
+        due = scheduler.survey(timezone.now())
     _queue_publishing(due.publish)
     for task, seasons in ((rebuild_index, due.rebuild), (finalize, due.finalize)):
         for season_id in seasons:
@@ -78,7 +80,7 @@ def follow_calendar() -> None:
 @shared_task(expires=30)
 @resilient
 def publish(season_id: int) -> None:
-    publishing.publish(season_id, spread=partial(apply_part.delay, season_id))
+    publisher.publish(season_id, spread=partial(apply_part.delay, season_id))
 
 
 @shared_task(expires=30)
@@ -89,7 +91,7 @@ def publish_many(season_ids: list[int]) -> None:
     random.shuffle(seasons)  # If one season stops this worker, the next task must not reach the others after it again.
     for season in seasons:
         try:
-            done = publishing.publish_if_quick(season)
+            done = publisher.publish_if_quick(season)
         except (OperationalError, InterfaceError, Unreachable):
             raise  # A store is down, and the next tick asks again.
         except Exception:
@@ -102,7 +104,7 @@ def publish_many(season_ids: list[int]) -> None:
 @shared_task(expires=600)
 @resilient
 def apply_part(season_id: int, version: int, part: int, parts: int) -> None:
-    publishing.publish_part(season_id, version, part, parts)
+    publisher.publish_part(season_id, version, part, parts)
 
 
 @shared_task(expires=EXPIRES)
@@ -122,7 +124,7 @@ def finalize(season_id: int) -> None:
 @shared_task
 @resilient
 def verify_season(season_id: int) -> None:
-    auditing.check(Season.objects.get(pk=season_id), "manual")
+    reconciliation.check(Season.objects.get(pk=season_id), "manual")
 
 
 @shared_task
@@ -134,13 +136,13 @@ def adopt_regions() -> None:
 @shared_task
 @resilient
 def audit() -> None:
-    auditing.audit_due(timezone.now())
+    reconciliation.audit_due(timezone.now())
 
 
 @shared_task
 @resilient
 def sweep() -> None:
-    heartbeat.drop_token(stores.for_writes())
+    heartbeat.drop_token(index_connections.for_writes())
     closing.drop_superseded_rows()
     refusals.delete_expired(timezone.now())
-    sweeping.sweep()
+    garbage_collection.sweep()

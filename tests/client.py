@@ -8,8 +8,9 @@ import httpx
 from django.utils import timezone
 
 from config.http.application import build
-from leaderboard import publishing, rebuild
-from leaderboard.finals import closing
+from leaderboard import closing
+from leaderboard.publishing import publisher
+from leaderboard.verification import rebuild
 from seasons.models import Season
 
 _application = cache(build)
@@ -160,7 +161,7 @@ class Board:
     def publish(self):
         """Publish all that has been accepted, and give the version."""
         for _ in range(2):  # The first may only work off epochs that were already sealed.
-            publishing.publish(self.row.pk)
+            publisher.publish(self.row.pk)
         return ok(self.get("leaderboard/top", limit=1))["leaderboard_version"]
 
     def settle(self, now=None):

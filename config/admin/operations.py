@@ -16,8 +16,9 @@ from config.admin import waiting
 from config.admin.forms import OnceForm
 from config.admin.pages import actor, page, show
 from config.admin.season import legal
-from leaderboard import publications, tasks
+from leaderboard import tasks
 from leaderboard.index.errors import IndexFailure
+from leaderboard.publishing import current_version
 from scores.corrections import batches
 from seasons import audit, lifecycle
 from seasons.common.errors import Problem
@@ -72,7 +73,7 @@ def finalize(request: HttpRequest, season: Season) -> HttpResponse:
 @page(OPERATE)
 def rebuild(request: HttpRequest, season: Season) -> HttpResponse:
     def act(token: str) -> None:
-        publications.request_rebuild(season, reason="An operator asked for it.", actor=actor(request))
+        current_version.request_rebuild(season, reason="An operator asked for it.", actor=actor(request))
 
     return _confirm(request, season, "rebuild", "Rebuild the index", act)
 

@@ -14,11 +14,11 @@ from config.admin import vitals
 from config.admin.forms import Form, TimeField, season_choice
 from config.admin.pages import PAGE_SIZE, Page, page, show
 from config.templatetags.desk import player_url
-from leaderboard import questions
 from leaderboard.finals import revisions
-from leaderboard.index.board import Member
+from leaderboard.index.ranks import Member
 from leaderboard.pages.content import top_percent
-from leaderboard.reads import Snapshot
+from leaderboard.reads import queries
+from leaderboard.reads.snapshots import Snapshot
 from scores.ledger import past_ranks
 from scores.models import Dispute
 from scores.players import history, profiles
@@ -54,7 +54,7 @@ class Place:
 
 def _place(snapshot: Snapshot, player_id: str) -> Place:
     (member,) = snapshot.world.members([player_id])
-    tier, bounds = questions.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
+    tier, bounds = queries.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
     missed = bounds[-1] if bounds and member.rank and not tier else None
     share = top_percent(member.rank, snapshot.world.total()) if member.rank else None
     return Place(member, vitals.Reading.of(snapshot), tier, share, missed)

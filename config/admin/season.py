@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from config.admin import vitals, waiting
 from config.admin.pages import page, show
-from leaderboard import progress, questions
-from leaderboard.index.board import Member
+from leaderboard.index.ranks import Member
+from leaderboard.jobs import progress
 from leaderboard.models import Publication
-from leaderboard.reads import Snapshot
+from leaderboard.reads import queries
+from leaderboard.reads.snapshots import Snapshot
 from scores.ledger import activity
 from scores.models import Correction
 from scores.players import profiles
@@ -30,14 +31,14 @@ class Glance:
 
     reading: vitals.Reading
     top: list[tuple[Member, str | None]]
-    bands: list[questions.Band]
+    bands: list[queries.Band]
     tiers: list[tiers.Bound]
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Glance":
-        top = [(member, questions.tier(snapshot, member)) for member in snapshot.world.page(None, TOP)]
+        top = [(member, queries.tier(snapshot, member)) for member in snapshot.world.page(None, TOP)]
         bounds = tiers.bounds(snapshot.tiers, snapshot.world.total())
-        return cls(vitals.Reading.of(snapshot), top, questions.distribution(snapshot, BANDS), bounds)
+        return cls(vitals.Reading.of(snapshot), top, queries.distribution(snapshot, BANDS), bounds)
 
     @property
     def tallest(self) -> int:

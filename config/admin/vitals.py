@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from leaderboard import reads
 from leaderboard.index.errors import IndexFailure
-from leaderboard.reads import Snapshot
+from leaderboard.reads import snapshots
+from leaderboard.reads.snapshots import Snapshot
 from scores.ledger import activity
 from seasons.common.errors import Problem
 from seasons.models import Season, State
@@ -26,7 +26,7 @@ class Index:
         if self.down and season.state != State.FINAL:
             return None
         try:
-            return reads.read(season, None, None, question)
+            return snapshots.read(season, None, None, question)
         except IndexFailure:
             self.down, self.trouble = True, "Redis does not answer, so live ranks cannot be shown."
         except Problem:

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from config.demo import players
 from config.demo.seasons import LIVE, WEEKLY, send
-from leaderboard import reads
 from leaderboard.index.errors import IndexFailure
+from leaderboard.reads import snapshots
 from seasons import catalog
 from seasons.common import values
 from seasons.common.errors import Problem
@@ -54,6 +54,6 @@ def _match(count: int) -> None:
 
 def _contender(count: int) -> list[int]:
     """Never a player whom a visitor has added."""
-    top = reads.read(catalog.current(LIVE, timezone.now()), None, None, lambda at: at.board.page(None, CONTENDERS))
+    top = snapshots.read(catalog.current(LIVE, timezone.now()), None, None, lambda at: at.board.page(None, CONTENDERS))
     numbers = [number for member in top if (number := players.number_of(member.player_id)) and number <= count]
     return random.sample(numbers, min(1, len(numbers)))

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from config.demo import players, preseason, welcome
 from config.demo.seasons import ACTOR, LIVE, TIERS, WEEKLY, send
-from leaderboard import reads
+from leaderboard.reads import snapshots
 from scores import validation
 from scores.models import StandingRow
 from scores.players import profiles
@@ -71,7 +71,7 @@ def _enrol(batch: Sequence[players.Player]) -> None:
 
 def _published() -> int:
     try:
-        return reads.read(catalog.current(LIVE, timezone.now()), None, None, lambda snapshot: snapshot.version)
+        return snapshots.read(catalog.current(LIVE, timezone.now()), None, None, lambda snapshot: snapshot.version)
     except Unavailable:  # The index is being rebuilt after a crash.
         return -1
 

@@ -9,9 +9,10 @@ from django_redis import get_redis_connection
 from redis import RedisError
 
 from config.http import errors
-from leaderboard import stores, ticking
+from leaderboard import index_connections
 from leaderboard.index.errors import IndexFailure
-from leaderboard.reads import STALE_SECONDS
+from leaderboard.publishing import scheduler
+from leaderboard.reads.snapshots import STALE_SECONDS
 from seasons.common import raw_sql
 from seasons.common.errors import Unavailable
 
@@ -32,7 +33,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
 
 def tick_age() -> float:
     """Infinite once the heartbeat has expired."""
-    return time.time() - float(cache.get(ticking.HEARTBEAT, "-inf"))
+    return time.time() - float(cache.get(scheduler.HEARTBEAT, "-inf"))
 
 
 def queue_lengths() -> dict[str, int] | None:
@@ -52,7 +53,7 @@ def database_answers() -> bool:
 
 def index_answers() -> bool:
     try:
-        stores.for_reads().one(("EXISTS", "rb:ready"))
+        index_connections.for_reads().one(("EXISTS", "rb:ready"))
     except IndexFailure:
         return False
     return True

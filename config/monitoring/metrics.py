@@ -17,8 +17,8 @@ from config.access.authentication import grant_for, require
 from config.http import errors
 from config.monitoring import health, state, traffic
 from config.monitoring.state import Reading
-from leaderboard import delays
 from leaderboard.index.errors import IndexFailure
+from leaderboard.publishing import latency
 from seasons.common.errors import Problem
 
 GAUGES = {
@@ -76,7 +76,7 @@ def _gauges(readings: Iterable[Reading]) -> Iterable[Metric]:
 
 
 def _publish_delays() -> Metric:
-    counts, total = delays.tally()
+    counts, total = latency.tally()
     buckets = [(floatToGoString(bound), count) for bound, count in counts.items()]  # type: ignore[no-untyped-call]
     text = "For each version, how long its oldest result waited to be published."
     return HistogramMetricFamily("rankbook_publish_delay_seconds", text, buckets, total)

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Count, Max, Min
 
-from leaderboard import delays, progress, stores
+from leaderboard import index_connections
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
+from leaderboard.jobs import progress
 from leaderboard.models import Delivery, Publication, Verification
+from leaderboard.publishing import latency
 from seasons import lifecycle
 from seasons.common import raw_sql
 from seasons.models import PendingEpoch, Season, State
@@ -60,7 +62,7 @@ def from_database(now: datetime) -> Survey:
 def _publishing(season: Season, row: Publication | None, newest: int, now: datetime) -> dict[str, float]:
     version = row.version if row else 0
     owed = newest if season.high_water is None else min(newest, season.high_water)
-    waited = delays.longest_wait(season.pk, after=version, through=owed) if owed > version else 0
+    waited = latency.longest_wait(season.pk, after=version, through=owed) if owed > version else 0
     return {
         "version": version,
         "version_lag": max(0, owed - version),
@@ -76,7 +78,7 @@ def from_index(survey: Survey) -> Iterator[Reading]:
     for season, row in survey.live:
         if row and row.digest:
             with suppress(Lost):
-                manifest = pointer.cached_manifest(stores.for_reads(), season.uid, row.digest)
+                manifest = pointer.cached_manifest(index_connections.for_reads(), season.uid, row.digest)
                 sizes, labels = [bucket.size for bucket in manifest.buckets], {"season": season.slug}
                 filled = [size for size in sizes if size] or [1]
                 yield Reading("players", manifest.players, labels)

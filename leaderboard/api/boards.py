@@ -11,11 +11,11 @@ from django.utils import timezone
 from msgspec.structs import astuple
 from rest_framework.request import Request
 
-from leaderboard import questions, reads
 from leaderboard.api import shapes
 from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, PlayerIds
-from leaderboard.index.board import Member
-from leaderboard.reads import Snapshot
+from leaderboard.index.ranks import Member
+from leaderboard.reads import queries, snapshots
+from leaderboard.reads.snapshots import Snapshot
 from scores.players.profiles import Card
 from seasons import catalog
 from seasons.api import bodies, cursors
@@ -62,7 +62,7 @@ class Boards(PublicApi):
         if not self.place:
             self.check_named_for(query.version)
         region = values.optional_identifier(query.region, "region")
-        answer = reads.read(self.season, query.version, region, question)
+        answer = snapshots.read(self.season, query.version, region, question)
         # There is one format to negotiate, and DRF's deferred rendering costs a tenth of a rank.
         return HttpResponse(msgspec.json.encode(answer), content_type="application/json")
 
@@ -72,7 +72,7 @@ class Boards(PublicApi):
         return values.player_ids(given)
 
     def _cards(self, at: Snapshot, members: list[Any]) -> dict[str, Card | None]:
-        return questions.cards(at, members, ranked_only=not self.sees_every_profile)
+        return queries.cards(at, members, ranked_only=not self.sees_every_profile)
 
     def _with_profiles(
         self, at: Snapshot, members: list[Any], query: BoardQuery, shape: Callable[..., Any] = BoardMember
@@ -118,10 +118,10 @@ class Boards(PublicApi):
         def ask(at: Snapshot) -> shapes.Rank:
             (member,) = at.board.members([player_id])
             place = (member.score, member.rank, member.position, member.achieved_at)
-            standing = (questions.top_percent(at, member), questions.tier(at, member))
+            standing = (queries.top_percent(at, member), queries.tier(at, member))
             rank = shapes.Rank(*_header(at), player_id, *place, *standing)
             if query.pending:
-                rank.pending = questions.pending(at, player_id)
+                rank.pending = queries.pending(at, player_id)
             if query.include:
                 rank.profile = self._cards(at, [member]).get(player_id)
             return rank
@@ -169,7 +169,7 @@ class Boards(PublicApi):
         query, player_id, friend_ids = self.query(BoardQuery), self.player_id, self._ids()
 
         def ask(at: Snapshot) -> shapes.Friends:
-            circle = questions.friends(at, player_id, friend_ids)
+            circle = queries.friends(at, player_id, friend_ids)
             return shapes.Friends(*_header(at), self._with_profiles(at, circle, query, FriendMember))
 
         return self._read(query, ask)
@@ -179,4 +179,4 @@ class Boards(PublicApi):
     )
     def distribution(self, request: Request, **path: Any) -> HttpResponse:
         query = self.query(shapes.DistributionQuery)
-        return self._read(query, lambda at: shapes.Distribution(*_header(at), questions.distribution(at, query.bands)))
+        return self._read(query, lambda at: shapes.Distribution(*_header(at), queries.distribution(at, query.bands)))

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from leaderboard.finals import chunks, revisions
 from leaderboard.finals.csv_format import Placing
 from leaderboard.models import Final, Payout
-from leaderboard.verify import Check
+from leaderboard.verification.verifier import Check
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation

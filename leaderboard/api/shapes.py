@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from leaderboard import questions
-from leaderboard.index import board
+from leaderboard.index import ranks
+from leaderboard.reads import queries
 from scores.players.profiles import Card
 from seasons.common import values
 
@@ -50,13 +50,13 @@ class TopCursor(Struct, array_like=True):
     last: tuple[str, int, int, int, datetime]  # a Member
 
 
-class BoardMember(board.Member):
+class BoardMember(ranks.Member):
     """A place on a board. All but the id is null for a player who is not on it."""
 
     profile: Profile = UNSET
 
 
-class FriendMember(questions.Friend):
+class FriendMember(queries.Friend):
     """`rank` and `position` are among the friends."""
 
     profile: Profile = UNSET
@@ -84,7 +84,7 @@ class Friends(Versioned):
 
 
 class Distribution(Versioned):
-    bands: list[questions.Band]
+    bands: list[queries.Band]
 
 
 class Rank(Versioned):
@@ -95,5 +95,5 @@ class Rank(Versioned):
     achieved_at: datetime | None
     top_percent: float | None
     tier: str | None
-    pending: questions.Pending | UnsetType | None = UNSET
+    pending: queries.Pending | UnsetType | None = UNSET
     profile: Profile = UNSET

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from django.db import transaction
 
-from leaderboard.archives import files, manifest, restoring, tables, turns
+from leaderboard.archives import archive_lock, files, manifest, restoring, tables
 from leaderboard.archives.manifest import Manifest, Part, Refused
 from leaderboard.finals import revisions
 from leaderboard.models import Archive, Final
@@ -18,7 +18,7 @@ from seasons.models import Season, State
 
 def archive(season: Season, folder: Path, *, actor: str, now: datetime, say: Callable[[str], object]) -> Manifest:
     """Run again after any failure, it finishes the job."""
-    with turns.alone(say):
+    with archive_lock.alone(say):
         season = Season.objects.get(pk=season.pk)
         if season.archived_at:
             say("It is already archived. Reading the files back.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from django.db import transaction
 
-from leaderboard.archives import files, manifest, tables, turns
+from leaderboard.archives import archive_lock, files, manifest, tables
 from leaderboard.archives.manifest import Manifest, Refused
 from leaderboard.models import Archive
 from scores.ledger import partitions
@@ -24,7 +24,7 @@ def check(folder: Path) -> Manifest:
 
 def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[Manifest, bool]:
     """Also says whether there was anything to do. The ledger comes back in one transaction, or not at all."""
-    with turns.alone(say):
+    with archive_lock.alone(say):
         say("Checking the files.")
         found = check(folder)
         season = _season_of(found, folder)

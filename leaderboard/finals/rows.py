@@ -5,7 +5,7 @@ from functools import cached_property
 
 from django.db import transaction
 
-from leaderboard.index.board import Member
+from leaderboard.index.ranks import Member
 from leaderboard.models import Final
 from scores.ledger.writer import text_array
 from seasons.common import raw_sql

@@ -5,8 +5,8 @@ from typing import Any
 from django.db import transaction
 
 from leaderboard.finals import chunks, csv_format, ranking, rows
+from leaderboard.jobs.progress import Progress
 from leaderboard.models import Final, Verification
-from leaderboard.progress import Progress
 from seasons import audit, epochs, lifecycle
 from seasons.common import raw_sql
 from seasons.models import Season

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leaderboard.questions import Band
+from leaderboard.reads.queries import Band
 
 HEIGHT = 100
 LEAST_HEIGHT = 1.5  # so that one player beside a million can be seen

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 from typing import Any, NamedTuple
 
-from leaderboard import questions
 from leaderboard.finals import revisions
 from leaderboard.models import Final
 from leaderboard.pages import chart, regions, rows, search
 from leaderboard.pages.query import Query
 from leaderboard.pages.rows import Row
-from leaderboard.reads import Snapshot
+from leaderboard.reads import queries
+from leaderboard.reads.snapshots import Snapshot
 
 RADIUS = 5
 PODIUM = 3
@@ -77,7 +77,7 @@ def of(snapshot: Snapshot, query: Query) -> Content:
         matches=matches,
         player=player,
         top_percent=top_percent(player.rank, board.total()) if player else None,
-        chart=chart.of(questions.distribution(snapshot, BANDS), player.score if player else None),
+        chart=chart.of(queries.distribution(snapshot, BANDS), player.score if player else None),
     )
 
 

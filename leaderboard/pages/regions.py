@@ -7,9 +7,9 @@ from django.core.cache import cache
 
 from leaderboard.finals import rows
 from leaderboard.index import keys
-from leaderboard.index.board import IndexBoard
+from leaderboard.index.ranks import IndexBoard
 from leaderboard.index.reader import Reader, Scan
-from leaderboard.reads import Snapshot
+from leaderboard.reads.snapshots import Snapshot
 from scores.ledger.writer import text_array
 from seasons.common import raw_sql
 

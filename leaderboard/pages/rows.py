@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
-from leaderboard.index.board import Member
+from leaderboard.index.ranks import Member
 from leaderboard.pages import regions
 from leaderboard.pages.query import Query
-from leaderboard.reads import Snapshot
+from leaderboard.reads.snapshots import Snapshot
 from scores.players import profiles
 from seasons import tiers
 

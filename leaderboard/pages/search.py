@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from leaderboard.index.board import Member
+from leaderboard.index.ranks import Member
 from leaderboard.pages import regions
-from leaderboard.reads import Snapshot
+from leaderboard.reads.snapshots import Snapshot
 from seasons.common import raw_sql
 
 MOST = 20

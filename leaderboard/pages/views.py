@@ -15,10 +15,10 @@ from django.utils import timezone
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import conditional_page, require_safe
 
-from leaderboard import reads
 from leaderboard.index.errors import IndexFailure
 from leaderboard.pages import content, related
 from leaderboard.pages.query import Query
+from leaderboard.reads import snapshots
 from seasons import catalog
 from seasons.common.errors import Invalid, NotFound, Unavailable
 
@@ -79,7 +79,7 @@ def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
             return _missing()
         context["season"] = season
         query = context["query"] = Query.parse(request.GET)
-        board = reads.read(season, None, query.region, lambda snapshot: content.of(snapshot, query))
+        board = snapshots.read(season, None, query.region, lambda snapshot: content.of(snapshot, query))
         if board.matches and len(board.rows) == 1:
             return 302, board.rows[0].link
         context.update(board=board, season=board.snapshot.season, related=related.to(season))

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from leaderboard.leases import lease
+from leaderboard.jobs.leases import lease
 from leaderboard.uploads import storage
 from leaderboard.uploads.models import Upload
 from scores.imports import importer

@@ -17,7 +17,7 @@ from unfold.admin import ModelAdmin
 from unfold.decorators import display
 
 from leaderboard.models import Delivery
-from leaderboard.webhooks import messages, operating
+from leaderboard.webhooks import editing, messages
 from seasons.audit import EVENT_KINDS
 
 COLOURS = {"pending": "warning", "delivered": "success", "failed": "danger"}
@@ -95,7 +95,7 @@ class DeliveryAdmin(ModelAdmin):  # type: ignore[misc]
     @action(description="Resend", permissions=["resend"])
     def resend_chosen(self, request: HttpRequest, chosen: QuerySet[Delivery]) -> None:
         in_order = list(chosen.select_related("webhook", "event").order_by("id"))
-        operating.resend(in_order, actor=request.user.get_username(), now=timezone.now())
+        editing.resend(in_order, actor=request.user.get_username(), now=timezone.now())
         self.message_user(request, f"Queued to be sent again: {len(in_order):,}.")
         if not all(delivery.webhook.active for delivery in in_order):
             self.message_user(request, "A webhook that is switched off gets nothing until it is on again.", "warning")

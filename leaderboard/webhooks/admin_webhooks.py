@@ -16,7 +16,7 @@ from unfold.decorators import action
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from leaderboard.models import Delivery, Webhook
-from leaderboard.webhooks import addresses, operating
+from leaderboard.webhooks import addresses, editing
 from seasons.audit import EVENT_KINDS
 from seasons.common.errors import Invalid
 
@@ -52,9 +52,9 @@ class WebhookAdmin(ModelAdmin):  # type: ignore[misc]
 
     def get_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list[str]:
         if obj is None:
-            return list(operating.SETTINGS)
+            return list(editing.SETTINGS)
         if self.has_change_permission(request):
-            return [*operating.SETTINGS, "signing_secret", "queue", "last_call"]
+            return [*editing.SETTINGS, "signing_secret", "queue", "last_call"]
         return self.list_display
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
@@ -84,19 +84,19 @@ class WebhookAdmin(ModelAdmin):  # type: ignore[misc]
 
     def save_model(self, request: HttpRequest, obj: Webhook, form: WebhookForm, change: bool) -> None:
         if form.has_changed() or not change:
-            operating.save(obj, actor=request.user.get_username())
+            editing.save(obj, actor=request.user.get_username())
         for pressed in self.get_actions_submit_line(request, obj.pk):
             if pressed.action_name in request.POST:
                 pressed.method(request, obj)
 
     @action(description="Send a test event", permissions=["change"])  # type: ignore[untyped-decorator]
     def send_test(self, request: HttpRequest, webhook: Webhook) -> None:
-        operating.send_test(webhook, actor=request.user.get_username(), now=timezone.now())
+        editing.send_test(webhook, actor=request.user.get_username(), now=timezone.now())
         self.message_user(request, "A test event is on its way. Its outcome will be under Deliveries.")
 
     @action(description="Replace the secret", permissions=["change"])  # type: ignore[untyped-decorator]
     def replace_secret(self, request: HttpRequest, webhook: Webhook) -> None:
-        operating.replace_secret(webhook, actor=request.user.get_username(), now=timezone.now())
+        editing.replace_secret(webhook, actor=request.user.get_username(), now=timezone.now())
         self.message_user(request, "Give the receiver the new secret. The old one also signs for one more day.")
 
     def response_add(self, request: HttpRequest, obj: Webhook, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -117,7 +117,7 @@ class WebhookAdmin(ModelAdmin):  # type: ignore[misc]
         return objs, {"deliveries": Delivery.objects.filter(webhook__in=objs).count()}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Webhook) -> None:
-        operating.delete(obj, actor=request.user.get_username())
+        editing.delete(obj, actor=request.user.get_username())
 
 
 def _deliveries_of(webhook: Webhook) -> str:

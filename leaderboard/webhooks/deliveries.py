@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from leaderboard.models import Delivery, Webhook
-from leaderboard.webhooks import operating
-from leaderboard.webhooks.calling import Outcome, Refusal
+from leaderboard.webhooks import editing
+from leaderboard.webhooks.http_client import Outcome, Refusal
 from seasons.models import Event
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def settle(delivery: Delivery, outcome: Outcome, now: datetime) -> None:
     not_before = now + timedelta(seconds=min(retry_after, LONGEST_PAUSE_SECONDS))
     if outcome.delivered:
         state, again_at = State.DELIVERED, None
-    elif gone and operating.switch_off_gone(delivery.webhook):
+    elif gone and editing.switch_off_gone(delivery.webhook):
         state, again_at = State.PENDING, now
         text += " The receiver asked for no more calls, so the webhook was switched off."
     elif now - delivery.first_attempt_at >= RETRIED_FOR:

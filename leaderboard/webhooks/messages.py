@@ -6,7 +6,7 @@ import msgspec
 import standardwebhooks
 
 from leaderboard.models import Delivery
-from leaderboard.webhooks.calling import Message
+from leaderboard.webhooks.http_client import Message
 from seasons.common import values
 from seasons.models import Event
 

@@ -5,10 +5,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from django.utils import timezone
 
-from leaderboard.leases import lease
+from leaderboard.jobs.leases import lease
 from leaderboard.models import Delivery
-from leaderboard.webhooks import calling, deliveries, messages
-from leaderboard.webhooks.calling import Outcome
+from leaderboard.webhooks import deliveries, http_client, messages
+from leaderboard.webhooks.http_client import Outcome
 
 CALLS_AT_ONCE = 32
 LOOK_AGAIN_SECONDS = 0.5
@@ -34,4 +34,4 @@ def _start(pool: ThreadPoolExecutor, busy: list[int]) -> dict[Future[Outcome], D
         pass
     now = timezone.now()
     claimed = deliveries.claim(now, busy=busy, limit=CALLS_AT_ONCE - len(busy))
-    return {pool.submit(calling.post, messages.signed(delivery, now)): delivery for delivery in claimed}
+    return {pool.submit(http_client.post, messages.signed(delivery, now)): delivery for delivery in claimed}

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from leaderboard import progress
+from leaderboard.jobs import progress
 from leaderboard.models import Publication
 from seasons.models import AuditEvent, Season, Series
 from tests.admin.desk import words

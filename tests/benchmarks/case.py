@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from redis import Redis
 
-from leaderboard import publications
+from leaderboard.publishing import current_version
 from seasons.common import raw_sql
 from tests.benchmarks import jobs, load, population
 from tests.benchmarks.population import Reference, player
@@ -39,7 +39,7 @@ class Case:
         return self.redis.info("memory")["used_memory"]
 
     def buckets(self):
-        return publications.manifest_of(self.season, publications.current(self.season)).buckets
+        return current_version.manifest_of(self.season, current_version.current(self.season)).buckets
 
     def wrk(self, kind, route, seconds, **options):
         path = f"{'/internal' if route.startswith('scores:') else ''}/v1/seasons/{self.name}/{route}"

@@ -7,7 +7,7 @@ import time
 
 from config.local import processes
 from config.local.ports import LOOPBACK, free_port
-from leaderboard import publications, publishing
+from leaderboard.publishing import current_version, publisher
 from seasons.common import raw_sql
 from tests import nginx
 from tests.benchmarks import jobs, load, mixed
@@ -138,14 +138,14 @@ def publish(case, report):
         scores = [(who, pick.randrange(TOP_SCORE)) for who in players]
         case.board.send_batch([{"player_id": who, "score": pick.randint(1, 500)} for who in players])
         started = time.perf_counter()
-        publishing.publish(case.season.pk)
+        publisher.publish(case.season.pk)
         published = time.perf_counter()
         pipeline = case.redis.pipeline(transaction=False)
         for start in range(0, len(scores), 1000):
             pipeline.zadd(KEY, dict(scores[start : start + 1000]))
         pipeline.execute()
         rates = len(players) / (published - started), len(players) / (time.perf_counter() - published)
-        assert publications.current(case.season).version == case.board.acknowledged
+        assert current_version.current(case.season).version == case.board.acknowledged
         turns.append({"rankbook": rates[0], "baseline": rates[1]})
     summarize("publish", turns, report)
 
@@ -159,7 +159,7 @@ def backlogs(case, report):
         for _ in range(size // 1000):
             case.board.send_batch(load.results(pick, case.players, 1000))
         report(f"backlog of {size}", **jobs.publish(case.service, case.season, size))
-        assert publications.current(case.season).version == case.board.acknowledged
+        assert current_version.current(case.season).version == case.board.acknowledged
 
 
 def without_http(case, seconds, report):

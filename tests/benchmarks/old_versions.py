@@ -11,7 +11,7 @@ from django.test import override_settings
 from django_redis import get_redis_connection
 
 from config.access import keys
-from leaderboard import publishing
+from leaderboard.publishing import publisher
 from tests.benchmarks import population
 from tests.benchmarks.population import Reference, player
 from tests.client import Board, in_process, ok, unique
@@ -40,7 +40,7 @@ def run(service, options, report):
 
     for _ in range(VERSIONS_BACK):
         board.send_batch([{"player_id": who, "score": pick.randrange(1, 500)} for who in anyone(RESULTS_PER_VERSION)])
-        publishing.publish(season.pk)
+        publisher.publish(season.pk)
     current = board.publish()
     assert current == old + VERSIONS_BACK
 

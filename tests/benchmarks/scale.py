@@ -7,7 +7,7 @@ from functools import partial
 
 from django.utils import timezone
 
-from leaderboard import publications, publishing
+from leaderboard.publishing import current_version, publisher
 from seasons import lifecycle
 from tests.benchmarks import admin, jobs, load
 from tests.benchmarks.case import Case
@@ -51,9 +51,9 @@ def small_publishes(service, cases, pick, report):
         for case in cases:
             case.board.send_batch(load.results(pick, case.players, SMALL_PUBLISH))
             started = time.perf_counter()
-            publishing.publish(case.season.pk)
+            publisher.publish(case.season.pk)
             times[case.name].append(time.perf_counter() - started)
-            assert publications.current(case.season).version == case.board.acknowledged
+            assert current_version.current(case.season).version == case.board.acknowledged
     for name, taken in times.items():
         report(f"publish {SMALL_PUBLISH} changes {name}", median_ms=statistics.median(taken) * 1000)
 

@@ -5,9 +5,9 @@ import time
 
 from django_redis import get_redis_connection
 
-from leaderboard import auditing, rebuild
-from leaderboard.finals import closing
+from leaderboard import closing
 from leaderboard.uploads import jobs
+from leaderboard.verification import rebuild, reconciliation
 from leaderboard.webhooks import sending
 from seasons.models import Season
 
@@ -27,7 +27,7 @@ def noting(name, *, until=None):
 Season.objects.get = lambda pk: Season(pk=pk)
 closing.resting = lambda *_: False
 rebuild.rebuild = noting("rebuild", until="go")
-auditing.check = noting("check", until="go")
+reconciliation.check = noting("check", until="go")
 jobs.run_next = noting("import", until="go")
 closing.advance = noting("close", until="go")
 sending.send_due = noting("webhooks")

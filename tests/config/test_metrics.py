@@ -6,7 +6,7 @@ from django.utils.timezone import now
 from prometheus_client.parser import text_string_to_metric_families
 
 from config.access import keys
-from leaderboard import progress
+from leaderboard.jobs import progress
 from leaderboard.models import Delivery, Verification, Webhook
 from seasons.models import Event
 from tests import client, promtool, servers

@@ -10,8 +10,9 @@ from django.db.models import F
 from django.utils import timezone
 from django_redis import get_redis_connection
 
-from leaderboard import publications, publishing, stores, ticking
+from leaderboard import index_connections
 from leaderboard.index import pointer
+from leaderboard.publishing import current_version, publisher, scheduler
 from seasons.common import raw_sql
 from seasons.models import AuditEvent, PendingEpoch
 from tests.client import code
@@ -58,15 +59,15 @@ class Inside:
 
     @property
     def row(self):
-        return publications.current(self.season)
+        return current_version.current(self.season)
 
     @property
     def manifest(self):
-        return publications.manifest_of(self.season, self.row)
+        return current_version.manifest_of(self.season, self.row)
 
     @property
     def pointer(self):
-        return pointer.read(stores.for_writes(), self.season.uid)
+        return pointer.read(index_connections.for_writes(), self.season.uid)
 
     @property
     def pointer_key(self):
@@ -112,14 +113,14 @@ class Inside:
         raw_sql.results(statement.format(standings=f"scores_standing_{self.season.pk}"))
 
     def publish_once(self):
-        publishing.publish(self.season.pk)
+        publisher.publish(self.season.pk)
 
     def lose_lease(self, name="publish"):
         self.redis.delete(f"rankbook:lease:{name}:{self.season.pk}")
 
     def tick(self):
         """The jobs that it asks for."""
-        due = ticking.survey(timezone.now())
+        due = scheduler.survey(timezone.now())
         return {job for job in ("publish", "rebuild", "finalize") if self.season.pk in getattr(due, job)}
 
     def backdate_writes(self, seconds):

@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from leaderboard import auditing, publications
+from leaderboard.publishing import current_version
+from leaderboard.verification import reconciliation
 from tests import reference
 from tests.client import ok, player_path
 from tests.reference import Reference, spelled
@@ -175,9 +176,9 @@ def test_every_read_at_every_kept_version_equals_the_reference(make_season, sett
             assert board.rebuild().passed
     for version in versions:
         game.check(version)
-    buckets = publications.manifest_of(board.row, publications.current(board.row)).buckets
+    buckets = current_version.manifest_of(board.row, current_version.current(board.row)).buckets
     assert len(buckets) > 5 and max(bucket.size for bucket in buckets) <= 4
-    assert auditing.check(board.row, "manual").passed
+    assert reconciliation.check(board.row, "manual").passed
 
     game.play(10)
     game.check(board.close()["leaderboard_version"])
@@ -187,7 +188,7 @@ def test_every_read_at_every_kept_version_equals_the_reference(make_season, sett
         assert board.finals()[-1]["revision"] == revision
     game.check(board.finals()[-1]["leaderboard_version"])
     game.check_finals()
-    assert auditing.check(board.row, "manual").passed
+    assert reconciliation.check(board.row, "manual").passed
 
     replayed = {}
     for change in ok(board.audit("changes", limit=1000))["changes"]:

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError
 
-from leaderboard import stores
+from leaderboard import index_connections
 from leaderboard.finals import chunks
 from seasons.api import cursors
 from seasons.common import raw_sql
@@ -58,9 +58,9 @@ def test_a_final_season_keeps_nothing_in_the_index(make_season):
     board = make_season()
     board.fill({"mia": 1})
     pattern = f"rb:{{{board.row.uid}*"
-    assert list(stores.for_reads().keys(pattern))
+    assert list(index_connections.for_reads().keys(pattern))
     board.close()
-    assert list(stores.for_reads().keys(pattern)) == []
+    assert list(index_connections.for_reads().keys(pattern)) == []
     assert board.ranks() == [("mia", 1, 1)]
 
 

@@ -6,7 +6,7 @@ import pytest
 import redis
 from django.core.management import CommandError, call_command
 
-from leaderboard import sorted_sets
+from leaderboard import sorted_set_import
 from scores.imports.options import Options
 from seasons.models import AuditEvent
 from tests import servers
@@ -104,7 +104,7 @@ def test_no_member_is_skipped_when_others_move_during_the_read(make_season, old,
         if phase == "reading":
             old.zadd("board", {f"p{n}": 5000 + n for n in range(100)})
 
-    sorted_sets.import_sorted_set(board.id, old_server.url, "board", Options(), actor="test", progress=overtake)
+    sorted_set_import.import_sorted_set(board.id, old_server.url, "board", Options(), actor="test", progress=overtake)
     assert len(standings(board.id)) == 2500
 
 

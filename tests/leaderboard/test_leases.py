@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from leaderboard import leases
-from leaderboard.progress import Progress
+from leaderboard.jobs import leases
+from leaderboard.jobs.progress import Progress
 from seasons.common import raw_sql
 from tests.client import unique
 from tests.stack import wait_for

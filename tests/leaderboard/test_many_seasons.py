@@ -10,10 +10,12 @@ import pytest
 from django.conf import settings as django_settings
 from django.db import connection
 
-from leaderboard import publishing, reads, stores, tasks, ticking
+from leaderboard import index_connections, tasks
 from leaderboard.index import heartbeat, pointer
 from leaderboard.index.store import Store
 from leaderboard.models import Publication
+from leaderboard.publishing import publisher, scheduler
+from leaderboard.reads import snapshots
 from seasons import locks
 from seasons.models import PendingEpoch
 from tests.leaderboard.inside import SCORES, Inside, before, dying_at, ranks_of
@@ -27,7 +29,7 @@ def is_stale(index):
 
 def tick_elsewhere(index):
     """A tick whose turn it is to probe some other season, or none."""
-    with mock.patch.object(ticking, "_next_header", lambda held, at: held._replace(at=at, probed_season=0)):
+    with mock.patch.object(scheduler, "_next_header", lambda held, at: held._replace(at=at, probed_season=0)):
         return index.tick()
 
 
@@ -61,7 +63,7 @@ def test_a_tick_does_not_touch_an_idle_season_and_yet_it_stays_fresh(idle):
 
 
 def test_an_idle_season_is_stale_once_the_ticks_stop(idle):
-    idle.redis.hset(heartbeat.KEY, "at", time.time() - reads.STALE_SECONDS - 1)
+    idle.redis.hset(heartbeat.KEY, "at", time.time() - snapshots.STALE_SECONDS - 1)
     assert is_stale(idle)
 
 
@@ -70,7 +72,7 @@ def test_a_season_that_was_idle_is_stale_only_when_its_new_result_has_waited_too
     assert tick_elsewhere(idle) == {"publish"}
     assert not is_stale(idle)
 
-    idle.backdate_writes(reads.STALE_SECONDS + 1)
+    idle.backdate_writes(snapshots.STALE_SECONDS + 1)
     tick_elsewhere(idle)
     assert is_stale(idle)
 
@@ -175,13 +177,13 @@ def test_probing_reaches_each_season_in_turn_and_keeps_its_place_through_a_sweep
     idle.redis.hset(heartbeat.KEY, mapping={"probed_season": idle.season.pk - 1, "probe_round": 0})
 
     assert later.tick() == set()
-    heartbeat.drop_token(stores.for_writes())
+    heartbeat.drop_token(index_connections.for_writes())
     later.tick()
 
-    assert later.season.uid in pointer.doubts(stores.for_reads())
+    assert later.season.uid in pointer.doubts(index_connections.for_reads())
     assert later.tick() == {"publish"}
     later.tick()
-    assert heartbeat.header(stores.for_reads()).probe_round >= 1
+    assert heartbeat.header(index_connections.for_reads()).probe_round >= 1
 
 
 def test_a_writer_does_not_wait_for_another_that_has_noted_the_same_epoch(season, idle):
@@ -196,14 +198,14 @@ def test_a_writer_does_not_wait_for_another_that_has_noted_the_same_epoch(season
 
 
 def test_one_task_publishes_the_small_seasons_and_hands_off_the_rest(make_season, handed_off, monkeypatch):
-    monkeypatch.setattr(publishing, "SMALL_ENTRIES", 10)
+    monkeypatch.setattr(publisher, "SMALL_ENTRIES", 10)
     boards = small, other, locked, large, doubted, failing = [make_season() for _ in range(6)]
     for board in boards:
         board.send("ada", 1)
     large.send_batch([{"player_id": player, "score": score} for player, score in SCORES.items()])
-    pointer.raise_doubt(stores.for_writes(), doubted.row.uid)
-    quick, failing_id = publishing.publish_if_quick, failing.row.pk
-    monkeypatch.setattr(publishing, "publish_if_quick", lambda row: 1 / 0 if row.pk == failing_id else quick(row))
+    pointer.raise_doubt(index_connections.for_writes(), doubted.row.uid)
+    quick, failing_id = publisher.publish_if_quick, failing.row.pk
+    monkeypatch.setattr(publisher, "publish_if_quick", lambda row: 1 / 0 if row.pk == failing_id else quick(row))
 
     with open_write(locked.row), ThreadPoolExecutor(1) as worker:
         worker.submit(tasks.publish_many, [board.row.pk for board in boards]).result()
@@ -212,15 +214,15 @@ def test_one_task_publishes_the_small_seasons_and_hands_off_the_rest(make_season
     assert small.ranks() == other.ranks() == [("ada", 1, 1)]
     assert sorted(handed_off()) == [board.row.pk for board in (locked, large, doubted, failing)]
     assert not Publication.objects.filter(pk__in=handed_off(), version__gt=0).exists()
-    publishing.publish(large.row.pk)
+    publisher.publish(large.row.pk)
     assert large.ranks() == ranks_of(SCORES | {"ada": 1})
 
 
 @pytest.mark.parametrize(("seasons", "sizes"), [(3, []), (60, [25, 25, 10])])
 def test_a_tick_queues_many_seasons_in_few_tasks(idle, handed_off, seasons, sizes):
-    due = ticking.Due(publish=list(range(seasons)))
+    due = scheduler.Due(publish=list(range(seasons)))
     with (
-        mock.patch.object(ticking, "survey", return_value=due),
+        mock.patch.object(scheduler, "survey", return_value=due),
         mock.patch.object(tasks.publish_many, "apply_async") as many,
     ):
         tasks.tick()

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from leaderboard import stores
+from leaderboard import index_connections
 from leaderboard.index import undo
 from leaderboard.index.errors import Lost
 from leaderboard.index.reader import Reader
@@ -82,7 +82,7 @@ def test_every_read_of_an_old_version_is_exact_wherever_it_is_undone(history, mo
 
 def test_the_whole_directory_can_be_listed_at_an_old_version(history):
     _, scores, manifests = history
-    reader = Reader(stores.for_reads(), manifests[2])
+    reader = Reader(index_connections.for_reads(), manifests[2])
     listed = [item for shard in manifests[2].directory for page in reader.directory_content(shard) for item in page]
     found = reader.standings(player.encode() for player in PLAYERS)
     assert sorted(listed) == sorted(player + standing for player, standing in found.items())
@@ -123,7 +123,7 @@ def test_changes_that_this_process_remembers_do_not_stand_in_for_a_shard(season)
 
 def test_remembered_changes_that_the_shard_no_longer_has_are_dropped(history):
     _, _, manifests = history
-    reader, players = Reader(stores.for_reads(), manifests[3]), [player.encode() for player in PLAYERS]
+    reader, players = Reader(index_connections.for_reads(), manifests[3]), [player.encode() for player in PLAYERS]
     right = reader.standings(players)
     for name, block in list(undo._blocks.items()):
         if name[1] == manifests[3].directory[manifests[3].directory_shard_of(players[0])].name:

@@ -10,9 +10,9 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from leaderboard import reads
 from leaderboard.index import pointer
 from leaderboard.pages import content, search
+from leaderboard.reads import snapshots
 from seasons.models import Series
 from tests.client import Board, ok, unique
 
@@ -142,9 +142,9 @@ def test_the_page_says_which_state_the_season_is_in(make_season, season, visit):
     assert "Nobody is ranked yet" in visit(season).text
     assert "No player found" in visit(season, q="A").text
     season.fill({"A": 2, "B": 1})
-    with mock.patch.object(reads, "STALE_SECONDS", 3600):
+    with mock.patch.object(snapshots, "STALE_SECONDS", 3600):
         assert visit(season).state == "Live"
-    with mock.patch.object(reads, "STALE_SECONDS", 0):
+    with mock.patch.object(snapshots, "STALE_SECONDS", 0):
         stale = visit(season)
     assert (stale.state, stale.players) == ("Delayed", ["A", "B"]) and "newer results may be missing" in stale.text
 
@@ -153,7 +153,7 @@ def test_the_page_says_which_state_the_season_is_in(make_season, season, visit):
     digest = season.close()["sha256"]
     assert visit(season).state == "Final" and digest in visit(season).text
     season.correct("ban", "A")
-    with mock.patch.object(reads, "STALE_SECONDS", 0):
+    with mock.patch.object(snapshots, "STALE_SECONDS", 0):
         assert "A correction is on its way" in visit(season).text
     season.settle()
     amended = visit(season)

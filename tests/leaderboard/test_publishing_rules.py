@@ -6,9 +6,10 @@ from unittest import mock
 import pytest
 from django.db import OperationalError
 
-from leaderboard import publications, stores
+from leaderboard import index_connections
 from leaderboard.index import pointer, scripts, writer
 from leaderboard.index.errors import Lost
+from leaderboard.publishing import current_version
 from seasons import epochs
 from tests.client import ok
 from tests.leaderboard.inside import SCORES, before, dying_at, ranks_of
@@ -42,11 +43,11 @@ def test_a_publisher_that_stalled_while_the_high_water_mark_was_fixed_does_not_p
         index.lose_lease()
         ok(season.edit(grace_seconds=0))
         ok(season.post(":close"), 202)
-        with dying_at("leaderboard.auditing.reconcile"):
+        with dying_at("leaderboard.verification.reconciliation.reconcile"):
             season.settle()
         season.correct("ban", "p01")
 
-    with before("leaderboard.publications.current", close_and_correct):
+    with before("leaderboard.publishing.current_version.current", close_and_correct):
         index.publish_once()
 
     assert index.row.version == season.row.high_water
@@ -91,7 +92,7 @@ def test_a_shard_that_lost_some_of_its_changes_fails_verification(season, index,
 
 @pytest.mark.parametrize("kind", ["directory", "buckets"])
 def test_a_shard_checks_the_number_of_its_changes_even_if_the_checksum_fits(index, kind):
-    store, base = stores.for_writes(), index.manifest
+    store, base = index_connections.for_writes(), index.manifest
     tally = writer.apply(store, base, [[("new", None, None, None, 5, 0, None)]])
     [delta] = getattr(tally, kind).values()
     delta.changes += 1
@@ -104,7 +105,7 @@ def test_only_verifying_a_shard_marks_it_completed(season, index):
     season.send("p00", 99)
     with dying_at("leaderboard.index.writer.complete"):
         index.publish_once()
-    stores.for_writes().run(writer.probes(index.manifest, keep_from=1))
+    index_connections.for_writes().run(writer.probes(index.manifest, keep_from=1))
 
     for shard in (index.bucket(), index.directory("p00")):
         assert (index.marker(shard, "begun"), index.marker(shard, "completed")) == (2, 1)
@@ -158,8 +159,8 @@ def test_the_row_and_the_pointer_go_forward_by_sequence_though_a_rebuild_keeps_t
     new = index.pointer
     assert (new.version, new.sequence) == (old_pointer.version, old_pointer.sequence + 1)
 
-    assert not publications.flip(old_row, old_manifest, old_manifest)
-    assert not stores.for_writes().one(pointer.move(index.season.uid, old_pointer))
+    assert not current_version.flip(old_row, old_manifest, old_manifest)
+    assert not index_connections.for_writes().one(pointer.move(index.season.uid, old_pointer))
     assert index.pointer == new
     assert index.row.namespace != old_manifest.namespace
 
@@ -203,7 +204,7 @@ def test_a_shard_that_fails_against_an_outdated_manifest_is_not_lost(season, ind
     season.send("p00", 99)
     with (
         before("leaderboard.index.writer.complete", overtake),
-        mock.patch.object(publications, "mark_lost", wraps=publications.mark_lost) as mark_lost,
+        mock.patch.object(current_version, "mark_lost", wraps=current_version.mark_lost) as mark_lost,
     ):
         index.publish_once()
 
@@ -216,7 +217,7 @@ def test_no_shard_is_trimmed_past_its_own_completed_version(season, index):
     with dying_at("leaderboard.index.writer.complete"):
         index.publish_once()
 
-    stores.for_writes().run(writer.probes(index.manifest, keep_from=1000))
+    index_connections.for_writes().run(writer.probes(index.manifest, keep_from=1000))
 
     assert index.marker(index.bucket(), "oldest") == 1
     assert season.ranks() == ranks_of(SCORES)

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from config import tasks
 from config.http import reply_cache
-from leaderboard import reads
+from leaderboard.reads import snapshots
 from seasons.common import row_cache
 from tests.client import code, ok
 from tests.reference import unranked
@@ -64,7 +64,7 @@ def test_a_superseded_version_is_kept_for_a_minute_and_the_current_one_always(se
     season.fill({"mia": 1})
     season.fill({"mia": 2})
     assert season.rank("mia", version=1)["score"] == 1
-    later(monkeypatch, reads, 61)
+    later(monkeypatch, snapshots, 61)
     for version, refusal in ((1, (410, "version_expired")), (3, (404, "version_not_found"))):
         reply = season.get("players/mia/rank", version=version)
         assert (code(reply), reply.json()["current_version"]) == (refusal, 2)
@@ -74,7 +74,7 @@ def test_a_superseded_version_is_kept_for_a_minute_and_the_current_one_always(se
 def test_a_reply_is_stale_once_the_publisher_has_been_silent_for_five_seconds(season, monkeypatch):
     season.fill({"mia": 1})
     assert not season.rank("mia")["stale"]
-    later(monkeypatch, reads, 6)
+    later(monkeypatch, snapshots, 6)
     assert season.rank("mia")["stale"]
 
 

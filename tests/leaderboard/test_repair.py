@@ -7,10 +7,11 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from leaderboard import auditing, leases, rebuild, stores
-from leaderboard.finals import closing
+from leaderboard import closing, index_connections
 from leaderboard.index import writer
+from leaderboard.jobs import leases
 from leaderboard.models import Publication, Verification
+from leaderboard.verification import rebuild, reconciliation
 from scores.ledger import epoch_reader
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
@@ -59,14 +60,14 @@ def command(name, season):
 
 def audit_after(index, hours):
     Publication.objects.filter(pk=index.season.pk).update(audited_at=timezone.now() - timedelta(hours=hours))
-    auditing.audit_due(timezone.now())
+    reconciliation.audit_due(timezone.now())
 
 
 def test_a_season_is_audited_twice_a_day(index):
     audit_after(index, 11)
     assert not index.season.verifications.exists()
     audit_after(index, 13)
-    auditing.audit_due(timezone.now())
+    reconciliation.audit_due(timezone.now())
     assert [(run.purpose, run.passed) for run in index.season.verifications.all()] == [("audit", True)]
 
 
@@ -83,25 +84,25 @@ def test_the_audit_finds_damage_and_has_it_mended(season, index, damage):
     assert "rebuild" in index.tick()
     assert season.rebuild().passed
     assert season.ranks() == ranks_of(SCORES | HEAP)
-    assert auditing.check(season.row, "manual").passed
+    assert reconciliation.check(season.row, "manual").passed
 
 
 def test_an_audit_that_outlasts_its_version_does_not_condemn_a_sound_index(season, settings):
     def move_on():
         season.fill({"p00": 99})
-        stores.for_writes().run(writer.probes(index.manifest, keep_from=2))
+        index_connections.for_writes().run(writer.probes(index.manifest, keep_from=2))
 
     settings.RANKBOOK_RETENTION_SECONDS = 0
     season.fill(SCORES)
     index = Inside(season)
-    with before("leaderboard.verify._holds", move_on):
-        assert auditing.check(season.row, "audit").passed
+    with before("leaderboard.verification.verifier._holds", move_on):
+        assert reconciliation.check(season.row, "audit").passed
     assert index.audited() == []
 
 
 def test_an_audit_overtaken_by_the_close_records_no_failure(season, index):
-    with before("leaderboard.verify.try_sample", season.close), pytest.raises(Problem):
-        auditing.check(season.row, "audit")
+    with before("leaderboard.verification.verifier.try_sample", season.close), pytest.raises(Problem):
+        reconciliation.check(season.row, "audit")
     assert not index.season.verifications.filter(passed=False).exists()
 
 
@@ -164,7 +165,7 @@ def test_a_result_folded_onto_a_damaged_row_is_not_published_wrong(make_season):
     assert season.ranks() == ranks_of({**SCORES, "p03": 4})
     season.fill({"p03": 1})
     assert season.rank("p03")["score"] == 5
-    assert auditing.check(season.row, "manual").passed
+    assert reconciliation.check(season.row, "manual").passed
 
 
 def test_verify_season_exits_0_only_if_every_check_passes(season, index):
@@ -182,7 +183,10 @@ def test_verify_season_exits_0_only_if_every_check_passes(season, index):
 
 
 def test_rebuild_index_exits_1_if_it_cannot_do_the_job(season, index, monkeypatch):
-    with before("leaderboard.verify.try_sample", lambda: damage_new_index(index)), pytest.raises(CommandError):
+    with (
+        before("leaderboard.verification.verifier.try_sample", lambda: damage_new_index(index)),
+        pytest.raises(CommandError),
+    ):
         command("rebuild_index", season)
     assert failed(index)
     assert season.ranks() == ranks_of(SCORES)

@@ -5,9 +5,11 @@ from unittest import mock
 import pytest
 from django.utils import timezone
 
-from leaderboard import applying, leases, publishing, sweeping, ticking
-from leaderboard.finals import closing, rows
+from leaderboard import closing
+from leaderboard.finals import rows
 from leaderboard.index import writer
+from leaderboard.jobs import leases
+from leaderboard.publishing import apply_epoch, garbage_collection, publisher, scheduler
 from scores.ledger import epoch_reader
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
@@ -36,7 +38,7 @@ def test_ticks_trim_an_idle_season_and_its_current_version_stays(season, setting
     assert any(key.endswith(":undo") for key in index.stored())
 
     for second in range(9):  # Each turn takes eight of the 65 shards.
-        ticking._probe(index.season, index.row, second)
+        scheduler._probe(index.season, index.row, second)
 
     assert not any(key.endswith(":undo") for key in index.stored())
     assert season.ranks() == ranks_of(SCORES)
@@ -72,14 +74,14 @@ def test_sweeping_removes_what_no_manifest_names_and_nothing_else(season, index,
     with dying_at("leaderboard.index.builder._finish"):
         index.publish_once()
     abandoned = index.stored() - old
-    sweeping.sweep(index.season)
+    garbage_collection.sweep(index.season)
     assert abandoned <= index.lasting()  # The attempt could still be alive.
 
-    with dying_at("leaderboard.publications.retire"):
+    with dying_at("leaderboard.publishing.current_version.retire"):
         index.publish_once()
     strays = [f"rb:{{{index.season.uid}.gone.d1}}:live", "rb:{0123456789ab.gone.d1}:live"]
     index.redis.mset(dict.fromkeys([*strays, "rb:{not ours}"], 1))
-    sweeping.sweep()
+    garbage_collection.sweep()
 
     manifest = index.manifest
     named = {key for shard in manifest.buckets + manifest.directory for key in manifest.keys_of(shard)}
@@ -132,12 +134,12 @@ def test_a_large_epoch_is_not_flipped_while_another_worker_has_a_part(season, in
     raised = {player: score + 100 for player, score in SCORES.items()}
     season.send_batch([{"player_id": player, "score": score} for player, score in raised.items()])
     offered = []
-    with dying_at("leaderboard.applying._collect"):
-        publishing.publish(index.season.pk, spread=lambda *part: offered.append(part))
+    with dying_at("leaderboard.publishing.apply_epoch._collect"):
+        publisher.publish(index.season.pk, spread=lambda *part: offered.append(part))
     assert offered == [(2, 1, 3), (2, 2, 3)]
-    publishing.publish_part(index.season.pk, 2, 1, 3)
+    publisher.publish_part(index.season.pk, 2, 1, 3)
 
-    with leases.lease(applying._name(index.season, index.manifest, 2, 3)):
+    with leases.lease(apply_epoch._name(index.season, index.manifest, 2, 3)):
         index.publish_once()
     assert season.ranks() == ranks_of(SCORES)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from leaderboard import publishing
+from leaderboard.publishing import publisher as publishing
 from scores.ledger.writer import Book
 from scores.models import Entry
 from seasons import locks

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from leaderboard import sorted_sets
+from leaderboard import sorted_set_import
 from scores.imports.options import Options
 from scores.management.commands.import_scores import ImportCommand
 
@@ -18,7 +18,7 @@ class Command(ImportCommand):
     def handle(self, *, season: str, url: str, key: str, scale: int, **flags: Any) -> None:
         options = Options(**{name: flags[name] for name in ("dry_run", "finished_at", "timezone", "date_order")})
         self.run(
-            lambda progress: sorted_sets.import_sorted_set(
+            lambda progress: sorted_set_import.import_sorted_set(
                 season, url, key, options, scale=scale, actor=self.actor, progress=progress
             )
         )

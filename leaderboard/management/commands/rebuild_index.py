@@ -1,8 +1,8 @@
 from django.core.management.base import CommandError
 
-from leaderboard import rebuild
-from leaderboard.checking_commands import CheckingCommand
 from leaderboard.models import Verification
+from leaderboard.verification import rebuild
+from leaderboard.verification.commands import CheckingCommand
 from seasons.models import Season
 
 WAIT_SECONDS = 60

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandError
 from django.utils import timezone
 
-from leaderboard import version_skipping
 from leaderboard.index.errors import IndexFailure
+from leaderboard.publishing import version_skipping
 from seasons import commands, series
 from seasons.models import Season
 

@@ -1,6 +1,6 @@
-from leaderboard import auditing
-from leaderboard.checking_commands import CheckingCommand
 from leaderboard.models import Verification
+from leaderboard.verification import reconciliation
+from leaderboard.verification.commands import CheckingCommand
 from seasons.models import Season
 
 
@@ -8,4 +8,4 @@ class Command(CheckingCommand):
     help = "Check a season's index, standings and finals against its ledger. Exits 0 only if every check passes."
 
     def run_checks(self, season: Season) -> Verification:
-        return auditing.check(season, "manual")
+        return reconciliation.check(season, "manual")

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from config.local.ports import LOOPBACK
 from leaderboard.models import Webhook
-from leaderboard.webhooks import deliveries, operating
+from leaderboard.webhooks import deliveries, editing
 from tests.client import unique
 from tests.receiver import Receiver
 
@@ -27,7 +27,7 @@ def make_webhook(stores):
     Webhook.objects.all().delete()
     while deliveries.fan_out(timezone.now()):
         pass
-    yield lambda url, **fields: operating.save(Webhook(**{"name": unique(), "url": url, **fields}), actor="tests")
+    yield lambda url, **fields: editing.save(Webhook(**{"name": unique(), "url": url, **fields}), actor="tests")
     Webhook.objects.all().delete()
 
 

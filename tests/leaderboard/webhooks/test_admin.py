@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from config.access import logins
 from leaderboard.models import Webhook
-from leaderboard.webhooks import operating, sending
+from leaderboard.webhooks import editing, sending
 from seasons.models import AuditEvent
 from tests.browser import PASSWORD
 from tests.client import unique
@@ -26,7 +26,7 @@ def trail(client):
 @pytest.fixture
 def delivery(make_webhook, receiver):
     webhook = make_webhook(f"{receiver.url}?token=hush", name="<b>rewards</b>")
-    sent = operating.send_test(webhook, actor="tests", now=timezone.now())
+    sent = editing.send_test(webhook, actor="tests", now=timezone.now())
     sending.send_due()
     return sent
 
@@ -97,6 +97,6 @@ def test_deliveries_are_found_by_season_id_event_and_webhook_id(delivery, season
 
 def test_the_list_says_why_a_webhook_was_switched_off(make_webhook, receiver):
     receiver.usually = 410
-    operating.send_test(make_webhook(receiver.url), actor="tests", now=timezone.now())
+    editing.send_test(make_webhook(receiver.url), actor="tests", now=timezone.now())
     sending.send_due()
     assert "HTTP 410. The receiver asked for no more calls" in logged_in("Operator").get(WEBHOOKS).text

@@ -7,12 +7,12 @@ import pytest
 import trustme
 
 from config.local.ports import LOOPBACK
-from leaderboard.webhooks import calling
+from leaderboard.webhooks import http_client
 from tests.receiver import Receiver
 
 
 def post(url):
-    return calling.post(calling.Message(url, {}, b"{}"))
+    return http_client.post(http_client.Message(url, {}, b"{}"))
 
 
 @pytest.fixture
@@ -110,11 +110,11 @@ def test_https_checks_the_certificate_against_the_urls_name(resolver, monkeypatc
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("rewards.test").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    request.addfinalizer(calling._tls.cache_clear)
+    request.addfinalizer(http_client._tls.cache_clear)
     with Receiver(tls=tls) as receiver:
         assert "CERTIFICATE_VERIFY_FAILED" in post(f"https://rewards.test:{receiver.server_port}/").text
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-        calling._tls.cache_clear()
+        http_client._tls.cache_clear()
         assert "mismatch" in post(f"https://other.test:{receiver.server_port}/").text
         assert post(f"https://rewards.test:{receiver.server_port}/").delivered
         assert len(receiver.calls) == 1

@@ -9,8 +9,8 @@ from django.utils.http import http_date
 from standardwebhooks import WebhookVerificationError
 
 from leaderboard.models.webhooks import new_secret
-from leaderboard.webhooks import calling, deliveries, messages, operating, sending
-from leaderboard.webhooks.calling import Outcome
+from leaderboard.webhooks import deliveries, editing, http_client, messages, sending
+from leaderboard.webhooks.http_client import Outcome
 from seasons import lifecycle
 from seasons.models import AuditEvent
 from tests import examples
@@ -55,13 +55,13 @@ def test_a_webhook_gets_only_its_events_and_they_wait_while_it_is_off(make_webho
     sending.send_due()
     assert receiver.calls == []
     webhook.active = True
-    operating.save(webhook, actor="tests")
+    editing.save(webhook, actor="tests")
     sending.send_due()
     assert [call.event["type"] for call in receiver.calls] == ["season.finalized"]
 
 
 def test_a_delivery_is_retried_with_back_off_for_a_day_and_then_by_a_resend(webhook, receiver):
-    delivery, times = operating.send_test(webhook, actor="tests", now=timezone.now() - timedelta(days=9)), []
+    delivery, times = editing.send_test(webhook, actor="tests", now=timezone.now() - timedelta(days=9)), []
     while now := delivery.next_attempt_at:
         assert deliveries.claim(now - timedelta(milliseconds=1), limit=9) == []
         deliveries.settle(*deliveries.claim(now, limit=9), REFUSED, now)
@@ -74,14 +74,14 @@ def test_a_delivery_is_retried_with_back_off_for_a_day_and_then_by_a_resend(webh
     assert times[-1] - times[0] >= timedelta(days=1)
     assert (delivery.state, delivery.last_outcome) == ("failed", "HTTP 500.")
 
-    operating.resend([delivery], actor="tests", now=timezone.now())
+    editing.resend([delivery], actor="tests", now=timezone.now())
     sending.send_due()
     delivery.refresh_from_db()
     assert (delivery.state, [call.id for call in receiver.calls]) == ("delivered", [str(delivery.message_id)])
 
 
 def test_a_delivery_whose_worker_froze_is_taken_up_and_the_late_word_is_ignored(webhook):
-    delivery = operating.send_test(webhook, actor="tests", now=(now := timezone.now()))
+    delivery = editing.send_test(webhook, actor="tests", now=(now := timezone.now()))
     (frozen,) = deliveries.claim(now, limit=9)
     assert deliveries.claim(now + timedelta(seconds=15), limit=9) == []
     deliveries.settle(*deliveries.claim(now + timedelta(seconds=20), limit=9), Outcome(True, "HTTP 200."), now)
@@ -97,7 +97,7 @@ def test_a_receiver_that_hangs_holds_up_no_other(settings, make_webhook, receive
 
     settings.RANKBOOK_WEBHOOK_TIMEOUT_SECONDS = 600
     with ThreadPoolExecutor(1) as pool, Receiver("hang") as stuck:
-        operating.send_test(make_webhook(stuck.url), actor="tests", now=timezone.now())
+        editing.send_test(make_webhook(stuck.url), actor="tests", now=timezone.now())
         make_webhook(receiver.url)
         sent = pool.submit(send)
         wait_for(lambda: stuck.calls)
@@ -110,11 +110,11 @@ def test_a_receiver_that_hangs_holds_up_no_other(settings, make_webhook, receive
 
 def test_a_replaced_secret_goes_on_signing_for_a_day(webhook):
     old, now = webhook.secret, timezone.now()
-    delivery = operating.send_test(webhook, actor="tests", now=now)
+    delivery = editing.send_test(webhook, actor="tests", now=now)
 
     def call(replaced_at):
         webhook.secret = old
-        operating.replace_secret(webhook, actor="tests", now=replaced_at)
+        editing.replace_secret(webhook, actor="tests", now=replaced_at)
         return Call(*messages.signed(delivery, now), 200)
 
     recent = call(now - timedelta(hours=23))
@@ -127,7 +127,7 @@ def test_a_replaced_secret_goes_on_signing_for_a_day(webhook):
 
 def test_the_documented_receiver_keeps_each_event_once_and_refuses_an_altered_one(webhook, receiver):
     receive, inbox = examples.run("webhooks.md")["receive"], {}
-    operating.send_test(webhook, actor="tests", now=timezone.now())
+    editing.send_test(webhook, actor="tests", now=timezone.now())
     sending.send_due()
     (call,) = receiver.calls
     bodies = (call.body.replace(b"test", b"paid"), call.body, call.body)
@@ -139,24 +139,24 @@ def test_a_receiver_that_answers_410_is_switched_off_and_its_events_wait(make_we
     with Receiver(410) as receiver:
         webhook = make_webhook(receiver.url)
         for _ in range(2):
-            operating.send_test(webhook, actor="tests", now=timezone.now())
+            editing.send_test(webhook, actor="tests", now=timezone.now())
         sending.send_due()
         webhook.refresh_from_db()
         assert (webhook.active, len(receiver.calls)) == (False, 1)
         assert AuditEvent.objects.get(action="webhook.switched_off", details__webhook=webhook.name).actor == "rankbook"
 
         webhook.active = True
-        operating.save(webhook, actor="tests")
+        editing.save(webhook, actor="tests")
         sending.send_due()
         assert len(receiver.accepted) == 2
 
 
 def test_a_410_from_a_url_that_has_been_replaced_switches_nothing_off(webhook):
-    operating.send_test(webhook, actor="tests", now=(now := timezone.now()))
+    editing.send_test(webhook, actor="tests", now=(now := timezone.now()))
     (claimed,) = deliveries.claim(now, limit=9)
     webhook.url += "/new"
-    operating.save(webhook, actor="tests")
-    deliveries.settle(claimed, calling.Refusal("HTTP 410.", gone=True), now)
+    editing.save(webhook, actor="tests")
+    deliveries.settle(claimed, http_client.Refusal("HTTP 410.", gone=True), now)
     webhook.refresh_from_db()
     assert webhook.active
 
@@ -168,7 +168,7 @@ def test_retry_after_holds_back_every_waiting_delivery_for_an_hour_at_most(make_
     with Receiver(429, headers={"Retry-After": header}) as receiver:
         webhook = make_webhook(receiver.url)
         for _ in range(2):
-            operating.send_test(webhook, actor="tests", now=now)
+            editing.send_test(webhook, actor="tests", now=now)
         sending.send_due()
     assert len(receiver.calls) == 1
     for delivery in webhook.deliveries.all():
@@ -178,5 +178,5 @@ def test_retry_after_holds_back_every_waiting_delivery_for_an_hour_at_most(make_
 @pytest.mark.parametrize("header", ["", "soon", "-5", "nan", "²", "Sun, 06 Nov 1994 08:49:37 GMT"])
 def test_a_retry_after_that_names_no_time_ahead_is_ignored(header):
     with Receiver(503, headers={"Retry-After": header}) as receiver:
-        outcome = calling.post(calling.Message(receiver.url, {}, b"{}"))
+        outcome = http_client.post(http_client.Message(receiver.url, {}, b"{}"))
     assert (outcome.text, outcome.retry_after) == ("HTTP 503.", 0)

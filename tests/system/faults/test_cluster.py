@@ -3,7 +3,7 @@
 import pytest
 from redis.connection import Connection
 
-from leaderboard import stores
+from leaderboard import index_connections
 from tests.leaderboard.test_against_reference import RULES, TIERS, Game
 from tests.stack import wait_for
 from tests.system.faults import cluster as clusters
@@ -71,7 +71,7 @@ def test_a_batch_costs_round_trips_by_node_and_not_by_player(in_process, make_se
 
     monkeypatch.setattr(Connection, "send_packed_command", counted)
     assert [member["rank"] for member in season.lookup(players)] == list(range(1000, 0, -1))
-    ports = {node.port for node in stores.for_reads()._nodes().get_nodes()}
+    ports = {node.port for node in index_connections.for_reads()._nodes().get_nodes()}
     to_cluster = [port for port in sends if port in ports]
     # The pointer; then the directory and the buckets, once each on each of three nodes.
     assert len(to_cluster) == 1 + 3 + 3

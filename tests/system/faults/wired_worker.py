@@ -8,10 +8,13 @@ from pathlib import Path
 
 from celery.signals import task_postrun
 
-from leaderboard import applying, delays, leases, publications, rebuild, sweeping, verify
-from leaderboard.finals import chunks, closing, storing
+from leaderboard import closing
+from leaderboard.finals import chunks, storing
 from leaderboard.index import pointer, scripts, writer
 from leaderboard.index.store import Store
+from leaderboard.jobs import leases
+from leaderboard.publishing import apply_epoch, current_version, garbage_collection, latency
+from leaderboard.verification import rebuild, verifier
 from seasons import epochs, lifecycle
 from tests.system.faults.tripwires import FOLDER, Tripwire
 
@@ -74,7 +77,7 @@ writer.apply = noting_apply
 leases.JOB_SECONDS = leases.SECONDS
 closing.FROZEN_SECONDS = 5
 
-wire("after the seal", applying, "next_version", inside="_next_version")
+wire("after the seal", apply_epoch, "next_version", inside="_next_version")
 wire_halfway("amid the directory", scripts.change_directory)
 wire_halfway("amid the buckets", scripts.change_bucket)
 wire_halfway("amid verifying", scripts.complete)
@@ -82,19 +85,19 @@ wire_halfway("amid a split", scripts.load, inside="split_large")
 wire("before the manifest", pointer, "save_manifest", inside="flip")
 wire("after the manifest", pointer, "save_manifest", inside="flip", after=True)
 wire("before the pointer", pointer, "move", inside="flip")
-wire("after the pointer", delays, "record")
+wire("after the pointer", latency, "record")
 wire_halfway("amid a helper's part", scripts.change_bucket, inside="publish_part")
-wire("before the coordinator's parts", applying, "_collect")
+wire("before the coordinator's parts", apply_epoch, "_collect")
 
 wire_halfway("amid building", scripts.load, inside="build")
 wire("before taking over", rebuild, "_take_over")
-wire("after taking over", publications, "flip", inside="_take_over", after=True)
+wire("after taking over", current_version, "flip", inside="_take_over", after=True)
 
 wire("after the high-water mark", lifecycle, "fix_high_water", after=True)
 wire("after the amendment's seal", epochs, "seal", inside="_amend", after=True)
-wire("amid reconciling", verify, "standings", after=True)
+wire("amid reconciling", verifier, "standings", after=True)
 wire("before storing", storing, "store")
 wire("amid storing", chunks, "store", after=True)
 wire("before the commit", lifecycle, "mark_final", after=True)
 wire("after the commit", closing, "_store", after=True)
-wire("amid releasing the index", sweeping, "sweep", inside="_release_index", after=True)
+wire("amid releasing the index", garbage_collection, "sweep", inside="_release_index", after=True)

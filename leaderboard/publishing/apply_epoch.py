@@ -6,11 +6,11 @@ from collections.abc import Callable
 from django.conf import settings
 from django.core.cache import cache
 
-from leaderboard import stores
+from leaderboard import index_connections
 from leaderboard.index import builder, writer
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.writer import Tally
-from leaderboard.leases import lease
+from leaderboard.jobs.leases import lease
 from scores.ledger import epoch_reader
 from seasons import epochs
 from seasons.models import Season
@@ -23,7 +23,7 @@ Spread = Callable[[int, int, int], object]  # asks another worker for (version, 
 
 def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread | None = None) -> Manifest | None:
     """The verified manifest of the version after `base`, or None while another worker still has a part."""
-    store, version = stores.for_writes(), base.version + 1
+    store, version = index_connections.for_writes(), base.version + 1
     parts = min(MAX_PARTS, entries // settings.RANKBOOK_PART_ENTRIES)
     if parts < 2:
         tally = writer.apply(store, base, epoch_reader.net_changes(season, version, small=entries <= epoch_reader.PAGE))
@@ -60,7 +60,7 @@ def apply_part(season: Season, base: Manifest, part: int, parts: int, *, wait: f
         tally: Tally | None = cache.get(name)
         if tally is None and held:
             changes = epoch_reader.net_changes(season, base.version + 1, part=part, parts=parts)
-            tally = writer.apply(stores.for_writes(), base, changes)
+            tally = writer.apply(index_connections.for_writes(), base, changes)
             cache.set(name, tally, TALLY_SECONDS)
         return tally
 

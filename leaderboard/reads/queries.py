@@ -6,8 +6,8 @@ from itertools import count
 
 from msgspec import Struct
 
-from leaderboard.index.board import Member
-from leaderboard.reads import Snapshot
+from leaderboard.index.ranks import Member
+from leaderboard.reads.snapshots import Snapshot
 from scores.players import history, profiles
 from seasons import tiers
 

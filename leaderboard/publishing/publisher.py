@@ -6,12 +6,13 @@ from django.conf import settings
 from django.db import OperationalError
 from psycopg.errors import LockNotAvailable
 
-from leaderboard import applying, publications, stores
+from leaderboard import index_connections
 from leaderboard.index import pointer, writer
 from leaderboard.index.errors import Lost
 from leaderboard.index.manifest import Manifest
-from leaderboard.leases import lease
+from leaderboard.jobs.leases import lease
 from leaderboard.models import Publication
+from leaderboard.publishing import apply_epoch, current_version
 from scores.ledger import epoch_reader
 from seasons import audit, epochs
 from seasons.models import Season, State
@@ -24,7 +25,7 @@ class NotQuick(Exception):
     """The season needs more time than it may take from the others in its task."""
 
 
-def publish(season_id: int, *, spread: applying.Spread | None = None, wait: float = 0) -> None:
+def publish(season_id: int, *, spread: apply_epoch.Spread | None = None, wait: float = 0) -> None:
     """Publish every sealed epoch or, if there is none, what has been accepted since the last."""
     with lease(f"publish:{season_id}", wait=wait) as held:
         if held:
@@ -46,34 +47,34 @@ def publish_if_quick(season: Season) -> bool:
     return True
 
 
-def _publish(season: Season, spread: applying.Spread | None, *, quick: bool) -> None:
+def _publish(season: Season, spread: apply_epoch.Spread | None, *, quick: bool) -> None:
     if season.state == State.FINAL:
         return
-    store = stores.for_writes()
+    store = index_connections.for_writes()
     # The pointer is read first: it moves after the row, so it can be ahead only if the database went back.
     seen, doubted = pointer.read_with_doubt(store, season.uid)
     if doubted:
         if quick:
             raise NotQuick
         pointer.take_doubt(store, season.uid)
-    row = publications.current(season)
+    row = current_version.current(season)
     if seen and (seen.sequence > row.sequence or (seen.sequence == row.sequence and seen.digest != row.digest)):
         _disown(season, row, seen)
     elif not row.lost:
         try:
-            base = publications.manifest_of(season, row)
+            base = current_version.manifest_of(season, row)
             if doubted:
                 store.run(writer.probes(base, keep_from=base.oldest_readable(time.time())))
             _catch_up(season, row, base, spread, quick=quick)
         except Lost as error:
-            publications.mark_lost(season, row, str(error))
+            current_version.mark_lost(season, row, str(error))
 
 
 def publish_part(season_id: int, version: int, part: int, parts: int) -> None:
     """Help the publisher with a large epoch. Whatever goes wrong here, it meets again when it does the part itself."""
     season = Season.objects.get(pk=season_id)
     if row := Publication.objects.filter(season=season, version=version - 1, lost=False).first():
-        applying.apply_part(season, publications.manifest_of(season, row), part, parts)
+        apply_epoch.apply_part(season, current_version.manifest_of(season, row), part, parts)
 
 
 def newest_publishable(season: Season) -> int:
@@ -81,11 +82,13 @@ def newest_publishable(season: Season) -> int:
     return season.sealed_epoch if season.high_water is None else season.high_water
 
 
-def _catch_up(season: Season, row: Publication, base: Manifest, spread: applying.Spread | None, *, quick: bool) -> None:
+def _catch_up(
+    season: Season, row: Publication, base: Manifest, spread: apply_epoch.Spread | None, *, quick: bool
+) -> None:
     target, asked_at = newest_publishable(season), time.time()
     if target <= row.version:
         if epoch_reader.newest_epoch(season) <= row.version:
-            stores.for_writes().one(pointer.move(season.uid, publications.pointer_to(row, asked_at)))
+            index_connections.for_writes().one(pointer.move(season.uid, current_version.pointer_to(row, asked_at)))
         elif season.high_water is None and target == row.version:
             # Only with nothing left unpublished: while the publisher is behind, one epoch grows instead.
             # A season read before the row's version was sealed may have had its high-water mark fixed since.
@@ -93,13 +96,13 @@ def _catch_up(season: Season, row: Publication, base: Manifest, spread: applying
     if quick and target > row.version + 1:
         raise NotQuick
     while row.version < target and (new := _next_version(season, base, spread, quick=quick)):
-        if not publications.flip(row, base, new):
+        if not current_version.flip(row, base, new):
             return
         if row.version < target:
-            base = publications.manifest_of(season, row)
+            base = current_version.manifest_of(season, row)
 
 
-def _next_version(season: Season, base: Manifest, spread: applying.Spread | None, *, quick: bool) -> Manifest | None:
+def _next_version(season: Season, base: Manifest, spread: apply_epoch.Spread | None, *, quick: bool) -> Manifest | None:
     too_many = max(settings.RANKBOOK_REBUILD_ENTRIES, base.players)
     entries = epoch_reader.epoch_size(
         season, base.version + 1, limit=min(too_many, SMALL_ENTRIES) if quick else too_many
@@ -107,13 +110,13 @@ def _next_version(season: Season, base: Manifest, spread: applying.Spread | None
     if quick and entries >= min(SMALL_ENTRIES, 2 * settings.RANKBOOK_PART_ENTRIES):
         raise NotQuick
     if entries == too_many:
-        publications.request_rebuild(season, reason=LARGE_EPOCH, actor=audit.SYSTEM)
+        current_version.request_rebuild(season, reason=LARGE_EPOCH, actor=audit.SYSTEM)
         return None
-    return applying.next_version(season, base, entries=entries, spread=spread)
+    return apply_epoch.next_version(season, base, entries=entries, spread=spread)
 
 
 def _disown(season: Season, row: Publication, seen: pointer.Pointer) -> None:
     """The database was restored from a backup, and the index holds results that it no longer has."""
     if season.high_water is None:
         epochs.seal(season, at_least=seen.version + 1)  # Readers have seen those version numbers.
-    publications.discard(season, row.namespace, "The index is ahead of the database.", past_sequence=seen.sequence)
+    current_version.discard(season, row.namespace, "The index is ahead of the database.", past_sequence=seen.sequence)

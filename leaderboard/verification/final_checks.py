@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Iterable
 from itertools import chain
 
-from leaderboard import verify
 from leaderboard.finals import chunks, csv_format, ranking, rows
-from leaderboard.progress import Progress
-from leaderboard.verify import Check
+from leaderboard.jobs.progress import Progress
+from leaderboard.verification import verifier
+from leaderboard.verification.verifier import Check
 from scores.ledger import recompute
 from seasons.common.raw_sql import Row
 from seasons.models import Season
@@ -21,18 +21,18 @@ def checks(season: Season, progress: Progress) -> list[Check]:
         name = f"revision_{final.revision}"
         progress.step(f"Checking revision {final.revision}")
         try:
-            found.append(verify.equal(f"{name}_file", _sha256(chunks.file(final)), final.sha256))
+            found.append(verifier.equal(f"{name}_file", _sha256(chunks.file(final)), final.sha256))
         except zlib.error as error:
             found.append(Check(f"{name}_file", False, str(error)))
         if final is finals[-1]:
             served = _digest_of(ranking.pages(rows.table(season.pk, final.revision)))
-            found.append(verify.equal(f"{name}_rows", served, final.sha256))
+            found.append(verifier.equal(f"{name}_rows", served, final.sha256))
         if not season.archived_at:
             with recompute.table(season, final.version):
                 recomputed = _digest_of(ranking.ranked_pages(season, "TABLE truth", final.tiers))
-                found.append(verify.equal(f"{name}_ledger", recomputed, final.sha256))
+                found.append(verifier.equal(f"{name}_ledger", recomputed, final.sha256))
                 if final is finals[-1]:
-                    found.append(verify.standings(season, final.version))
+                    found.append(verifier.standings(season, final.version))
     return found
 
 

@@ -6,15 +6,16 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from leaderboard import publications, publishing, stores, verify
-from leaderboard.finals import proof
+from leaderboard import index_connections
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
 from leaderboard.index.manifest import Manifest
-from leaderboard.leases import lease
+from leaderboard.jobs.leases import lease
+from leaderboard.jobs.progress import Progress, tracking
 from leaderboard.models import Publication, Verification
-from leaderboard.progress import Progress, tracking
-from leaderboard.verify import Check
+from leaderboard.publishing import current_version, publisher
+from leaderboard.verification import final_checks, verifier
+from leaderboard.verification.verifier import Check
 from scores.ledger import recompute
 from seasons import audit
 from seasons.common.errors import Problem
@@ -39,30 +40,30 @@ def audit_due(now: datetime) -> None:
 def check(season: Season, purpose: str) -> Verification:
     with tracking(season, purpose) as progress:
         if season.state != State.FINAL:
-            publishing.publish(season.pk)
+            publisher.publish(season.pk)
             return reconcile(season, purpose, progress)
         assert season.high_water
-        return verify.record(season, purpose, season.high_water, proof.checks(season, progress))
+        return verifier.record(season, purpose, season.high_water, final_checks.checks(season, progress))
 
 
 def reconcile(season: Season, purpose: str, progress: Progress, then: Then | None = None) -> Verification:
     """Verify the published version. If it passes, `then` is called while the ledger's board is still at hand."""
-    row = publications.current(season)
+    row = current_version.current(season)
     Publication.objects.filter(pk=row.pk).update(audited_at=timezone.now())
 
     def newest() -> Manifest:
-        latest = publications.current(season)  # It refuses once the season is final, and its index released.
-        return pointer.cached_manifest(stores.for_writes(), season.uid, latest.digest)
+        latest = current_version.current(season)  # It refuses once the season is final, and its index released.
+        return pointer.cached_manifest(index_connections.for_writes(), season.uid, latest.digest)
 
     try:
-        manifest = publications.manifest_of(season, row)
-        taken = verify.try_sample(manifest)
-        if isinstance(taken, Check) and verify.expired(manifest, newest()):
+        manifest = current_version.manifest_of(season, row)
+        taken = verifier.try_sample(manifest)
+        if isinstance(taken, Check) and verifier.expired(manifest, newest()):
             raise Overtaken
         progress.step("Recomputing every standing from the ledger")
         with recompute.table(season, row.version):
-            kept = verify.standings(season, row.version)
-            indexed = verify.index(season, manifest, taken, progress, newest)
+            kept = verifier.standings(season, row.version)
+            indexed = verifier.index(season, manifest, taken, progress, newest)
             result = _record(season, purpose, row, [kept, *indexed])
             if result.passed and then:
                 then(result)
@@ -70,9 +71,9 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
         indexed = [Check("index_readable", False, str(error))]
         result = _record(season, purpose, row, indexed)
     if not all(check.passed for check in indexed):
-        publications.discard(season, row.namespace, result.failures)
+        current_version.discard(season, row.namespace, result.failures)
     elif not result.passed:
-        publications.request_rebuild(season, reason=result.failures, actor=audit.SYSTEM)
+        current_version.request_rebuild(season, reason=result.failures, actor=audit.SYSTEM)
     return result
 
 
@@ -81,4 +82,4 @@ def _record(season: Season, purpose: str, row: Publication, checks: list[Check])
     serving = Publication.objects.filter(pk=row.pk, namespace=row.namespace).exclude(season__state=State.FINAL)
     if not all(check.passed for check in checks) and not serving.exists():
         raise Overtaken
-    return verify.record(season, purpose, row.version, checks)
+    return verifier.record(season, purpose, row.version, checks)

@@ -17,12 +17,13 @@ from typing import NamedTuple
 from django.core.cache import cache
 from django.db.models import Exists, OuterRef, Q
 
-from leaderboard import publications, stores
+from leaderboard import index_connections
 from leaderboard.index import heartbeat, pointer, writer
 from leaderboard.index.errors import IndexFailure, Lost
 from leaderboard.index.heartbeat import Freshness, Header
 from leaderboard.models import Publication
-from leaderboard.publishing import newest_publishable
+from leaderboard.publishing import current_version
+from leaderboard.publishing.publisher import newest_publishable
 from scores.models import Correction
 from seasons import lifecycle
 from seasons.common import raw_sql
@@ -101,7 +102,7 @@ def survey(now: datetime) -> Due:
         try:
             _move_pointers(visits, asked_at)
             _write_heartbeat(visits, header, token, everything=everything)
-            pointer.drop_doubts(stores.for_reads(), doubts - {v.season.uid for v in visits if not v.final})
+            pointer.drop_doubts(index_connections.for_reads(), doubts - {v.season.uid for v in visits if not v.final})
             for visit in visits:
                 if visit.season.pk == header.probed_season and visit.row and not visit.final:
                     _probe(visit.season, visit.row, header.probe_round)
@@ -136,7 +137,7 @@ def _due(visits: list[Visit], now: datetime) -> Due:
 def _read_index() -> tuple[Header | None, set[str]]:
     """The heartbeat's header, or None if the index does not answer, and the seasons that readers doubt."""
     try:
-        return heartbeat.header(stores.for_reads()), pointer.doubts(stores.for_reads())
+        return heartbeat.header(index_connections.for_reads()), pointer.doubts(index_connections.for_reads())
     except IndexFailure as error:
         log.warning("The index did not answer: %s", error)
         return None, set()
@@ -178,11 +179,11 @@ def _visits(season_ids: list[int], doubts: set[str]) -> tuple[str, list[Visit]]:
 def _move_pointers(visits: list[Visit], asked_at: float) -> None:
     """Assert each pointer, in case a publisher died before moving it or Redis has lost it."""
     moves = [
-        (visit, pointer.move(visit.season.uid, publications.pointer_to(row, 0 if visit.behind_since else asked_at)))
+        (visit, pointer.move(visit.season.uid, current_version.pointer_to(row, 0 if visit.behind_since else asked_at)))
         for visit in visits
         if (row := visit.row) and not visit.final
     ]
-    store = stores.for_reads()
+    store = index_connections.for_reads()
     try:
         for (visit, _), moved in zip(moves, store.run([move for _, move in moves]), strict=True):
             visit.pointer_current = bool(moved)
@@ -199,7 +200,7 @@ def _write_heartbeat(visits: list[Visit], header: Header, token: str, *, everyth
     seasons = {v.season.uid: None if v.final else Freshness(v.version, v.behind_since) for v in visits}
     settled = [pending_id for visit in visits for pending_id in visit.settled]
     header = header._replace(token=secrets.token_hex(8) if settled or everything else token)
-    written = heartbeat.write(stores.for_reads(), header, seasons, after_token=None if everything else token)
+    written = heartbeat.write(index_connections.for_reads(), header, seasons, after_token=None if everything else token)
     if written and header.token != token:
         params = {"old": token, "new": header.token, "ids": settled}
         raw_sql.results(raw_sql.load("leaderboard", "settle_pending"), params)
@@ -209,7 +210,7 @@ def _probe(season: Season, row: Publication, turn: int) -> None:
     """Check and trim a few shards, others at each turn. The publisher judges a failure."""
     if row.lost:
         return
-    store = stores.for_reads()
+    store = index_connections.for_reads()
     try:
         manifest = pointer.cached_manifest(store, season.uid, row.digest)
         share = max(PROBES_PER_SEASON, (len(manifest.buckets) + len(manifest.directory)) // PROBE_ROUND_SECONDS)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from django.core.cache import cache
 
-from leaderboard import leases
+from leaderboard.jobs import leases
 from seasons.models import Season
 
 KEPT_SECONDS = 3600

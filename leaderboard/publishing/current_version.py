@@ -9,13 +9,14 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
-from leaderboard import delays, stores
+from leaderboard import index_connections
 from leaderboard.index import manifest as manifests
 from leaderboard.index import pointer
 from leaderboard.index.errors import Unreachable
 from leaderboard.index.manifest import Kept, Manifest
 from leaderboard.index.pointer import Pointer
 from leaderboard.models import Publication
+from leaderboard.publishing import latency
 from seasons import audit
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
@@ -46,13 +47,13 @@ def current(season: Season) -> Publication:
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
     manifest = blank(season)
-    digest = pointer.save_manifest(stores.for_writes(), manifest)
+    digest = pointer.save_manifest(index_connections.for_writes(), manifest)
     fields = {"sequence": 0, "version": 0, "namespace": manifest.namespace, "digest": digest}
     return Publication.objects.get_or_create(season=season, defaults=fields)[0]
 
 
 def manifest_of(season: Season, row: Publication) -> Manifest:
-    return pointer.load_manifest(stores.for_writes(), season.uid, row.digest)
+    return pointer.load_manifest(index_connections.for_writes(), season.uid, row.digest)
 
 
 def pointer_to(row: Publication, fresh_at: float) -> Pointer:
@@ -65,7 +66,7 @@ def _unchanged(row: Publication) -> QuerySet[Publication]:
 
 def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     """Make `new` current, unless somebody has changed `row` since it was read. Updates `row`."""
-    store, now = stores.for_writes(), time.time()
+    store, now = index_connections.for_writes(), time.time()
     kept = [earlier for earlier in old.kept if earlier.until > now] if old else []
     if old and old.version < new.version:
         kept.append(Kept(old.version, row.digest, now + settings.RANKBOOK_RETENTION_SECONDS))
@@ -83,7 +84,7 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     for field, value in fields.items():
         setattr(row, field, value)
     store.one(pointer.move(new.season, pointer_to(row, new.sealed_at)))
-    delays.record(row.pk, after=old_version, through=new.version)
+    latency.record(row.pk, after=old_version, through=new.version)
     if old:
         named = {shard.name for shard in new.buckets + new.directory}
         retired = [
@@ -96,7 +97,7 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
 def retire(keys: list[str]) -> None:
     """Let Redis drop these keys once no kept version can need them."""
     milliseconds = int((settings.RANKBOOK_RETENTION_SECONDS + LINGER_SECONDS) * 1000)
-    stores.for_writes().run([("PEXPIRE", key, milliseconds, "NX") for key in keys])
+    index_connections.for_writes().run([("PEXPIRE", key, milliseconds, "NX") for key in keys])
 
 
 def request_rebuild(season: Season, *, reason: str, actor: str) -> None:
@@ -128,4 +129,4 @@ def discard(season: Season, namespace: str, reason: str, *, past_sequence: int =
         log.error("The index of %s is discarded: %s", season, reason)
         audit.record("index.discarded", actor=audit.SYSTEM, season=season, reason=reason)
     with suppress(Unreachable):  # The next tick does it too.
-        stores.for_writes().one(pointer.move(season.uid, pointer_to(row, 0)))
+        index_connections.for_writes().one(pointer.move(season.uid, pointer_to(row, 0)))

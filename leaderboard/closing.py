@@ -5,10 +5,12 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Max
 
-from leaderboard import auditing, leases, publications, publishing, sweeping, verify
 from leaderboard.finals import revisions, rows, storing
+from leaderboard.jobs import leases
+from leaderboard.jobs.progress import Progress, tracking
 from leaderboard.models import Final, Publication, Verification
-from leaderboard.progress import Progress, tracking
+from leaderboard.publishing import current_version, garbage_collection, publisher
+from leaderboard.verification import reconciliation, verifier
 from scores.ledger import epoch_reader, recompute
 from seasons import audit, epochs, lifecycle
 from seasons.common import raw_sql
@@ -44,11 +46,11 @@ def advance(season_id: int, *, now: datetime) -> None:
 def _close(season: Season, now: datetime) -> None:
     again = season.high_water is not None and epoch_reader.newest_epoch(season) > season.high_water
     season = lifecycle.fix_high_water(season, now=now, again=again)
-    publishing.publish(season.pk, wait=PUBLISH_WAIT_SECONDS)
-    row = publications.current(season)
+    publisher.publish(season.pk, wait=PUBLISH_WAIT_SECONDS)
+    row = current_version.current(season)
     if row.version == season.high_water and not row.rebuild_reason:
         with tracking(season, "close") as progress:
-            auditing.reconcile(season, "close", progress, lambda passed: _store(season, None, passed, progress))
+            reconciliation.reconcile(season, "close", progress, lambda passed: _store(season, None, passed, progress))
 
 
 @transaction.atomic
@@ -69,7 +71,7 @@ def drop_superseded_rows() -> None:
 
 def _release_index(season: Season) -> None:
     if Publication.objects.filter(season=season).exists():
-        sweeping.sweep(season)
+        garbage_collection.sweep(season)
         Publication.objects.filter(season=season).delete()
 
 
@@ -80,7 +82,7 @@ def _amend(season: Season, previous: Final) -> Final | None:
     with tracking(season, "amendment") as progress:
         progress.step("Recomputing every standing from the ledger")
         with recompute.table(season, version):
-            verified = verify.record(season, "amendment", version, [verify.standings(season, version)])
+            verified = verifier.record(season, "amendment", version, [verifier.standings(season, version)])
             if verified.passed:
                 return _store(season, previous, verified, progress)
         progress.step("Mending the standings from the ledger")

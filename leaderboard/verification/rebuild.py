@@ -4,14 +4,17 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import replace
 
-from leaderboard import applying, leases, publications, stores, sweeping, verify
+from leaderboard import index_connections
 from leaderboard.index import builder
 from leaderboard.index.errors import Full, Lost
 from leaderboard.index.manifest import Manifest
+from leaderboard.jobs import leases
+from leaderboard.jobs.progress import Progress, tracking
 from leaderboard.models import Publication, Verification
-from leaderboard.progress import Progress, tracking
-from leaderboard.publishing import newest_publishable
-from leaderboard.verify import Check
+from leaderboard.publishing import apply_epoch, current_version, garbage_collection
+from leaderboard.publishing.publisher import newest_publishable
+from leaderboard.verification import verifier
+from leaderboard.verification.verifier import Check
 from scores.ledger import epoch_reader, recompute
 from seasons import audit, epochs, lifecycle
 from seasons.common import raw_sql
@@ -35,7 +38,7 @@ def rebuild(season: Season, *, actor: str, wait: float = 0, only_if_wanted: bool
         if season.state == State.FINAL:
             raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
         # On record before it starts, so that a worker finishes the job if this process dies.
-        publications.request_rebuild(season, reason="An operator asked for it.", actor=actor)
+        current_version.request_rebuild(season, reason="An operator asked for it.", actor=actor)
         with tracking(season, "rebuild") as progress:
             try:
                 return _until_sound(season, actor, progress)
@@ -57,33 +60,33 @@ def _until_sound(season: Season, actor: str, progress: Progress) -> Verification
 def _make_room(season: Season) -> Verification:
     """Redis cannot hold two copies. The half-built one goes, or it would stop every season's publishing."""
     reason = "Redis ran out of memory. Beside a working index, a rebuild needs room for a second copy."
-    row = publications.current(season)
+    row = current_version.current(season)
     unbuilt = Publication.objects.filter(pk=row.pk)
     unbuilt.update(building="")
     if row.lost:  # What is left of the old one goes too, and the next attempt has its room.
-        publications.discard(season, row.namespace, row.rebuild_reason)
+        current_version.discard(season, row.namespace, row.rebuild_reason)
     else:
         unbuilt.filter(lost=False).update(rebuild_reason="")
-    sweeping.sweep(season)
-    return verify.record(season, "rebuild", row.version, [Check("memory", False, reason)])
+    garbage_collection.sweep(season)
+    return verifier.record(season, "rebuild", row.version, [Check("memory", False, reason)])
 
 
 def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
     version = _seal(season)
     progress.step("Recomputing every standing from the ledger")
     with recompute.table(season, version):
-        checks = [verify.standings(season, version)]
+        checks = [verifier.standings(season, version)]
         if not checks[0].passed:
-            return verify.record(season, "rebuild", version, checks)
+            return verifier.record(season, "rebuild", version, checks)
         new = _build(season, version, progress)
-        checks += verify.index(season, new, verify.try_sample(new), progress)
+        checks += verifier.index(season, new, verifier.try_sample(new), progress)
     if all(check.passed for check in checks):
         progress.step("Catching up")
         checks += _take_over(season, new)
-    result = verify.record(season, "rebuild", version, checks)
+    result = verifier.record(season, "rebuild", version, checks)
     if result.passed:
         audit.record("index.rebuilt", actor=actor, season=season, version=version, players=new.players)
-    sweeping.sweep(season)
+    garbage_collection.sweep(season)
     return result
 
 
@@ -101,14 +104,14 @@ def _seal(season: Season) -> int:
 def _build(season: Season, version: int, progress: Progress) -> Manifest:
     counting = "SELECT count(*), count(region) FROM truth WHERE score IS NOT NULL AND NOT banned"
     players, regional = raw_sql.rows(counting)[0]
-    blank = publications.blank(season, players)
+    blank = current_version.blank(season, players)
     blank = replace(blank, version=version, sealed_at=epochs.sealed_at(season, version).timestamp())
     Publication.objects.filter(season=season).update(building=blank.namespace)
-    sweeping.sweep(season)  # An abandoned attempt may be holding the memory that this one needs.
+    garbage_collection.sweep(season)  # An abandoned attempt may be holding the memory that this one needs.
     world = progress.over("Building the world board", epoch_reader.board_at(season, version, regional=False), players)
     regions = progress.over("Building the regions", epoch_reader.board_at(season, version, regional=True), regional)
     boards = _while_ours(season, blank, world), _while_ours(season, blank, regions if regional else ())
-    return builder.build(stores.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT)
+    return builder.build(index_connections.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT)
 
 
 def _while_ours(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:
@@ -132,22 +135,22 @@ def _take_over(season: Season, new: Manifest) -> list[Check]:
         with leases.lease(f"publish:{season.pk}", wait=FLIP_WAIT_SECONDS):
             new, row = _catch_up(season, new)
             old, checks = _shadow_read(season, row, new)
-            if not all(check.passed for check in checks) or publications.flip(row, old, new):
+            if not all(check.passed for check in checks) or current_version.flip(row, old, new):
                 return checks
 
 
 def _shadow_read(season: Season, row: Publication, new: Manifest) -> tuple[Manifest | None, list[Check]]:
     """The serving manifest, if it is sound, and how the new index's answers compare with its own."""
     try:
-        old = None if row.lost else publications.manifest_of(season, row)
+        old = None if row.lost else current_version.manifest_of(season, row)
         if old is None or old.version != new.version:
             return old, []
-        wrong, compared = verify.differences(old, new)
+        wrong, compared = verifier.differences(old, new)
     except Lost:
         return None, []
     if wrong:  # The ledger has vouched for the new one only up to the version built, so neither is trusted.
-        publications.discard(season, old.namespace, "It disagrees with a rebuilt index.")
-    return old, [verify.none_wrong("shadow_reads", wrong, f"{compared} ranks")]
+        current_version.discard(season, old.namespace, "It disagrees with a rebuilt index.")
+    return old, [verifier.none_wrong("shadow_reads", wrong, f"{compared} ranks")]
 
 
 def _catch_up(season: Season, new: Manifest) -> tuple[Manifest, Publication]:
@@ -156,4 +159,4 @@ def _catch_up(season: Season, new: Manifest) -> tuple[Manifest, Publication]:
         if new.version >= row.version:
             return new, row
         entries = epoch_reader.epoch_size(season, new.version + 1, limit=epoch_reader.PAGE + 1)
-        new = applying.next_version(season, new, entries=entries) or new
+        new = apply_epoch.next_version(season, new, entries=entries) or new

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
-from leaderboard import publications, stores
+from leaderboard import index_connections
 from leaderboard.index import pointer
 from leaderboard.index.errors import Lost
 from leaderboard.index.manifest import Manifest
 from leaderboard.models import Publication
+from leaderboard.publishing import current_version
 from seasons.models import Season, State
 
 _KEY = re.compile(r"rb:\{(?P<season>[0-9a-f]{12})(?:\.(?P<shard>(?P<namespace>\w+)\.(?:(?P<born>\d+)-)?[\w-]+))?\}:.+")
@@ -16,7 +17,7 @@ _KEY = re.compile(r"rb:\{(?P<season>[0-9a-f]{12})(?:\.(?P<shard>(?P<namespace>\w
 
 def sweep(only: Season | None = None) -> int:
     """Gives the number of keys that it removed or set to expire."""
-    store = stores.for_writes()
+    store = index_connections.for_writes()
     found: dict[str, list[re.Match[str]]] = defaultdict(list)
     # Keys first, then PostgreSQL: whatever made a key that was seen is on record by then.
     for key in store.keys(f"rb:{{{only.uid if only else ''}*"):
@@ -32,7 +33,7 @@ def sweep(only: Season | None = None) -> int:
             with suppress(Lost):  # The manifest has just been replaced, or is lost: leave it to the next sweep.
                 _sort_out(live[uid], row, matches, dead, retired)
     store.run([("UNLINK", key) for key in dead])
-    publications.retire(retired)
+    current_version.retire(retired)
     return len(dead) + len(retired)
 
 
@@ -43,7 +44,7 @@ def _sort_out(
     if row.lost:
         dead += [match[0] for match in shards if match["namespace"] != row.namespace or not row.digest]
         return
-    manifest = publications.manifest_of(season, row)
+    manifest = current_version.manifest_of(season, row)
     named = {shard.name for shard in manifest.buckets + manifest.directory}
     readable = _kept_namespaces(manifest) if any(match["namespace"] != row.namespace for match in shards) else set()
     for match in shards:
@@ -59,5 +60,5 @@ def _kept_namespaces(manifest: Manifest) -> set[str]:
     found = set()
     for kept in manifest.kept:
         with suppress(Lost):
-            found.add(pointer.load_manifest(stores.for_writes(), manifest.season, kept.digest).namespace)
+            found.add(pointer.load_manifest(index_connections.for_writes(), manifest.season, kept.digest).namespace)
     return found

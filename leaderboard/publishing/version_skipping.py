@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 
 from django.db import transaction
 
-from leaderboard import leases, publications
+from leaderboard.jobs import leases
+from leaderboard.publishing import current_version
 from seasons import audit, catalog, epochs, lifecycle, locks
 from seasons.common.errors import Problem
 from seasons.models import Season, State
@@ -40,7 +41,7 @@ def _skip(season: Season, actor: str, now: datetime) -> int:
         if season.high_water is not None:  # Its final is still to be made, from a version that the index must reach.
             version = lifecycle.fix_high_water(season, now=now, again=True).sealed_epoch
         # The publisher would go through the skipped versions one by one.
-        publications.discard(season, publications.current(season).namespace, REASON)
+        current_version.discard(season, current_version.current(season).namespace, REASON)
     audit.record("season.versions_skipped", actor=actor, season=season, old=last, new=version)
     catalog.changed(season)
     return version

@@ -11,16 +11,17 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.utils import timezone
 
-from leaderboard import publications, stores
+from leaderboard import index_connections
 from leaderboard.finals import revisions
 from leaderboard.finals.rows import FinalBoard
 from leaderboard.index import heartbeat, pointer
-from leaderboard.index.board import Board, IndexBoard
 from leaderboard.index.errors import IndexFailure, Lost
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.pointer import Pointer
+from leaderboard.index.ranks import Board, IndexBoard
 from leaderboard.index.reader import Reader
 from leaderboard.models import Publication
+from leaderboard.publishing import current_version
 from scores.models import Correction
 from seasons import catalog
 from seasons.common.errors import Gone, NotFound, Unavailable
@@ -55,12 +56,12 @@ def read(season: Season, version: int | None, region: str | None, question: Call
         return question(_open(season, version, region, remembered=False))
     except Lost as error:
         with suppress(IndexFailure):
-            pointer.raise_doubt(stores.for_reads(), season.uid)
+            pointer.raise_doubt(index_connections.for_reads(), season.uid)
         raise Unavailable("index_unavailable", "The index is being rebuilt. Try again shortly.") from error
 
 
 def _may_be_final(season: Season) -> bool:
-    return season.cutoff_at is not None or pointer.read(stores.for_reads(), season.uid) is None
+    return season.cutoff_at is not None or pointer.read(index_connections.for_reads(), season.uid) is None
 
 
 def _open(season: Season, version: int | None, region: str | None, *, remembered: bool) -> Snapshot:
@@ -71,8 +72,8 @@ def _open(season: Season, version: int | None, region: str | None, *, remembered
         kept = next((kept for kept in manifest.kept if kept.version == version and kept.until > time.time()), None)
         if kept is None:
             raise _no_such_version(version, manifest.version)
-        manifest = pointer.cached_manifest(stores.for_reads(), season.uid, kept.digest)
-    world = IndexBoard(Reader(stores.for_reads(), manifest))
+        manifest = pointer.cached_manifest(index_connections.for_reads(), season.uid, kept.digest)
+    world = IndexBoard(Reader(index_connections.for_reads(), manifest))
     board = world if region is None else world.in_region(region)
     as_of = datetime.fromtimestamp(manifest.sealed_at, UTC)
     return Snapshot(season, manifest.version, as_of, time.time() - fresh_at > STALE_SECONDS, board, world, season.tiers)
@@ -89,12 +90,12 @@ def _current(season: Season, remembered: bool) -> tuple[Manifest, float]:
         return _unpublished(season), season.created_at.timestamp()
     if not found.digest:
         raise Lost("the index has been discarded")
-    return pointer.cached_manifest(stores.for_reads(), season.uid, found.digest), found.fresh_at
+    return pointer.cached_manifest(index_connections.for_reads(), season.uid, found.digest), found.fresh_at
 
 
 def _read_pointer(season: Season, now: float) -> Pointer | None:
     """A busy season's pointer is fresh by itself. An idle one's is not written to, so the heartbeat speaks for it."""
-    store = stores.for_reads()
+    store = index_connections.for_reads()
     found = pointer.read(store, season.uid)
     if found and now - found.fresh_at > STALE_SECONDS / 2:
         with suppress(IndexFailure):  # On a cluster the heartbeat may be on a node that this read does not need.
@@ -107,7 +108,7 @@ def _unpublished(season: Season) -> Manifest:
     published = Publication.objects.filter(season=season, version__gt=0)
     if published.exists() or Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Lost("the pointer is missing")
-    return publications.blank(season)
+    return current_version.blank(season)
 
 
 def _open_final(season: Season, version: int | None, region: str | None) -> Snapshot:
