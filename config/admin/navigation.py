@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from config.access.roles import ADMINISTER, READ
-from config.admin import waiting
+from config.admin import pending_work
 
 Item = dict[str, Any]
 
@@ -28,9 +28,11 @@ def sidebar(request: HttpRequest) -> list[Item]:
         item("Players", "person_search", "players", "player"),
     ]
     decisions = [
-        item("Disputes", "gavel", "disputes", "dispute", "new_dispute", badge=waiting.tally(waiting.disputes())),
-        item("Approvals", "how_to_reg", "approvals", "approval", badge=waiting.tally(waiting.approvals())),
-        item("Held results", "pause_circle", "held", badge=waiting.tally(waiting.held())),
+        item(
+            "Disputes", "gavel", "disputes", "dispute", "new_dispute", badge=pending_work.tally(pending_work.disputes())
+        ),
+        item("Approvals", "how_to_reg", "approvals", "approval", badge=pending_work.tally(pending_work.approvals())),
+        item("Held results", "pause_circle", "held", badge=pending_work.tally(pending_work.held())),
     ]
     records = [
         item("Corrections", "edit_note", "corrections", "correct"),

@@ -1,29 +1,29 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
-from config.admin import (
+from config.admin.views import (
     approvals,
     corrections,
     disputes,
     finals,
-    held,
+    held_results,
     home,
     keys,
     logins,
-    operations,
     players,
     records,
-    rules,
     season,
+    season_actions,
+    season_editing,
 )
 
 of_a_season = [
     path("", season.season, name="season"),
-    path("edit/", rules.season_form, name="edit_season"),
-    path("close/", operations.close, name="close"),
-    path("finalize/", operations.finalize, name="finalize"),
-    path("rebuild/", operations.rebuild, name="rebuild"),
-    path("verify/", operations.verify, name="verify"),
+    path("edit/", season_editing.season_form, name="edit_season"),
+    path("close/", season_actions.close, name="close"),
+    path("finalize/", season_actions.finalize, name="finalize"),
+    path("rebuild/", season_actions.rebuild, name="rebuild"),
+    path("verify/", season_actions.verify, name="verify"),
     path("player/", players.player, name="player"),
     path("player/past-rank/", players.past_rank, name="past_rank"),
     path("correct/", corrections.correct, name="correct"),
@@ -35,11 +35,11 @@ of_a_season = [
 desk: list[URLPattern | URLResolver] = [
     path("", home.home, name="home"),
     path("seasons/", home.seasons, name="seasons"),
-    path("seasons/new/", rules.season_form, name="new_season"),
+    path("seasons/new/", season_editing.season_form, name="new_season"),
     path("season/<slug:slug>/", include(of_a_season)),
-    path("series/", rules.series_list, name="series"),
-    path("series/new/", rules.series_form, name="new_series"),
-    path("series/<slug:series_id>/edit/", rules.series_form, name="edit_series"),
+    path("series/", season_editing.series_list, name="series"),
+    path("series/new/", season_editing.series_form, name="new_series"),
+    path("series/<slug:series_id>/edit/", season_editing.series_form, name="edit_series"),
     path("players/", players.search, name="players"),
     path("disputes/", disputes.listing, name="disputes"),
     path("disputes/<int:number>/", disputes.detail, name="dispute"),
@@ -47,7 +47,7 @@ desk: list[URLPattern | URLResolver] = [
     path("approvals/", approvals.listing, name="approvals"),
     path("approvals/<int:number>/", approvals.detail, name="approval"),
     path("approvals/<int:number>/decline/", approvals.decline, name="decline"),
-    path("held/", held.listing, name="held"),
+    path("held/", held_results.listing, name="held"),
     path("corrections/", records.corrections, name="corrections"),
     path("refusals/", records.refusals, name="refusals"),
     path("audit/", records.audit, name="audit"),

@@ -72,7 +72,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_LOCKOUT_CALLABLE = "config.admin.logins.locked_out"
+AXES_LOCKOUT_CALLABLE = "config.admin.views.logins.locked_out"
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 UNFOLD = {

@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from config.admin.forms import Form, TimeField, season_choice
+from config.admin.forms.base import Form, TimeField, season_choice
 from config.admin.pages import newest_first, page, show
 from scores.models import Correction, Refusal
 from seasons.models import AuditEvent

@@ -12,10 +12,10 @@ from kombu.exceptions import OperationalError as BrokerError
 from psycopg.errors import LockNotAvailable
 
 from config.access.roles import OPERATE
-from config.admin import waiting
-from config.admin.forms import OnceForm
+from config.admin import pending_work
+from config.admin.forms.base import OnceForm
 from config.admin.pages import actor, page, show
-from config.admin.season import legal
+from config.admin.views.season import legal
 from leaderboard import tasks
 from leaderboard.index.errors import IndexFailure
 from leaderboard.publishing import current_version
@@ -47,8 +47,8 @@ def _confirm(request: HttpRequest, season: Season, name: str, title: str, act: C
             title,
             season=season,
             form=form,
-            disputes=waiting.tally(waiting.disputes().filter(season=season)),
-            held=waiting.tally(waiting.held().filter(season=season)),
+            disputes=pending_work.tally(pending_work.disputes().filter(season=season)),
+            held=pending_work.tally(pending_work.held().filter(season=season)),
             second_approver=batches.second_approver(),
         )
     return redirect("desk:season", season.slug)

@@ -12,10 +12,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin.correction_form import CorrectionForm
+from config.admin.forms.corrections import CorrectionForm
 from config.admin.pages import actor, number, page, show
-from config.admin.players import origin
-from config.templatetags.desk import player_url
+from config.admin.views.players import origin
+from config.templatetags.admin_tags import player_url
 from scores.corrections import approvals, batches, disputes
 from scores.corrections.parsing import Request
 from scores.ledger import writer

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from config.access import logins, roles
-from config.admin.forms import EditForm, Form
+from config.admin.forms.base import EditForm, Form
 from config.admin.pages import actor, newest_first, page, show
 from seasons import audit
 

@@ -7,8 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
+from config.admin.forms.seasons import SeasonForm, SeriesForm
 from config.admin.pages import actor, newest_first, page, show
-from config.admin.rule_forms import SeasonForm, SeriesForm
 from seasons import definitions, series
 from seasons.models import Season, Series, State
 

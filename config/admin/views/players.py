@@ -10,10 +10,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from config.admin import vitals
-from config.admin.forms import Form, TimeField, season_choice
+from config.admin import season_health
+from config.admin.forms.base import Form, TimeField, season_choice
 from config.admin.pages import PAGE_SIZE, Page, page, show
-from config.templatetags.desk import player_url
+from config.templatetags.admin_tags import player_url
 from leaderboard.finals import revisions
 from leaderboard.index.ranks import Member
 from leaderboard.pages.content import top_percent
@@ -46,7 +46,7 @@ class MomentForm(Form):
 @dataclass
 class Place:
     member: Member
-    reading: vitals.Reading
+    reading: season_health.Reading
     tier: str | None
     top_percent: str | None
     missed: tiers.Bound | None  # the last tier on the list, for a ranked player who has none
@@ -57,7 +57,7 @@ def _place(snapshot: Snapshot, player_id: str) -> Place:
     tier, bounds = queries.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
     missed = bounds[-1] if bounds and member.rank and not tier else None
     share = top_percent(member.rank, snapshot.world.total()) if member.rank else None
-    return Place(member, vitals.Reading.of(snapshot), tier, share, missed)
+    return Place(member, season_health.Reading.of(snapshot), tier, share, missed)
 
 
 def named_player(request: HttpRequest) -> str:
@@ -87,7 +87,7 @@ def search(request: HttpRequest) -> HttpResponse:
 
 @page()
 def player(request: HttpRequest, season: Season) -> HttpResponse:
-    player_id, index = named_player(request), vitals.Index()
+    player_id, index = named_player(request), season_health.Index()
     card = profiles.cards([player_id])[player_id]
     place, standing = (
         index.ask(season, lambda snapshot: _place(snapshot, player_id)),

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from config.admin.forms import Form, TimeField, evidence, lines, reason
+from config.admin.forms.base import Form, TimeField, evidence, lines, reason
 from scores.corrections import parsing, player_lists
 from scores.corrections.parsing import Request
 from scores.models import Dispute

@@ -8,10 +8,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE, READ
-from config.admin.forms import OnceForm, ReasonForm, evidence, lines, reason
+from config.admin.forms.base import OnceForm, ReasonForm, evidence, lines, reason
 from config.admin.pages import actor, page, show
-from config.admin.players import origin
 from config.admin.queues import queue
+from config.admin.views.players import origin
 from scores.corrections import disputes, parsing, player_lists
 from scores.models import Approval, Correction, Dispute, Entry
 from scores.players import history, profiles

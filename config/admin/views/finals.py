@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from config.admin.forms import Form
+from config.admin.forms.base import Form
 from config.admin.pages import PAGE_SIZE, Page, actor, number, page, show
 from leaderboard.finals import chunks, revisions
 from leaderboard.models import Final

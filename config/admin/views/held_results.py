@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from config.admin import waiting
-from config.admin.forms import OnceForm, reason
+from config.admin import pending_work
+from config.admin.forms.base import OnceForm, reason
 from config.admin.pages import actor, page, show
 from config.admin.queues import queue
 from scores.corrections import approvals, held_results
@@ -42,7 +42,7 @@ def listing(request: HttpRequest) -> HttpResponse:
             return redirect(request.get_full_path())
     proposed = {
         asked.params["held_id"]: approval
-        for approval in waiting.approvals().filter(corrections__0__kind="accept_held")
+        for approval in pending_work.approvals().filter(corrections__0__kind="accept_held")
         for asked in approvals.batch_of(approval)
     }
     listed = queue(request, LateResult.objects.all(), [State.HELD, State.ACCEPTED, State.REJECTED])

@@ -9,7 +9,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
-from config.admin.forms import EditForm, TimeField
+from config.admin.forms.base import EditForm, TimeField
 from seasons import tiers
 from seasons.common.errors import Invalid
 from seasons.models import Rules, Season, Series, State

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from config.admin import vitals, waiting
+from config.admin import pending_work, season_health
 from config.admin.pages import actor, newest_first, page, show
 from seasons.models import Season, State
 
@@ -15,16 +15,16 @@ LIVE_SHOWN = 40
 def home(request: HttpRequest) -> HttpResponse:
     live = Season.objects.exclude(state=State.FINAL).order_by("state", "-id")[:LIVE_SHOWN]
     ended = Season.objects.filter(state=State.FINAL).order_by("-cutoff_at")[:SHOWN]
-    seasons, trouble = vitals.survey([*live, *ended], timezone.now())
+    seasons, trouble = season_health.survey([*live, *ended], timezone.now())
     queues = {
-        "disputes": waiting.disputes(),
-        "approvals": waiting.approvals().exclude(requested_by=actor(request)),
-        "held": waiting.held(),
-        "failed": waiting.failed_checks(),
+        "disputes": pending_work.disputes(),
+        "approvals": pending_work.approvals().exclude(requested_by=actor(request)),
+        "held": pending_work.held(),
+        "failed": pending_work.failed_checks(),
     }
     oldest = {name: list(rows.prefetch_related("season").order_by("pk")[:SHOWN]) for name, rows in queues.items()}
-    tallies = {name: waiting.tally(rows) for name, rows in queues.items()}
-    unfinished = waiting.to_finalize().order_by("cutoff_at")[:SHOWN]
+    tallies = {name: pending_work.tally(rows) for name, rows in queues.items()}
+    unfinished = pending_work.to_finalize().order_by("cutoff_at")[:SHOWN]
     return show(
         request, "home", "Home", seasons=seasons, trouble=trouble, tallies=tallies, unfinished=unfinished, **oldest
     )
@@ -35,5 +35,5 @@ def seasons(request: HttpRequest) -> HttpResponse:
     state, series = request.GET.get("state"), request.GET.get("series", "")
     rows = Season.objects.filter(state=state) if state in State.values else Season.objects.all()
     listed = newest_first(request, rows.filter(series__slug=series) if series.isprintable() and series else rows)
-    found, trouble = vitals.survey(listed.rows, timezone.now())
+    found, trouble = season_health.survey(listed.rows, timezone.now())
     return show(request, "seasons", "Seasons", seasons=found, page=listed, trouble=trouble, states=State.values)

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin.forms import ReasonForm
+from config.admin.forms.base import ReasonForm
 from config.admin.pages import actor, page, show
 from config.admin.queues import queue
 from scores.corrections import approvals

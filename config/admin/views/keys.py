@@ -10,7 +10,7 @@ from django.utils import timezone
 from config.access import keys
 from config.access.models import SCOPES, ApiKey
 from config.access.roles import ADMINISTER, OPERATE
-from config.admin.forms import Form
+from config.admin.forms.base import Form
 from config.admin.pages import actor, newest_first, page, show
 from scores.corrections import batches
 from seasons.common.errors import Invalid

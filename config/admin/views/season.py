@@ -6,7 +6,7 @@ from datetime import datetime
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from config.admin import vitals, waiting
+from config.admin import pending_work, season_health
 from config.admin.pages import page, show
 from leaderboard.index.ranks import Member
 from leaderboard.jobs import progress
@@ -29,7 +29,7 @@ JOBS = {"close": "Closing", "amendment": "Amending", "rebuild": "Rebuilding", "m
 class Glance:
     """All from one version."""
 
-    reading: vitals.Reading
+    reading: season_health.Reading
     top: list[tuple[Member, str | None]]
     bands: list[queries.Band]
     tiers: list[tiers.Bound]
@@ -38,7 +38,7 @@ class Glance:
     def of(cls, snapshot: Snapshot) -> "Glance":
         top = [(member, queries.tier(snapshot, member)) for member in snapshot.world.page(None, TOP)]
         bounds = tiers.bounds(snapshot.tiers, snapshot.world.total())
-        return cls(vitals.Reading.of(snapshot), top, queries.distribution(snapshot, BANDS), bounds)
+        return cls(season_health.Reading.of(snapshot), top, queries.distribution(snapshot, BANDS), bounds)
 
     @property
     def tallest(self) -> int:
@@ -50,7 +50,7 @@ def legal(season: Season) -> set[str]:
     ended = season.state in (State.CLOSING, State.FINAL)
     allowed = {
         "close": not ended and not (season.series_id and season.state == State.SCHEDULED),
-        "finalize": waiting.to_finalize().filter(pk=season.pk).exists(),
+        "finalize": pending_work.to_finalize().filter(pk=season.pk).exists(),
         "correct": not season.archived_at,
         "rebuild": season.state in (State.OPEN, State.CLOSING),
         "verify": season.state != State.SCHEDULED,
@@ -72,7 +72,7 @@ def steps(season: Season, now: datetime) -> list[tuple[str, str]]:
 
 @page()
 def season(request: HttpRequest, season: Season) -> HttpResponse:
-    now, index = timezone.now(), vitals.Index()
+    now, index = timezone.now(), season_health.Index()
     glance = index.ask(season, Glance.of)
     latest = activity.latest(season, LATEST)
     named = {entry.player_id for entry in latest} | {member.player_id for member, _ in (glance.top if glance else [])}
@@ -86,7 +86,7 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         glance=glance,
         trouble=index.trouble,
         cards=profiles.cards(named),
-        rate=vitals.rate(season, now),
+        rate=season_health.rate(season, now),
         legal=legal(season),
         steps=steps(season, now) if season.state == State.CLOSING else [],
         jobs=[(label, report) for label, report in reports if report],
@@ -96,7 +96,7 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         paid=[each.revision for each in reversed(finals) if each.payouts.all()],
         runs=list(season.verifications.order_by("-id")[:5]),
         latest=latest,
-        disputes=waiting.tally(waiting.disputes().filter(season=season)),
-        approvals=waiting.tally(waiting.approvals().filter(season=season)),
-        held=waiting.tally(waiting.held().filter(season=season)),
+        disputes=pending_work.tally(pending_work.disputes().filter(season=season)),
+        approvals=pending_work.tally(pending_work.approvals().filter(season=season)),
+        held=pending_work.tally(pending_work.held().filter(season=season)),
     )
