@@ -40,7 +40,7 @@ class Terms(NamedTuple):
 
 def for_writing(season_id: int) -> Terms:
     # A second statement: a snapshot taken before the lock was granted would still show the old epoch.
-    return Terms(*raw_sql.rows(SHARED + raw_sql.load("seasons", "terms"), {"season": season_id})[0])
+    return Terms(*raw_sql.rows(SHARED + raw_sql.load("seasons", "locked_season"), {"season": season_id})[0])
 
 
 def for_changing(season: Season) -> Season:

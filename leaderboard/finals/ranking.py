@@ -28,7 +28,9 @@ def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions
     order = epoch_reader.board_order(season)
     ties = order if season.ties == "first_to_reach" else order.removesuffix(", player_id")
     tier = f"CASE{cases} END" if cases else "NULL::text"
-    return raw_sql.load("leaderboard", "ranking").format(source=source, order=order, ties=ties, tier=tier), params
+    return raw_sql.load("leaderboard.finals", "ranking").format(
+        source=source, order=order, ties=ties, tier=tier
+    ), params
 
 
 def pages(source: str, params: raw_sql.Params | None = None) -> Iterator[list[Row]]:

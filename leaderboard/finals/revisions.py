@@ -50,7 +50,9 @@ def showing(season: Season, epoch: int) -> Final | None:
 def moves(older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False) -> list[Move]:
     """In order of player id."""
     params = {"season": newer.season_id, "older": older.revision, "newer": newer.revision, "tiers_only": tiers_only}
-    found = raw_sql.rows(raw_sql.load("leaderboard", "final_changes"), {**params, "after": after, "limit": limit})
+    found = raw_sql.rows(
+        raw_sql.load("leaderboard.finals", "final_changes"), {**params, "after": after, "limit": limit}
+    )
     old, new = chunks.Finder(older), chunks.Finder(newer)
     return [Move(row[0], old.find(row[0], row[1], row[2]), new.find(row[0], row[4], row[5])) for row in found]
 

@@ -63,7 +63,7 @@ class FinalBoard:
 
     def count_better(self, scores: Sequence[int]) -> list[int]:
         sign = -1 if self.final.season.order == "desc" else 1
-        sql = raw_sql.load("leaderboard", "count_better")
+        sql = raw_sql.load("leaderboard.finals", "count_better")
         return [row[0] for row in self._rows(sql, scores=list(scores), total=self.total(), sign=sign)]
 
     def _between(self, first: int, last: int) -> list[Member]:

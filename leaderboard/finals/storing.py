@@ -21,12 +21,12 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     progress.step("Ranking every player")
     query, params = ranking.sql(season, "TABLE truth", tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
-    raw_sql.results(raw_sql.load("leaderboard", "create_final_rows").format(table=table, ranking=query), params)
+    raw_sql.results(raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=query), params)
     expected = raw_sql.rows(f"SELECT coalesce(max(position), 0) FROM {table}")[0][0]
     sha256, total = chunks.store(season, revision, progress.over("Storing the final", ranking.pages(table), expected))
     if previous:
         progress.step("Comparing with the revision before")
-        changes = raw_sql.load("leaderboard", "record_final_changes")
+        changes = raw_sql.load("leaderboard.finals", "record_final_changes")
         raw_sql.results(changes.format(old=rows.table(season.pk, previous.revision), new=table), params)
     final = Final.objects.create(
         season=season,

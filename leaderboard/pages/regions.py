@@ -25,7 +25,7 @@ def listed(snapshot: Snapshot) -> list[str]:
         if isinstance(snapshot.world, IndexBoard):
             found = list(islice(_in_index(snapshot.world.reader), MOST_LISTED))
         else:
-            sql = raw_sql.load("leaderboard", "final_regions").format(table=final_table(snapshot))
+            sql = raw_sql.load("leaderboard.pages", "final_regions").format(table=final_table(snapshot))
             found = [row[0] for row in raw_sql.rows(sql, {"most": MOST_LISTED})]
         cache.set(key, found, KEPT_SECONDS)
     return found

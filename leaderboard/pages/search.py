@@ -34,7 +34,7 @@ def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | Non
         names = {"table": regions.final_table(snapshot), "ranked": "true"}
     else:
         names = {"table": f"scores_standing_{snapshot.season.pk}", "ranked": "score IS NOT NULL AND NOT banned"}
-    sql = raw_sql.load("leaderboard", "search_names").format_map(names)
+    sql = raw_sql.load("leaderboard.pages", "search_names").format_map(names)
     try:
         with transaction.atomic():
             return [row[0] for row in raw_sql.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]

@@ -42,7 +42,7 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
 
 def current(season: Season) -> Publication:
     """The season's row; the first call publishes version 0."""
-    if found := raw_sql.rows(raw_sql.load("leaderboard", "publication"), {"season": season.pk}):
+    if found := raw_sql.rows(raw_sql.load("leaderboard.publishing", "publication"), {"season": season.pk}):
         return Publication.from_db(DEFAULT_DB_ALIAS, _COLUMNS, found[0])
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
@@ -74,7 +74,7 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     fields = {"sequence": new.sequence, "version": new.version, "digest": pointer.save_manifest(store, new)}
     if new.namespace == row.namespace:
         params = {**fields, "season": row.pk, "old_sequence": row.sequence, "old_digest": row.digest}
-        flipped = bool(raw_sql.rows(raw_sql.load("leaderboard", "flip"), params))
+        flipped = bool(raw_sql.rows(raw_sql.load("leaderboard.publishing", "flip"), params))
     else:
         fields |= {"namespace": new.namespace, "lost": False, "rebuild_reason": "", "building": ""}
         flipped = bool(_unchanged(row).filter(building=new.namespace).update(**fields))

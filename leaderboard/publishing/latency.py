@@ -17,7 +17,7 @@ BOUNDS = (0.25, 0.5, 1, 1.5, 2, 3, 5, 10, 30, 60, 300, float("inf"))
 def longest_wait(season_id: int, *, after: int, through: int) -> float | None:
     """Seconds since the first entry of these epochs was recorded, by the database's clock; None if they are empty."""
     params = {"season": season_id, "after": after, "through": through}
-    found = raw_sql.rows(raw_sql.load("leaderboard", "longest_wait"), params)
+    found = raw_sql.rows(raw_sql.load("leaderboard.publishing", "longest_wait"), params)
     return found[0][0] if found else None
 
 

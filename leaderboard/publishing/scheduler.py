@@ -144,12 +144,14 @@ def _read_index() -> tuple[Header | None, set[str]]:
 
 
 def _next_header(held: Header, asked_at: float) -> Header:
-    [(season_id,)] = raw_sql.rows(raw_sql.load("leaderboard", "next_to_probe"), {"after": held.probed_season})
+    [(season_id,)] = raw_sql.rows(
+        raw_sql.load("leaderboard.publishing", "next_to_probe"), {"after": held.probed_season}
+    )
     return Header(held.token, asked_at, season_id, held.probe_round + (season_id <= held.probed_season))
 
 
 def _note_overlooked(season_ids: Sequence[int]) -> None:
-    sql = raw_sql.load("leaderboard", "note_overlooked")
+    sql = raw_sql.load("leaderboard.publishing", "note_overlooked")
     for start in range(0, len(season_ids), SEASONS_PER_STATEMENT):
         page = season_ids[start : start + SEASONS_PER_STATEMENT]
         raw_sql.results(";".join(sql.replace("{season}", str(season_id)) for season_id in page))
@@ -165,7 +167,7 @@ def _unfinished_seasons() -> list[int]:
 
 def _visits(season_ids: list[int], doubts: set[str]) -> tuple[str, list[Visit]]:
     """PostgreSQL's copy of the token, and these seasons together with all that may have work."""
-    tokens, pending_rows, others = raw_sql.results(raw_sql.load("leaderboard", "tick"))
+    tokens, pending_rows, others = raw_sql.results(raw_sql.load("leaderboard.publishing", "tick"))
     pending = defaultdict(list)
     for season_id, *columns in pending_rows:
         pending[season_id].append(Pending(*columns))
@@ -203,7 +205,7 @@ def _write_heartbeat(visits: list[Visit], header: Header, token: str, *, everyth
     written = heartbeat.write(index_connections.for_reads(), header, seasons, after_token=None if everything else token)
     if written and header.token != token:
         params = {"old": token, "new": header.token, "ids": settled}
-        raw_sql.results(raw_sql.load("leaderboard", "settle_pending"), params)
+        raw_sql.results(raw_sql.load("leaderboard.publishing", "settle_pending"), params)
 
 
 def _probe(season: Season, row: Publication, turn: int) -> None:

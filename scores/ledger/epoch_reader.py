@@ -18,14 +18,14 @@ def newest_epoch(season: Season) -> int:
 
 
 def _newest_epoch(season_id: int) -> int:
-    found = raw_sql.rows(raw_sql.load("scores", "newest_epoch"), {"season": season_id})
+    found = raw_sql.rows(raw_sql.load("scores.ledger", "newest_epoch"), {"season": season_id})
     return found[0][0] if found else 0
 
 
 def epoch_size(season: Season, epoch: int, *, limit: int) -> int:
     """The number of entries, counted no further than `limit`."""
     params = {"season": season.pk, "epoch": epoch, "limit": limit}
-    return int(raw_sql.rows(raw_sql.load("scores", "epoch_size"), params)[0][0])
+    return int(raw_sql.rows(raw_sql.load("scores.ledger", "epoch_size"), params)[0][0])
 
 
 def net_changes(
@@ -36,7 +36,7 @@ def net_changes(
     The pages are the same every time, which lets the index recognise one that it has already applied.
     `small` says that the epoch is known to fit a page, and saves the cursor.
     """
-    sql = raw_sql.load("scores", "epoch_moves")
+    sql = raw_sql.load("scores.ledger", "epoch_moves")
     params = {"season": season.pk, "epoch": epoch, "part": part, "parts": parts}
     net: list[Row] = []
     for page in [raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE):
@@ -70,7 +70,7 @@ def ranked(source: str, order: str, params: raw_sql.Params | None = None, where:
 
 def board_at(season: Season, version: int, *, regional: bool) -> Iterator[list[Row]]:
     """The global board in order or, with `regional`, each region's board in turn."""
-    source, params = raw_sql.load("scores", "standings_at"), {"season": season.pk, "version": version}
+    source, params = raw_sql.load("scores.ledger", "standings_at"), {"season": season.pk, "version": version}
     if regional:
         return ranked(source, f"region, {board_order(season)}", params, "region IS NOT NULL")
     return ranked(source, board_order(season), params)

@@ -7,7 +7,7 @@ from seasons.common import raw_sql
 
 def sql(name: str, season_id: int) -> str:
     """A query that names the season's tables itself, which spares the planner the other seasons."""
-    return raw_sql.load("scores", name).replace("{season}", str(int(season_id)))
+    return raw_sql.load("scores.ledger", name).replace("{season}", str(int(season_id)))
 
 
 def exist(season_id: int) -> bool:

@@ -65,7 +65,7 @@ def _count(**params: object) -> raw_sql.Row:
     try:
         with transaction.atomic():
             raw_sql.results(f"SET LOCAL statement_timeout = {max(1, int(limit * 1000))}")
-            return raw_sql.rows(raw_sql.load("scores", "past_rank"), params)[0]
+            return raw_sql.rows(raw_sql.load("scores.ledger", "past_rank"), params)[0]
     except OperationalError as error:
         if not isinstance(error.__cause__, QueryCanceled):
             raise

@@ -31,7 +31,7 @@ def _params(season: Season, version: int, players: list[str] | None = None) -> r
 def table(season: Season, version: int) -> Iterator[None]:
     """Within the block, this connection has a temporary table `truth`, with every standing at a sealed version."""
     writer.check_not_archived(season.archived_at)
-    create = f"DROP TABLE IF EXISTS pg_temp.truth; CREATE TEMP TABLE truth AS {raw_sql.load('scores', 'truth')};"
+    create = f"DROP TABLE IF EXISTS pg_temp.truth; CREATE TEMP TABLE truth AS {raw_sql.load('scores.ledger', 'recompute_standings')};"
     raw_sql.results(f"{create} ANALYZE truth (player_id, score, banned, region)", _params(season, version))
     try:
         yield
@@ -42,7 +42,7 @@ def table(season: Season, version: int) -> Iterator[None]:
 
 def damaged(season: Season, version: int) -> Iterator[list[str]]:
     """Pages of the players whose standing differs from `truth`."""
-    sql = raw_sql.load("scores", "damaged_standings")
+    sql = raw_sql.load("scores.ledger", "damaged_standings")
     for page in raw_sql.pages(sql, _params(season, version), size=values.MAX_BATCH):
         yield [row[0] for row in page]
 
@@ -61,8 +61,11 @@ def repair(season: Season, *, actor: str) -> int:
 def _repair(season: Season, players: list[str], locked: dict[int, Terms]) -> int:
     book = Book(locked[season.pk], players)
     params = _params(season, book.terms.open_epoch, players)
-    true = {row[0]: (row[1], Standing(*row[2:])) for row in raw_sql.rows(raw_sql.load("scores", "truth"), params)}
-    told = {row[0]: row[1:] for row in raw_sql.rows(raw_sql.load("scores", "last_entries"), params)}
+    true = {
+        row[0]: (row[1], Standing(*row[2:]))
+        for row in raw_sql.rows(raw_sql.load("scores.ledger", "recompute_standings"), params)
+    }
+    told = {row[0]: row[1:] for row in raw_sql.rows(raw_sql.load("scores.ledger", "last_entries"), params)}
     for player in players:
         epoch, standing = true.get(player, (0, writer.NOBODY))
         book.put(player, standing, epoch)

@@ -90,7 +90,7 @@ def delete_expired(now: datetime, *, batches: int = 100) -> int:
     total = 0
     for _ in range(batches):
         with transaction.atomic():
-            deleted = len(raw_sql.rows(raw_sql.load("scores", "expire_refusals"), params))
+            deleted = len(raw_sql.rows(raw_sql.load("scores.ledger", "expire_refusals"), params))
         total += deleted
         if deleted < EXPIRY_BATCH:
             break
@@ -117,7 +117,7 @@ def _lock(refusals: Sequence[Refusal]) -> tuple[dict[tuple[str, str | None], Ref
         "fingerprints": text_array(mark for _, mark in keys),
         "sources": text_array(refusal.source for refusal in refusals if refusal.source),
     }
-    *_, used, stored, sources = raw_sql.results(raw_sql.load("scores", "lock_refusals"), params)
+    *_, used, stored, sources = raw_sql.results(raw_sql.load("scores.ledger", "lock_refusals"), params)
     rows = {
         (quota, mark): Refusal(pk=pk, count=count, offsets=json.loads(offsets or "null"))
         for quota, mark, pk, count, offsets in stored
@@ -142,5 +142,5 @@ def _advance(row: Refusal, source: str) -> bool:
 
 def _write(rows: Sequence[Refusal]) -> None:
     if repeated := [{"id": row.pk, "count": row.count, "offsets": row.offsets} for row in rows if row.pk]:
-        raw_sql.results(raw_sql.load("scores", "repeat_refusals"), {"rows": json.dumps(repeated)})
+        raw_sql.results(raw_sql.load("scores.ledger", "repeat_refusals"), {"rows": json.dumps(repeated)})
     Refusal.objects.bulk_create([row for row in rows if not row.pk], ignore_conflicts=True)

@@ -68,7 +68,7 @@ def _find(series_id: int, results: Sequence[Result], *, without: int = 0) -> dic
         "times": text_array(result.finished_at.isoformat() for result in results),
     }
     found = defaultdict(list)
-    for place, *copy in raw_sql.rows(raw_sql.load("scores", "result_copies"), params):
+    for place, *copy in raw_sql.rows(raw_sql.load("scores.ledger", "series_duplicates"), params):
         found[place].append(Copy(*copy))
     return found
 

@@ -68,7 +68,7 @@ class Book:
         self.entries: list[NewEntry] = []
         self.touched: set[str] = set()
         params = {"players": text_array(players)}
-        sql = partitions.sql("open_book", terms.id)
+        sql = partitions.sql("lock_standings", terms.id)
         if results:
             sql += partitions.sql("known_events", terms.id)
             params["event_players"] = text_array([result.player_id for result in results])

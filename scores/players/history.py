@@ -57,7 +57,7 @@ def page(
 ) -> tuple[list[Happening], Mark | None]:
     """A page, and where the next one starts."""
     beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
-    sql = raw_sql.load("scores", "history").format(beyond=beyond, direction=direction)
+    sql = raw_sql.load("scores.players", "history").format(beyond=beyond, direction=direction)
     at, source, number = after or (None, 0, 0)
     params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number, "limit": limit + 1}
     with archived.of_ledger(season):

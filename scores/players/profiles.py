@@ -40,7 +40,9 @@ def upsert(changes: Sequence[ProfileChange]) -> dict[str, Card]:
     sent: dict[str, dict[str, str | None]] = {}
     for change in changes:
         sent.setdefault(change.player_id, {}).update(change.fields)
-    stored = raw_sql.rows(raw_sql.load("scores", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()})
+    stored = raw_sql.rows(
+        raw_sql.load("scores.players", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()}
+    )
     cards = {row[0]: Card(*row[1:4]) for row in stored}
     transaction.on_commit(lambda: _share(cards), robust=True)
     regions.adopt([row[0] for row in stored if row[4]])
