@@ -19,7 +19,12 @@ def sidebar(request: HttpRequest) -> list[Item]:
 
     def item(title: str, icon: str, name: str, *also: str, badge: str = "") -> Item:
         look = {"title": title, "icon": icon, "badge": int(badge) if badge.isdigit() else badge}
-        return {**look, "badge_variant": "warning", "link": reverse(f"desk:{name}"), "active": here in (name, *also)}
+        return {
+            **look,
+            "badge_variant": "warning",
+            "link": reverse(f"rankbook:{name}"),
+            "active": here in (name, *also),
+        }
 
     seasons = ("season", "new_season", "edit_season", "close", "finalize", "rebuild", "verify", "revision", "compare")
     everyday = [

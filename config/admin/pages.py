@@ -68,10 +68,10 @@ def actor(request: HttpRequest) -> str:
 def show(request: HttpRequest, template: str, title: str, /, **context: Any) -> HttpResponse:
     """A form's Cancel leads to `cancel`: unless that is given, to the season's page, or else home."""
     season = context.get("season")
-    context.setdefault("cancel", reverse("desk:season", args=[season.slug]) if season else reverse("desk:home"))
+    context.setdefault("cancel", reverse("rankbook:season", args=[season.slug]) if season else reverse("rankbook:home"))
     rights = {"may_operate": request.user.has_perm(OPERATE), "may_administer": request.user.has_perm(ADMINISTER)}
     shared = {**admin.site.each_context(request), **rights, "title": title}
-    return render(request, f"admin/desk/{template}.html", {**shared, **context})
+    return render(request, f"admin/rankbook/{template}.html", {**shared, **context})
 
 
 def refuse(request: HttpRequest, detail: str, status: int) -> HttpResponse:

@@ -59,4 +59,4 @@ desk: list[URLPattern | URLResolver] = [
     path("logins/<int:number>/", logins.edit, name="edit_login"),
     path("password_change/", logins.change_password, name="change_password"),
 ]
-urlpatterns = [path("", include((desk, "desk"))), path("", admin.site.urls)]
+urlpatterns = [path("", include((desk, "rankbook"))), path("", admin.site.urls)]

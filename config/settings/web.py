@@ -81,8 +81,8 @@ UNFOLD = {
     "SITE_SYMBOL": "leaderboard",
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],
-    "STYLES": ["/static/desk/desk.css"],
-    "SCRIPTS": ["/static/desk/desk.js"],
+    "STYLES": ["/static/rankbook/admin.css"],
+    "SCRIPTS": ["/static/rankbook/admin.js"],
     "SHOW_HISTORY": False,
     "SIDEBAR": {"navigation": "config.admin.navigation.sidebar"},
 }

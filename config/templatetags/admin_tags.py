@@ -112,7 +112,7 @@ def facts(details: Mapping[str, Any] | None) -> list[tuple[str, str]]:
 
 @register.simple_tag
 def player_url(season: Season, player_id: str) -> str:
-    return f"{reverse('desk:player', args=[season.slug])}?{urlencode({'id': player_id})}"
+    return f"{reverse('rankbook:player', args=[season.slug])}?{urlencode({'id': player_id})}"
 
 
 @register.simple_tag(takes_context=True)

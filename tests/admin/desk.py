@@ -45,5 +45,5 @@ class Desk:
 def words(reply, status=200):
     """The text of the page's own part, on one line."""
     assert reply.status_code == status, reply.text[-3000:]
-    own = reply.text.rpartition('<div class="desk">')[2].partition('<p class="footnote">')[0]
+    own = reply.text.rpartition('<div class="rankbook">')[2].partition('<p class="footnote">')[0]
     return " ".join(html.unescape(strip_tags(re.sub(r"<(td|th|dd|dt|b|li|p)\b", r" \g<0>", own))).split())

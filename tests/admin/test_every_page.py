@@ -61,11 +61,11 @@ def world(api):
         "edit_login": Desk("Support").user.pk,
     }
     pages = []
-    for name, (((_, params), *_), *_) in get_resolver().namespace_dict["desk"][1].reverse_dict.items():
+    for name, (((_, params), *_), *_) in get_resolver().namespace_dict["rankbook"][1].reverse_dict.items():
         for board in [live, ended] if "slug" in params else [None]:
             if isinstance(name, str) and not (board is live and name in ("revision", "download", "compare")):
                 known = {"slug": board and board.id, "revision": 1, "series_id": series, "number": numbers.get(name)}
-                pages.append((name, reverse(f"desk:{name}", kwargs={param: known[param] for param in params})))
+                pages.append((name, reverse(f"rankbook:{name}", kwargs={param: known[param] for param in params})))
     assert len(pages) > 40
     return SimpleNamespace(live=live, ended=ended, pages=pages)
 

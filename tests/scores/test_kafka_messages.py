@@ -72,7 +72,7 @@ def test_a_refused_message_shows_in_its_players_history(season):
 
 def test_an_operator_finds_a_message_that_names_no_season_by_its_source(stores):
     take(bad := message(b"<b>\0\xff"))
-    page = logged_in("Operator").get(reverse("desk:refusals"), {"source": bad.source}).text
+    page = logged_in("Operator").get(reverse("rankbook:refusals"), {"source": bad.source}).text
     assert "not JSON in UTF-8" in page
     assert r"&lt;b&gt;\x00\xff" in page
 

@@ -37,8 +37,8 @@ def test_repeats_of_a_refusal_are_counted_in_one_row(ended):
     assert (repeated["count"], single["count"], single["last_at"]) == (1000, 1, single["at"])
     assert repeated["at"] < single["at"] < repeated["last_at"]
     browser = logged_in("Operator")
-    assert "Refused 1,000 times" in browser.get(reverse("desk:refusals"), {"season": ended.id}).text
-    assert "Refused 1,000 times" in browser.get(reverse("desk:player", args=[ended.id]), {"id": "mia"}).text
+    assert "Refused 1,000 times" in browser.get(reverse("rankbook:refusals"), {"season": ended.id}).text
+    assert "Refused 1,000 times" in browser.get(reverse("rankbook:player", args=[ended.id]), {"id": "mia"}).text
 
 
 def test_a_players_rows_are_bounded_and_every_refusal_is_counted_whoever_writes_at_once(ended):

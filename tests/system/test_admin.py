@@ -21,7 +21,7 @@ def logins(service):
 
 
 def press(page, name, role="button"):
-    page.locator(".desk").get_by_role(role, name=name, exact=True).first.click()
+    page.locator(".rankbook").get_by_role(role, name=name, exact=True).first.click()
 
 
 def follow(page, name):
@@ -76,7 +76,7 @@ def ban_a_pasted_list(operator, season):
     assert operator.get_by_label("Reason").evaluate("field => field.validity.valueMissing")
     operator.get_by_label("Reason").fill("A bot farm.")
     press(operator, "Preview")
-    sees(operator, ".desk h3", "300 corrections, 1 left out, 1 repeated line ignored")
+    sees(operator, ".rankbook h3", "300 corrections, 1 left out, 1 repeated line ignored")
     sees(operator, "#effects", "bot-299 Ban 299 unranked")
     press(operator, "Change")
     expect(operator.get_by_label("Reason")).to_have_value("A bot farm.")

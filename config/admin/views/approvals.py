@@ -28,7 +28,7 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
     if request.method == "POST":
         approvals.approve(approval, actor=actor(request), now=now)
         messages.success(request, "Approved. A new revision of the final follows.")
-        return redirect("desk:approval", number)
+        return redirect("rankbook:approval", number)
     made = Correction.objects.filter(season=season, correction_id__in=[asked.correction_id for asked in batch])
     effects, obstacle = list(made.order_by("id")), ""
     if approval.state == Approval.State.WAITING:
@@ -57,10 +57,10 @@ def decline(request: HttpRequest, number: int) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             approvals.decline(approval, **form.cleaned_data, actor=actor(request), now=timezone.now())
-            return redirect("desk:approval", number)
+            return redirect("rankbook:approval", number)
     words = {
         "intro": "The final stays as it is.",
         "button": "Decline",
-        "cancel": reverse("desk:approval", args=[number]),
+        "cancel": reverse("rankbook:approval", args=[number]),
     }
     return show(request, "form", f"Decline approval {number}", form=form, season=approval.season, **words)

@@ -70,7 +70,7 @@ def correct(request: HttpRequest, season: Season) -> HttpResponse:
                 **shared,
             )
     title = f"Uphold dispute {dispute.pk}" if dispute else "Correct scores"
-    cancel = reverse("desk:dispute", args=[dispute.pk]) if dispute else origin(request, season)
+    cancel = reverse("rankbook:dispute", args=[dispute.pk]) if dispute else origin(request, season)
     return show(request, "correct", title, cancel=cancel, **shared)
 
 
@@ -86,8 +86,12 @@ def _confirm(request: HttpRequest, season: Season, dispute: Dispute | None) -> H
     else:
         approval = approvals.submit(season, batch, actor=actor(request), now=timezone.now())
     if approval:
-        return redirect("desk:approval", approval.pk)
+        return redirect("rankbook:approval", approval.pk)
     messages.success(request, f"{len(batch):,} correction{pluralize(len(batch))} recorded.")
     if dispute:
-        return redirect("desk:dispute", dispute.pk)
-    return redirect(player_url(season, batch[0].player_id)) if len(batch) == 1 else redirect("desk:season", season.slug)
+        return redirect("rankbook:dispute", dispute.pk)
+    return (
+        redirect(player_url(season, batch[0].player_id))
+        if len(batch) == 1
+        else redirect("rankbook:season", season.slug)
+    )

@@ -44,7 +44,7 @@ def new(request: HttpRequest, season: Season) -> HttpResponse:
         with form.showing_refusals():
             fields = {**form.cleaned_data, "event_ids": player_lists.lines(form.cleaned_data["event_ids"])}
             opened = disputes.open_dispute(season, **fields, actor=actor(request), now=timezone.now())
-            return redirect("desk:dispute", opened.pk)
+            return redirect("rankbook:dispute", opened.pk)
     words = {"intro": "Nothing changes until an operator upholds it.", "button": "Open the dispute"}
     return show(request, "form", "Open a dispute", form=form, season=season, cancel=origin(request, season), **words)
 
@@ -56,7 +56,7 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             disputes.add_note(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
-            return redirect("desk:dispute", number)
+            return redirect("rankbook:dispute", number)
     return show(
         request,
         "dispute",
@@ -80,7 +80,7 @@ def reject(request: HttpRequest, number: int) -> HttpResponse:
         with form.showing_refusals():
             disputes.reject(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
             messages.success(request, "The dispute is rejected.")
-            return redirect("desk:dispute", number)
+            return redirect("rankbook:dispute", number)
     words = {"intro": "The player's standing stays as it is.", "button": "Reject the dispute"}
-    cancel = reverse("desk:dispute", args=[number])
+    cancel = reverse("rankbook:dispute", args=[number])
     return show(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, cancel=cancel, **words)

@@ -46,7 +46,7 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         with form.showing_refusals():
             revisions.record_payout(final, **form.cleaned_data, actor=actor(request), now=timezone.now())
             messages.success(request, f"The payout is recorded against revision {revision}.")
-            return redirect("desk:revision", season.slug, revision)
+            return redirect("rankbook:revision", season.slug, revision)
     after = number(request, "after")
     placings = chunks.page(final, after, PAGE_SIZE)
     return show(

@@ -37,7 +37,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             if asked := _decide(actor(request), **form.cleaned_data):
-                return redirect("desk:approval", asked[0].pk)
+                return redirect("rankbook:approval", asked[0].pk)
             messages.success(request, f"{len(form.cleaned_data['chosen'])} {form.cleaned_data['decision']}ed.")
             return redirect(request.get_full_path())
     proposed = {

@@ -40,7 +40,7 @@ def new(request: HttpRequest) -> HttpResponse:
             row, key = keys.create_unless_named(**form.cleaned_data, actor=actor(request))
             return show(request, "key", "The new key", row=row, key=key)
     words = {"intro": "It is shown only once.", "button": "Make the key"}
-    return show(request, "form", "New API key", form=form, cancel=reverse("desk:keys"), **words)
+    return show(request, "form", "New API key", form=form, cancel=reverse("rankbook:keys"), **words)
 
 
 @page(OPERATE)
@@ -49,7 +49,7 @@ def revoke(request: HttpRequest, number: int) -> HttpResponse:
     if request.method == "POST":
         keys.revoke(row, actor=actor(request), now=timezone.now())
         messages.success(request, "The key is revoked.")
-        return redirect("desk:keys")
+        return redirect("rankbook:keys")
     intro = f"Every request with the key {row.name} ({row.prefix}…) will be refused. This cannot be undone."
     title = "Revoke the key"
-    return show(request, "form", title, intro=intro, button=title, dangerous=True, cancel=reverse("desk:keys"))
+    return show(request, "form", title, intro=intro, button=title, dangerous=True, cancel=reverse("rankbook:keys"))

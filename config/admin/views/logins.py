@@ -56,8 +56,8 @@ def new(request: HttpRequest) -> HttpResponse:
         with form.showing_refusals():
             logins.create(**form.cleaned_data, actor=actor(request))
             messages.success(request, "The login is ready.")
-            return redirect("desk:logins")
-    return show(request, "form", "New login", form=form, button="Make the login", cancel=reverse("desk:logins"))
+            return redirect("rankbook:logins")
+    return show(request, "form", "New login", form=form, button="Make the login", cancel=reverse("rankbook:logins"))
 
 
 @page(roles.ADMINISTER)
@@ -70,8 +70,8 @@ def edit(request: HttpRequest, number: int) -> HttpResponse:
             if user == request.user:
                 update_session_auth_hash(request, user)
             messages.success(request, "The login is saved.")
-            return redirect("desk:logins")
-    return show(request, "form", f"Login {user.username}", form=form, button="Save", cancel=reverse("desk:logins"))
+            return redirect("rankbook:logins")
+    return show(request, "form", f"Login {user.username}", form=form, button="Save", cancel=reverse("rankbook:logins"))
 
 
 @page(to_post=roles.READ)
@@ -85,4 +85,4 @@ def change_password(request: HttpRequest) -> HttpResponse:
 def locked_out(request: HttpRequest, *attempt: object) -> HttpResponse:
     minutes = int(settings.AXES_COOLOFF_TIME.total_seconds() // 60)
     context = {**admin.site.each_context(request), "title": "Too many failed logins", "minutes": minutes}
-    return render(request, "admin/desk/locked_out.html", context, status=429)
+    return render(request, "admin/rankbook/locked_out.html", context, status=429)

@@ -67,7 +67,7 @@ def named_player(request: HttpRequest) -> str:
 def origin(request: HttpRequest, season: Season) -> str:
     """The page that a form about a player, or else about the whole season, was opened from."""
     player_id = request.GET.get("id")
-    return player_url(season, player_id) if player_id else reverse("desk:season", args=[season.slug])
+    return player_url(season, player_id) if player_id else reverse("rankbook:season", args=[season.slug])
 
 
 @page()
@@ -95,7 +95,7 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
     )
     record = None
     with suppress(Gone):  # An archived season still has its finals to show.
-        route, cursor = f"desk:{season.slug}:{player_id}", request.GET.get("after")
+        route, cursor = f"rankbook:{season.slug}:{player_id}", request.GET.get("after")
         after = cursors.read(route, cursor, history.Mark) if cursor else None
         happenings, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True)
         record = Page(happenings, mark and cursors.write(route, mark))
@@ -129,4 +129,4 @@ def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
                 final = revisions.newest(season)
                 place = {"rank": then.rank, "total": then.total_players, "score": then.score}
                 answer["tier"] = tiers.tier_of(final.tiers if final else season.tiers, order=season.order, **place)
-    return render(request, "admin/desk/parts/past_rank.html", {"form": form, **answer})
+    return render(request, "admin/rankbook/parts/past_rank.html", {"form": form, **answer})

@@ -51,7 +51,7 @@ def _confirm(request: HttpRequest, season: Season, name: str, title: str, act: C
             held=pending_work.tally(pending_work.held().filter(season=season)),
             second_approver=batches.second_approver(),
         )
-    return redirect("desk:season", season.slug)
+    return redirect("rankbook:season", season.slug)
 
 
 @page(OPERATE)

@@ -21,7 +21,7 @@ def season_form(request: HttpRequest, season: Season | None = None) -> HttpRespo
             fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
             saved = definitions.edit(season, **fields) if season else definitions.create(**fields)
             messages.success(request, "The season is saved.")
-            return redirect("desk:season", saved.slug)
+            return redirect("rankbook:season", saved.slug)
     return show(request, "rules", "Edit the season" if season else "New season", form=form, season=season)
 
 
@@ -41,6 +41,6 @@ def series_form(request: HttpRequest, series_id: str = "") -> HttpResponse:
             fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
             saved = series.edit(item, **fields) if item.pk else series.create(**fields)
             messages.success(request, f"The series {saved.slug} is saved.")
-            return redirect("desk:series")
+            return redirect("rankbook:series")
     title = "Edit the series" if item.pk else "New series"
-    return show(request, "rules", title, form=form, is_series=True, cancel=reverse("desk:series"))
+    return show(request, "rules", title, form=form, is_series=True, cancel=reverse("rankbook:series"))
