@@ -1,7 +1,7 @@
 """One real PostgreSQL and one real Redis serve the tests that run in this process.
 
 Nothing is rolled back or emptied, as the ledger forbids it: each test makes seasons of its own. Tests that start
-workers, or break a server, get stores of their own through `tests.live`.
+workers, or break a server, get stores of their own through `tests.support.live`.
 """
 
 import os
@@ -17,7 +17,7 @@ from django.test import override_settings
 from config import celery_app
 from config.access import keys
 from config.access.models import SCOPES
-from tests import client, live, servers
+from tests.support import client, live, servers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

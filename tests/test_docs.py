@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.stack import CHECKOUT
+from tests.support.stack import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import django
 import psutil
 
-from tests import servers
+from tests.support import servers
 
 SUITES = {
     "compare": "against the usual design",
@@ -70,7 +70,7 @@ def run(name, options, report):
         os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
         django.setup()
         # By name, as both import models.
-        live, suite = import_module("tests.live"), import_module(f"tests.benchmarks.{name}")
+        live, suite = import_module("tests.support.live"), import_module(f"tests.benchmarks.{name}")
         with live.Service(postgres.url, redis.url, env, workers=options.workers, only=[]) as service:
             service.postgres, service.redis = postgres, redis
             suite.run(service, options, report)

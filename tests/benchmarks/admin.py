@@ -3,8 +3,8 @@
 import time
 from contextlib import contextmanager
 
-from tests import browser
 from tests.benchmarks.population import player
+from tests.support import browser
 
 VISITS = 3
 

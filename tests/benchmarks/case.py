@@ -9,8 +9,8 @@ from leaderboard.publishing import current_version
 from seasons.common import raw_sql
 from tests.benchmarks import jobs, load, population
 from tests.benchmarks.population import Reference, player
-from tests.client import ok
-from tests.live import LiveBoard
+from tests.support.client import ok
+from tests.support.live import LiveBoard
 
 
 class Case:

@@ -5,7 +5,7 @@ import sys
 from math import log10
 from pathlib import Path
 
-from tests.stack import CHECKOUT
+from tests.support.stack import CHECKOUT
 
 ROWS = {  # label and target
     "lookup": ("Ranks, 1,000 a call", 40),

@@ -9,11 +9,11 @@ from config.local import processes
 from config.local.ports import LOOPBACK, free_port
 from leaderboard.publishing import current_version, publisher
 from seasons.common import raw_sql
-from tests import nginx
 from tests.benchmarks import jobs, load, mixed
 from tests.benchmarks.case import Case
 from tests.benchmarks.population import TOP_SCORE, player
-from tests.stack import wait_for
+from tests.support import nginx
+from tests.support.stack import wait_for
 
 ROUNDS = 5
 CHANGES = 50_000

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from config.local.conda import conda_bin
 from tests.benchmarks.population import player
-from tests.client import unique
+from tests.support.client import unique
 
 SCRIPT = Path(__file__).with_name("requests.lua")
 

@@ -11,7 +11,7 @@ from redis import Redis
 
 from config.local.ports import LOOPBACK
 from tests.benchmarks import jobs, load
-from tests.client import unique
+from tests.support.client import unique
 
 PLAYERS = 20
 WRITERS = 8

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.benchmarks import load
-from tests.client import ok
+from tests.support.client import ok
 
 BATCH = 1000
 READERS = 100

@@ -14,7 +14,7 @@ from config.access import keys
 from leaderboard.publishing import publisher
 from tests.benchmarks import population
 from tests.benchmarks.population import Reference, player
-from tests.client import Board, in_process, ok, unique
+from tests.support.client import Board, in_process, ok, unique
 
 PLAYERS = 100_000
 VERSIONS_BACK = 50

@@ -12,7 +12,7 @@ from seasons import lifecycle
 from tests.benchmarks import admin, jobs, load
 from tests.benchmarks.case import Case
 from tests.benchmarks.population import player
-from tests.client import ok
+from tests.support.client import ok
 
 ROUNDS = 5
 SPLITS = 1

@@ -10,8 +10,8 @@ import pytest
 
 from config.local import processes
 from config.local.ports import free_port
-from tests.client import Board, ok
-from tests.stack import clean_environment, wait_for
+from tests.support.client import Board, ok
+from tests.support.stack import clean_environment, wait_for
 
 
 @contextmanager

@@ -15,10 +15,10 @@ from config.local.child import Child
 from config.local.conda import conda_bin
 from config.local.ports import LOOPBACK, free_port, is_free
 from config.local.programs import redis_program
-from tests import nginx, servers
-from tests.client import ok
-from tests.live import LiveBoard
-from tests.stack import CHECKOUT, Stack, clean_environment, wait_for
+from tests.support import nginx, servers
+from tests.support.client import ok
+from tests.support.live import LiveBoard
+from tests.support.stack import CHECKOUT, Stack, clean_environment, wait_for
 
 REQUIRED = {
     **{name: secrets.token_hex(32) for name in ("SECRET_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD")},

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from tests.stack import clean_environment
+from tests.support.stack import clean_environment
 
 
 def settings_from(home, variables):

@@ -12,9 +12,9 @@ from django.db import DEFAULT_DB_ALIAS, OperationalError, close_old_connections,
 from config.local.ports import LOOPBACK
 from config.settings.addresses import database_settings
 from seasons.common import raw_sql
-from tests import servers
-from tests.admin.desk import Desk
-from tests.client import code, ok
+from tests.support import servers
+from tests.support.admin_client import Desk
+from tests.support.client import code, ok
 
 
 def connect(url):

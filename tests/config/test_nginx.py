@@ -2,9 +2,9 @@ import httpx
 import pytest
 
 from config.local.ports import free_port
-from tests import nginx
-from tests.client import code, ok
-from tests.stack import wait_for
+from tests.support import nginx
+from tests.support.client import code, ok
+from tests.support.stack import wait_for
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from tests import servers
-from tests.live import Service
-from tests.stack import CHECKOUT
+from tests.support import servers
+from tests.support.live import Service
+from tests.support.stack import CHECKOUT
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ import trustme
 from redis import Redis
 
 from config.local.ports import LOOPBACK, free_port
-from tests import servers
-from tests.stack import clean_environment, wait_for
+from tests.support import servers
+from tests.support.stack import clean_environment, wait_for
 
 CLIENTS = ["broker", "cache", "index", "cluster"]
 TRY_EACH = """

@@ -13,7 +13,7 @@ from config import celery_app
 from config.tasks import send_webhooks
 from leaderboard import tasks
 from leaderboard.uploads.tasks import run_next
-from tests.stack import Stack, wait_for
+from tests.support.stack import Stack, wait_for
 
 
 @pytest.fixture

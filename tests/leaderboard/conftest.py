@@ -1,6 +1,6 @@
 import pytest
 
-from tests.leaderboard.inside import SCORES, Inside
+from tests.support.index_internals import SCORES, Inside
 
 
 @pytest.fixture

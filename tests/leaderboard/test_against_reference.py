@@ -12,8 +12,8 @@ import pytest
 from leaderboard.publishing import current_version
 from leaderboard.verification import reconciliation
 from tests import reference
-from tests.client import ok, player_path
 from tests.reference import Reference, spelled
+from tests.support.client import ok, player_path
 
 RULES = [
     {"order": order, "policy": policy, "ties": ties}

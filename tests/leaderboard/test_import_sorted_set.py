@@ -9,8 +9,8 @@ from django.core.management import CommandError, call_command
 from leaderboard import sorted_set_import
 from scores.imports.options import Options
 from seasons.models import AuditEvent
-from tests import servers
-from tests.scores.test_import_scores import standings
+from tests.scores.imports.test_import_scores import standings
+from tests.support import servers
 
 
 @pytest.fixture(scope="module")

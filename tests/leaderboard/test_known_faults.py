@@ -6,8 +6,8 @@ import io
 import pytest
 
 from seasons.common.values import MAX_INTEGER
-from tests.client import code, ok, player_path
-from tests.factories import at
+from tests.support.client import code, ok, player_path
+from tests.support.factories import at
 
 
 def check_every_route(board, expected):

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from scores.models import Entry, StandingRow
-from tests.client import Board, code, ok
-from tests.factories import from_now
+from tests.support.client import Board, code, ok
+from tests.support.factories import from_now
 
 GOOD = {"event_id": "m1", "player_id": "mia", "score": 10}
 BAD_IDS = ["", " mia", "mia\n", "a\0b", "a\x85b", "\ud800", "é" * 65, 1.5, True, None, ["mia"]]

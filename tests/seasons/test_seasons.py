@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from seasons import lifecycle
-from tests.client import code, ok, unique
-from tests.factories import at, from_now
+from tests.support.client import code, ok, unique
+from tests.support.factories import at, from_now
 
 
 def state(board):

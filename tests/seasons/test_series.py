@@ -13,7 +13,7 @@ from scores.ledger import decisions
 from scores.models import Entry
 from seasons import lifecycle
 from seasons.models import AuditEvent, Season, Series
-from tests.client import Board, code, ok, unique
+from tests.support.client import Board, code, ok, unique
 
 
 class Clock:

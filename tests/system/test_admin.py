@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests import browser
-from tests.client import ok, unique
-from tests.live import LiveBoard
-from tests.stack import wait_for
+from tests.support import browser
+from tests.support.client import ok, unique
+from tests.support.live import LiveBoard
+from tests.support.stack import wait_for
 
 SCRIPT = "<script>alert(1)"
 HERO = "Kim#1234"

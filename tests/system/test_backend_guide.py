@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from tests import examples
-from tests.client import ok
+from tests.support import examples
+from tests.support.client import ok
 
 PAGE = "backend-guide.md"
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.client import unique
-from tests.stack import wait_for
+from tests.support.client import unique
+from tests.support.stack import wait_for
 
 
 @pytest.fixture

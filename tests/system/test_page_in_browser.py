@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests import browser
-from tests.client import ok, unique
+from tests.support import browser
+from tests.support.client import ok, unique
 
 MOST = 2**53 - 1
 MARKUP = '<img src=x onerror=alert(1)>"&amp;'

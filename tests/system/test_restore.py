@@ -3,10 +3,10 @@
 import subprocess
 from contextlib import contextmanager
 
-from tests import servers
-from tests.client import code, ok
-from tests.live import LiveBoard, Service
-from tests.stack import wait_for
+from tests.support import servers
+from tests.support.client import code, ok
+from tests.support.live import LiveBoard, Service
+from tests.support.stack import wait_for
 
 FIX_THE_FINAL = """
 from django.utils import timezone

@@ -4,9 +4,9 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
-from tests import browser, servers
-from tests.live import Service
-from tests.stack import wait_for
+from tests.support import browser, servers
+from tests.support.live import Service
+from tests.support.stack import wait_for
 
 
 def choose(page, content):

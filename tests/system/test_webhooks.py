@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 from config.local.ports import LOOPBACK
 from seasons.audit import EVENT_KINDS
-from tests import browser, servers
-from tests.client import unique
-from tests.live import Service
-from tests.receiver import Receiver
-from tests.stack import wait_for
+from tests.support import browser, servers
+from tests.support.client import unique
+from tests.support.live import Service
+from tests.support.receiver import Receiver
+from tests.support.stack import wait_for
 
 pytestmark = pytest.mark.faults
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import msgspec
 from redis import Redis
 
-from tests import servers
-from tests.client import ok
-from tests.factories import from_now
-from tests.live import LiveBoard, Service
-from tests.stack import wait_for
+from tests.support import servers
+from tests.support.client import ok
+from tests.support.factories import from_now
+from tests.support.live import LiveBoard, Service
+from tests.support.stack import wait_for
 
 SECRET_KEY = "only-for-the-upgrade-test-" * 2
 PASSWORD = "only-for-the-upgrade-test"

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.client import ok
+from tests.support.client import ok
 from tests.upgrade import stored
 
 RELEASED = json.loads(stored.read("openapi.json"))

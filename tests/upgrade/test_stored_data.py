@@ -10,12 +10,12 @@ import psycopg
 import pytest
 from redis import Redis
 
-from tests import servers
-from tests.client import code, ok
-from tests.factories import from_now
-from tests.live import LiveBoard, Service
-from tests.receiver import Receiver
-from tests.stack import wait_for
+from tests.support import servers
+from tests.support.client import code, ok
+from tests.support.factories import from_now
+from tests.support.live import LiveBoard, Service
+from tests.support.receiver import Receiver
+from tests.support.stack import wait_for
 from tests.upgrade import stored
 from tests.upgrade.stored import SECRETS
 

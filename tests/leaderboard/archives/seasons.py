@@ -6,7 +6,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from seasons.common import raw_sql
-from tests.client import ok
+from tests.support.client import ok
 
 AWKWARD = ["mia", "007", "=SUM(A1)", "\\N", "\\.", 'back\\slash,"quoted"', "玩家", "NULL"]
 

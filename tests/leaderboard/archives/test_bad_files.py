@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from leaderboard.archives import archiving, restoring
 from leaderboard.archives.manifest import Refused
-from tests.client import code
 from tests.leaderboard.archives.seasons import ledger, run
+from tests.support.client import code
 
 
 def edit(pattern, change):

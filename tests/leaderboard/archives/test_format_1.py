@@ -8,8 +8,8 @@ from django.utils import timezone
 from leaderboard.models import Archive
 from seasons import epochs
 from seasons.models import Season
-from tests.client import Board, ok
 from tests.leaderboard.archives.seasons import run
+from tests.support.client import Board, ok
 
 FOLDER = Path(__file__).with_name("format_1")
 

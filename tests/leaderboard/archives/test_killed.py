@@ -8,9 +8,9 @@ import pytest
 
 from config.local import processes
 from seasons.common import raw_sql
-from tests.client import code, ok
 from tests.leaderboard.archives.seasons import finals, ledger, run, tables, waiting_on
-from tests.stack import clean_environment, wait_for
+from tests.support.client import code, ok
+from tests.support.stack import clean_environment, wait_for
 
 pytestmark = pytest.mark.faults
 

@@ -18,9 +18,9 @@ from scores.ledger import change_feed
 from seasons.common import raw_sql
 from seasons.common.errors import Gone
 from seasons.models import AuditEvent
-from tests.client import code, ok
 from tests.leaderboard.archives.seasons import finals, in_thread, ledger, run, tables, waiting_on
-from tests.stack import wait_for
+from tests.support.client import code, ok
+from tests.support.stack import wait_for
 
 
 def test_a_restored_season_is_exactly_as_it_was_and_can_be_amended(final, folder):

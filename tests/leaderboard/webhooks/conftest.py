@@ -6,8 +6,8 @@ from django.utils import timezone
 from config.local.ports import LOOPBACK
 from leaderboard.models import Webhook
 from leaderboard.webhooks import deliveries, editing
-from tests.client import unique
-from tests.receiver import Receiver
+from tests.support.client import unique
+from tests.support.receiver import Receiver
 
 
 @pytest.fixture(autouse=True)

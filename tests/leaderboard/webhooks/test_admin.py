@@ -6,8 +6,8 @@ from config.access import logins
 from leaderboard.models import Webhook
 from leaderboard.webhooks import editing, sending
 from seasons.models import AuditEvent
-from tests.browser import PASSWORD
-from tests.client import unique
+from tests.support.browser import PASSWORD
+from tests.support.client import unique
 
 WEBHOOKS, DELIVERIES = "/admin/leaderboard/webhook/", "/admin/leaderboard/delivery/"
 

@@ -8,7 +8,7 @@ import trustme
 
 from config.local.ports import LOOPBACK
 from leaderboard.webhooks import http_client
-from tests.receiver import Receiver
+from tests.support.receiver import Receiver
 
 
 def post(url):

@@ -13,10 +13,10 @@ from leaderboard.webhooks import deliveries, editing, http_client, messages, sen
 from leaderboard.webhooks.http_client import Outcome
 from seasons import lifecycle
 from seasons.models import AuditEvent
-from tests import examples
-from tests.client import ok
-from tests.receiver import Call, Receiver
-from tests.stack import wait_for
+from tests.support import examples
+from tests.support.client import ok
+from tests.support.receiver import Call, Receiver
+from tests.support.stack import wait_for
 
 REFUSED = Outcome(False, "HTTP 500.")
 
