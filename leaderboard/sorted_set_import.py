@@ -12,7 +12,7 @@ from redis import exceptions
 
 from scores.imports import importer, staging
 from scores.imports.options import Options
-from scores.imports.report import Progress, Report
+from scores.imports.report import ImportReport, Progress
 from scores.imports.rows import Fault, Row, shown
 from seasons import catalog
 from seasons.common import values
@@ -31,7 +31,7 @@ UNTRUSTED = (
 
 def import_sorted_set(
     season_id: str, url: str, key: str, options: Options, *, scale: int = 1, actor: str, progress: Progress
-) -> Report:
+) -> ImportReport:
     if not 1 <= scale <= values.MAX_INTEGER:
         raise Invalid("--scale: give a whole number of 1 or more, such as 100 for scores with two decimals.")
     values.text(key, "KEY", 1000)

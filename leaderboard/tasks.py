@@ -54,7 +54,7 @@ def tick() -> None:
     with leases.lease("tick") as held:  # Two at once would each take the other's heartbeat for a lost one.
         if not held:
             return
-        due = scheduler.survey(timezone.now())
+        due = scheduler.find_work(timezone.now())
     _queue_publishing(due.publish)
     for task, seasons in ((rebuild_index, due.rebuild), (finalize, due.finalize)):
         for season_id in seasons:

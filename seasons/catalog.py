@@ -8,7 +8,7 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 
 from seasons.common import values
 from seasons.common.errors import NotFound
-from seasons.common.row_cache import Lookaside
+from seasons.common.row_cache import RowCache
 from seasons.models import Season, Series, State
 
 RECENT_PERIODS = 3
@@ -58,7 +58,7 @@ def _decode(stored: dict[str, Any]) -> Season | Listing:
     return Listing(series, seasons) if stored["listed"] else seasons[0]
 
 
-_known: Lookaside[Season | Listing] = Lookaside("season.2", _load, _encode, _decode)
+_known: RowCache[Season | Listing] = RowCache("season.2", _load, _encode, _decode)
 
 
 def _missing(name: str) -> NotFound:

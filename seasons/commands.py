@@ -14,7 +14,7 @@ from seasons.common.errors import Problem
 from seasons.models import Season
 
 
-class Command(BaseCommand):
+class RankbookCommand(BaseCommand):
     requires_system_checks: list[str] = []
 
     @property

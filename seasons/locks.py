@@ -18,7 +18,7 @@ EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({_SEASON_LOCK
 EXCLUSIVE_BRIEFLY = f"SELECT {_LIMITS.format('50ms')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
 
 
-class Terms(NamedTuple):
+class LockedSeason(NamedTuple):
     """The season as a writer sees it. Nothing here can change before the writer commits."""
 
     id: int
@@ -38,9 +38,9 @@ class Terms(NamedTuple):
     archived_at: datetime | None
 
 
-def for_writing(season_id: int) -> Terms:
+def for_writing(season_id: int) -> LockedSeason:
     # A second statement: a snapshot taken before the lock was granted would still show the old epoch.
-    return Terms(*raw_sql.rows(SHARED + raw_sql.load("seasons", "locked_season"), {"season": season_id})[0])
+    return LockedSeason(*raw_sql.rows(SHARED + raw_sql.load("seasons", "locked_season"), {"season": season_id})[0])
 
 
 def for_changing(season: Season) -> Season:

@@ -15,7 +15,7 @@ from config.access.models import SCOPES, ApiKey
 from seasons import audit
 from seasons.common import raw_sql, values
 from seasons.common.errors import Invalid
-from seasons.common.row_cache import KEPT_SECONDS, Lookaside
+from seasons.common.row_cache import KEPT_SECONDS, RowCache
 
 PREFIX_LENGTH = 10
 
@@ -43,7 +43,7 @@ def _load(digest: str) -> Grant | None:
     return _grant(row) if row else None
 
 
-_grants = Lookaside("key.2", _load, decode=partial(msgspec.convert, type=Grant))
+_grants = RowCache("key.2", _load, decode=partial(msgspec.convert, type=Grant))
 
 
 def check(key: str) -> Grant | None:

@@ -35,7 +35,7 @@ class Index:
 
 
 @dataclass
-class Reading:
+class IndexReading:
     players: int
     version: int
     as_of: datetime
@@ -48,9 +48,9 @@ class Reading:
 
 
 @dataclass
-class Vitals:
+class SeasonHealth:
     season: Season
-    reading: Reading | None
+    reading: IndexReading | None
     rate: float | None
 
 
@@ -58,7 +58,9 @@ def rate(season: Season, now: datetime) -> float | None:
     return None if season.state == State.FINAL else activity.rate(season, now)
 
 
-def survey(seasons: Iterable[Season], now: datetime) -> tuple[list[Vitals], str]:
+def survey(seasons: Iterable[Season], now: datetime) -> tuple[list[SeasonHealth], str]:
     """Also says what is wrong with the index, if anything."""
     index = Index()
-    return [Vitals(season, index.ask(season, Reading.of), rate(season, now)) for season in seasons], index.trouble
+    return [
+        SeasonHealth(season, index.ask(season, IndexReading.of), rate(season, now)) for season in seasons
+    ], index.trouble

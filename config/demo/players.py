@@ -23,7 +23,7 @@ _CODES = _REGIONS.split()
 _SHARES = list(accumulate(1 / (place + 2) for place in range(len(_CODES))))
 
 
-class Player(NamedTuple):
+class DemoPlayer(NamedTuple):
     id: str
     name: str
     region: str
@@ -39,9 +39,9 @@ def number_of(player_id: str) -> int | None:
     return int(generated[1]) if generated else None
 
 
-def numbered(number: int) -> Player:
+def numbered(number: int) -> DemoPlayer:
     chance = random.Random(number)
     name = "".join(chance.choice(words) for words in _WORDS)
     suffix = str(chance.randrange(2, 100)) if chance.random() < 0.7 else ""
     (region,) = chance.choices(_CODES, cum_weights=_SHARES)
-    return Player(id_of(number), name + suffix, region, max(100, round(chance.gauss(1500, 300))))
+    return DemoPlayer(id_of(number), name + suffix, region, max(100, round(chance.gauss(1500, 300))))

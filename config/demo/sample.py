@@ -64,7 +64,7 @@ def _loaded(season: Season, count: int) -> int:
     )
 
 
-def _enrol(batch: Sequence[players.Player]) -> None:
+def _enrol(batch: Sequence[players.DemoPlayer]) -> None:
     profiles.upsert([validation.profile({"player_id": p.id, "display_name": p.name}) for p in batch])
     send(LIVE, [{"event_id": "placement", "player_id": p.id, "score": p.skill, "region": p.region} for p in batch])
 

@@ -15,7 +15,7 @@ EMPTIED_AFTER_LIFETIMES = 2
 Headers = list[tuple[str, str]]
 
 
-class Reply(NamedTuple):
+class CachedReply(NamedTuple):
     expires: float
     etag: str
     headers: Headers
@@ -27,7 +27,7 @@ class ReplyCache:
 
     def __init__(self, application: WSGIApplication) -> None:
         self.application = application
-        self.replies: dict[tuple[Any, ...], Reply] = {}
+        self.replies: dict[tuple[Any, ...], CachedReply] = {}
         self.size = 0
         self.emptied_at = 0.0
 
@@ -61,7 +61,7 @@ class ReplyCache:
             if hasattr(response, "close"):
                 response.close()
 
-    def _keep(self, key: tuple[Any, ...], now: float, headers: Headers, body: bytes, *, public: bool) -> Reply:
+    def _keep(self, key: tuple[Any, ...], now: float, headers: Headers, body: bytes, *, public: bool) -> CachedReply:
         etag = f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
         headers += [
             ("Content-Length", str(len(body))),
@@ -71,7 +71,7 @@ class ReplyCache:
             ("Vary", "Authorization"),
         ]
         lifetime = settings.RANKBOOK_REPLY_CACHE_SECONDS
-        reply = Reply(now + lifetime, etag, headers, body)
+        reply = CachedReply(now + lifetime, etag, headers, body)
         self.size += len(body) + len(key[1] or "") + OVERHEAD_BYTES
         if self.size > MAX_BYTES or now > self.emptied_at + EMPTIED_AFTER_LIFETIMES * lifetime:
             self.replies, self.size, self.emptied_at = {}, 0, now

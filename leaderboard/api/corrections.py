@@ -36,7 +36,7 @@ class CorrectionBatch(values.Body):
     dry_run: bool = False
 
 
-class _Envelope(values.Body):
+class _RawCorrections(values.Body):
     batches: list[Any]
     dry_run: bool = False
 
@@ -86,7 +86,7 @@ class History(Struct):
     region: str | None
     banned: bool
     revisions: list[RevisionPlace]
-    entries: list[history.Happening]
+    entries: list[history.HistoryItem]
     next_cursor: str | None
 
 
@@ -133,7 +133,7 @@ class Corrections(Api):
     )
     def batch_apply(self, request: Request, **path: Any) -> Response:
         """They share one version and one revision. A dry run gives the same reply and stores nothing."""
-        season, body, now = self.season, self.body(_Envelope), timezone.now()
+        season, body, now = self.season, self.body(_RawCorrections), timezone.now()
         asked = batches.parse(body.corrections, actor=self.actor, now=now)
         applied = batches.apply(season, asked, actor=self.actor, now=now, dry_run=body.dry_run)
         return Response(CorrectionList(body.dry_run, [_info(season, *done) for done in applied]))

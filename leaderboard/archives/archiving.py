@@ -8,7 +8,7 @@ import msgspec
 from django.db import transaction
 
 from leaderboard.archives import archive_lock, files, manifest, restoring, tables
-from leaderboard.archives.manifest import Manifest, Part, Refused
+from leaderboard.archives.manifest import ArchiveManifest, BadArchive, Part
 from leaderboard.finals import revisions
 from leaderboard.models import Archive, Final
 from scores.ledger import epoch_reader, partitions
@@ -16,7 +16,9 @@ from seasons import lifecycle, locks
 from seasons.models import Season, State
 
 
-def archive(season: Season, folder: Path, *, actor: str, now: datetime, say: Callable[[str], object]) -> Manifest:
+def archive(
+    season: Season, folder: Path, *, actor: str, now: datetime, say: Callable[[str], object]
+) -> ArchiveManifest:
     """Run again after any failure, it finishes the job."""
     with archive_lock.alone(say):
         season = Season.objects.get(pk=season.pk)
@@ -38,29 +40,29 @@ def archive(season: Season, folder: Path, *, actor: str, now: datetime, say: Cal
 
 def _settled_final(season: Season) -> Final:
     if season.state != State.FINAL:
-        raise Refused(f"Season {season} is {season.state}. Only a final season can be archived.")
+        raise BadArchive(f"Season {season} is {season.state}. Only a final season can be archived.")
     final = revisions.get(season, None)
     if epoch_reader.newest_epoch(season) > final.version:
-        raise Refused(f"Season {season} has a correction that no revision shows yet. Run this again after that.")
+        raise BadArchive(f"Season {season} has a correction that no revision shows yet. Run this again after that.")
     return final
 
 
 def _check_free(folder: Path, season: Season) -> None:
     """An archive may be the only copy of a ledger, so one is replaced only by a ledger that holds all of it."""
     if folder.exists() and not folder.is_dir():
-        raise Refused(f"{folder} is a file. Name a folder.")
+        raise BadArchive(f"{folder} is a file. Name a folder.")
     if (folder / manifest.NAME).exists():
         try:
             found = manifest.read(folder)
-        except Refused as refusal:
-            raise Refused(f"{refusal.detail} It was left alone: name another folder.") from None
+        except BadArchive as refusal:
+            raise BadArchive(f"{refusal.detail} It was left alone: name another folder.") from None
         if found.season_uid != season.uid:
-            raise Refused(f"{folder} holds the archive of another season, {found.season_id}. Name a new folder.")
+            raise BadArchive(f"{folder} holds the archive of another season, {found.season_id}. Name a new folder.")
         if not season.finals.filter(version=found.leaderboard_version, sha256=found.final_sha256).exists():
-            raise Refused(f"{folder} holds a revision of {season} that this database lacks. Name a new folder.")
+            raise BadArchive(f"{folder} holds a revision of {season} that this database lacks. Name a new folder.")
 
 
-def _write(season: Season, final: Final, folder: Path) -> Manifest:
+def _write(season: Season, final: Final, folder: Path) -> ArchiveManifest:
     def export(name: str, table: tables.Table) -> Part:
         file, names = f"{season.slug}.{name}.copy.gz", tables.columns(table)
         with tables.copy_out(season, table, names) as blocks:
@@ -68,7 +70,7 @@ def _write(season: Season, final: Final, folder: Path) -> Manifest:
 
     partitions.create(season.pk)  # A season that nobody played has none yet.
     files.make_folder(folder)
-    written = Manifest(
+    written = ArchiveManifest(
         format=manifest.FORMAT,
         season_id=season.slug,
         season_uid=season.uid,
@@ -86,24 +88,24 @@ def _write(season: Season, final: Final, folder: Path) -> Manifest:
     return written
 
 
-def _check_whole(season: Season, folder: Path, written: Manifest) -> None:
+def _check_whole(season: Season, folder: Path, written: ArchiveManifest) -> None:
     if manifest.read(folder) != written:
-        raise Refused(f"{folder / manifest.NAME} did not read back as it was written.")
+        raise BadArchive(f"{folder / manifest.NAME} did not read back as it was written.")
     files.read_back(folder, written)
     for part, table in ((written.entries, tables.ENTRIES), (written.standings, tables.STANDINGS)):
         if part.content.rows != (rows := tables.count(season, table)):
             _check_unchanged(season, written)
-            raise Refused(f"{folder / part.file} has {part.content.rows:,} rows, and the table {rows:,}.")
+            raise BadArchive(f"{folder / part.file} has {part.content.rows:,} rows, and the table {rows:,}.")
 
 
-def _check_unchanged(season: Season, written: Manifest) -> None:
+def _check_unchanged(season: Season, written: ArchiveManifest) -> None:
     newest = max(epoch_reader.newest_epoch(season), revisions.get(season, None).version)
     if newest > written.leaderboard_version:
-        raise Refused(f"Season {season} was corrected meanwhile, so nothing was dropped. Run this again.")
+        raise BadArchive(f"Season {season} was corrected meanwhile, so nothing was dropped. Run this again.")
 
 
 @transaction.atomic
-def _mark(season: Season, folder: Path, written: Manifest, actor: str, now: datetime) -> None:
+def _mark(season: Season, folder: Path, written: ArchiveManifest, actor: str, now: datetime) -> None:
     # Under this lock a correction has either committed, and stops the archive, or will be told season_archived.
     season = locks.for_changing(season)
     _check_unchanged(season, written)
@@ -112,7 +114,7 @@ def _mark(season: Season, folder: Path, written: Manifest, actor: str, now: date
     lifecycle.mark_archived(season, at=now, actor=actor)
 
 
-def _already_written(season: Season, folder: Path) -> Manifest:
+def _already_written(season: Season, folder: Path) -> ArchiveManifest:
     if not (folder / manifest.NAME).is_file() or manifest.read(folder).season_uid != season.uid:
-        raise Refused(f"Season {season} is already archived, in {season.archive.folder}.")
+        raise BadArchive(f"Season {season} is already archived, in {season.archive.folder}.")
     return restoring.check(folder)

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from leaderboard.archives.manifest import Manifest
+from leaderboard.archives.manifest import ArchiveManifest
 from seasons import commands
 
 
-class ArchiveCommand(commands.Command):
+class ArchiveCommand(commands.RankbookCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             return super().execute(*args, **options)
@@ -20,6 +20,6 @@ class ArchiveCommand(commands.Command):
         self.stdout.flush()
 
 
-def summary(manifest: Manifest) -> str:
+def summary(manifest: ArchiveManifest) -> str:
     entries, standings = manifest.entries.content.rows, manifest.standings.content.rows
     return f"{manifest.season_id} (revision {manifest.revision}, entries: {entries:,}, standings: {standings:,})"

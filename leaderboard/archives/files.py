@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from leaderboard.archives.manifest import Content, Manifest, Part, Refused
+from leaderboard.archives.manifest import ArchiveManifest, BadArchive, FileContent, Part
 
 BLOCK_BYTES = 2**20
 
@@ -25,8 +25,8 @@ class _Tally:
         self.digest.update(block)
         return block
 
-    def content(self) -> Content:
-        return Content(self.rows, self.bytes, self.digest.hexdigest())
+    def content(self) -> FileContent:
+        return FileContent(self.rows, self.bytes, self.digest.hexdigest())
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def _sync(folder: Path) -> None:
         os.close(descriptor)
 
 
-def write(path: Path, blocks: Iterable[bytes]) -> Content:
+def write(path: Path, blocks: Iterable[bytes]) -> FileContent:
     tally = _Tally()
     with durably(path) as file, gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
         for block in blocks:
@@ -71,20 +71,20 @@ def read(folder: Path, part: Part) -> Iterator[bytes]:
     """The file's blocks. It ends without a refusal only if they were exactly what was written."""
     path, tally = folder / part.file, _Tally()
     if not path.is_file():
-        raise Refused(f"{path} is missing.")
+        raise BadArchive(f"{path} is missing.")
     try:
         with gzip.open(path) as packed:
             while tally.bytes <= part.content.bytes and (block := packed.read(BLOCK_BYTES)):
                 yield tally.add(block)
     except EOFError:
-        raise Refused(f"{path} is cut short.") from None
+        raise BadArchive(f"{path} is cut short.") from None
     except (gzip.BadGzipFile, zlib.error) as error:
-        raise Refused(f"{path} is damaged: {error}.") from None
+        raise BadArchive(f"{path} is damaged: {error}.") from None
     if tally.content() != part.content:
-        raise Refused(f"{path} does not match its checksum: it was changed, or belongs to another archive.")
+        raise BadArchive(f"{path} does not match its checksum: it was changed, or belongs to another archive.")
 
 
-def read_back(folder: Path, manifest: Manifest) -> None:
+def read_back(folder: Path, manifest: ArchiveManifest) -> None:
     for part in (manifest.entries, manifest.standings):
         for _ in read(folder, part):
             pass

@@ -13,12 +13,12 @@ NAME = "manifest.json"
 MAX_BYTES = 100_000
 
 
-class Refused(Problem):
+class BadArchive(Problem):
     def __init__(self, detail: str) -> None:
         super().__init__("archive_refused", detail)
 
 
-class Content(Struct, frozen=True):
+class FileContent(Struct, frozen=True):
     """Of a file once it is decompressed."""
 
     rows: int
@@ -29,7 +29,7 @@ class Content(Struct, frozen=True):
 class Part(Struct, frozen=True):
     file: str
     columns: list[str]
-    content: Content
+    content: FileContent
 
 
 class _Head(Struct, frozen=True):
@@ -40,7 +40,7 @@ class _Head(Struct, frozen=True):
     season_uid: str
 
 
-class Manifest(_Head, frozen=True):
+class ArchiveManifest(_Head, frozen=True):
     order: str
     policy: str
     ties: str
@@ -51,20 +51,20 @@ class Manifest(_Head, frozen=True):
     standings: Part
 
 
-def encode(manifest: Manifest) -> bytes:
+def encode(manifest: ArchiveManifest) -> bytes:
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
 
 
-def read(folder: Path) -> Manifest:
+def read(folder: Path) -> ArchiveManifest:
     path = folder / NAME
     if not path.is_file():
-        raise Refused(f"{path} is missing. Name the folder that archive_season wrote.")
+        raise BadArchive(f"{path} is missing. Name the folder that archive_season wrote.")
     if path.stat().st_size > MAX_BYTES:
-        raise Refused(f"{path} is too large to be the manifest of a Rankbook archive.")
+        raise BadArchive(f"{path} is too large to be the manifest of a Rankbook archive.")
     try:
         fields = json.loads(path.read_bytes())
         if (number := msgspec.convert(fields, _Head).format) > FORMAT:
-            raise Refused(f"{path} is of format {number}, and this Rankbook reads {FORMAT}. Upgrade it.")
-        return msgspec.convert(fields, Manifest)
+            raise BadArchive(f"{path} is of format {number}, and this Rankbook reads {FORMAT}. Upgrade it.")
+        return msgspec.convert(fields, ArchiveManifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise Refused(f"{path} is damaged, or is not the manifest of a Rankbook archive: {error}.") from None
+        raise BadArchive(f"{path} is damaged, or is not the manifest of a Rankbook archive: {error}.") from None

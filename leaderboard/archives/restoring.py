@@ -7,14 +7,14 @@ import msgspec
 from django.db import transaction
 
 from leaderboard.archives import archive_lock, files, manifest, tables
-from leaderboard.archives.manifest import Manifest, Refused
+from leaderboard.archives.manifest import ArchiveManifest, BadArchive
 from leaderboard.models import Archive
 from scores.ledger import partitions
 from seasons import lifecycle
 from seasons.models import Season
 
 
-def check(folder: Path) -> Manifest:
+def check(folder: Path) -> ArchiveManifest:
     """Refuses unless the folder holds, whole, what its season was last archived to. Changes nothing."""
     found = manifest.read(folder)
     _check_recorded(_season_of(found, folder), found, folder)
@@ -22,7 +22,7 @@ def check(folder: Path) -> Manifest:
     return found
 
 
-def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[Manifest, bool]:
+def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[ArchiveManifest, bool]:
     """Also says whether there was anything to do. The ledger comes back in one transaction, or not at all."""
     with archive_lock.alone(say):
         say("Checking the files.")
@@ -40,23 +40,23 @@ def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[
         return found, True
 
 
-def _season_of(found: Manifest, folder: Path) -> Season:
+def _season_of(found: ArchiveManifest, folder: Path) -> Season:
     # Compared here, as a damaged manifest can hold text that PostgreSQL refuses.
     archived = dict(Archive.objects.values_list("season__uid", "season"))
     if found.season_uid not in archived:
-        raise Refused(
+        raise BadArchive(
             f"{folder} holds a season {found.season_id!r} that this database never archived. "
             "An archive goes back only to the database that it came from, or to a later backup of it."
         )
     return Season.objects.get(pk=archived[found.season_uid])
 
 
-def _check_recorded(season: Season, found: Manifest, folder: Path) -> None:
-    recorded = msgspec.convert(season.archive.manifest, Manifest)
+def _check_recorded(season: Season, found: ArchiveManifest, folder: Path) -> None:
+    recorded = msgspec.convert(season.archive.manifest, ArchiveManifest)
     if found.revision != recorded.revision:
-        raise Refused(
+        raise BadArchive(
             f"{folder} holds {season} at revision {found.revision}, but it was last archived at revision "
             f"{recorded.revision}, to {season.archive.folder}. Use that archive."
         )
     if found != recorded:
-        raise Refused(f"{folder / manifest.NAME} is not as it was written when {season} was archived.")
+        raise BadArchive(f"{folder / manifest.NAME} is not as it was written when {season} was archived.")

@@ -11,7 +11,7 @@ from leaderboard.index import keys, scripts
 from leaderboard.index.errors import Lost
 from leaderboard.index.keys import MODULUS, checksum
 from leaderboard.index.manifest import Manifest, Shard
-from leaderboard.index.reader import Reader
+from leaderboard.index.reader import IndexReader
 from leaderboard.index.store import Store
 from leaderboard.index.writer import CHUNK, Tally
 
@@ -72,7 +72,7 @@ def split_large(store: Store, manifest: Manifest, tally: Tally, limit: int) -> M
 def _split(store: Store, manifest: Manifest, number: int, *, fill: int) -> list[Shard]:
     whole = manifest.buckets[number]
     filler = BucketFiller(store, manifest, whole.low, fill)
-    for page in Reader(store, manifest).bucket_content(number):
+    for page in IndexReader(store, manifest).bucket_content(number):
         filler.add(page)
     parts = filler.finish()
     if (sum(p.size for p in parts), sum(p.checksum for p in parts) % MODULUS) != (whole.size, whole.checksum):

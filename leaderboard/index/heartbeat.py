@@ -17,7 +17,7 @@ from leaderboard.index.store import Store
 KEY = "rb:heartbeat.1"
 
 
-class Header(NamedTuple):
+class HeartbeatHeader(NamedTuple):
     token: str = ""
     at: float = 0
     probed_season: int = 0  # the id of the season whose shards were probed last
@@ -29,12 +29,14 @@ class Freshness(NamedTuple):
     behind_since: float | None  # when the oldest entry that the version lacks was written
 
 
-def header(store: Store) -> Header:
-    token, at, season, rounds = store.one(("HMGET", KEY, *Header._fields))
-    return Header((token or b"").decode(), float(at or 0), int(season or 0), int(rounds or 0))
+def header(store: Store) -> HeartbeatHeader:
+    token, at, season, rounds = store.one(("HMGET", KEY, *HeartbeatHeader._fields))
+    return HeartbeatHeader((token or b"").decode(), float(at or 0), int(season or 0), int(rounds or 0))
 
 
-def write(store: Store, new: Header, seasons: Mapping[str, Freshness | None], *, after_token: str | None) -> bool:
+def write(
+    store: Store, new: HeartbeatHeader, seasons: Mapping[str, Freshness | None], *, after_token: str | None
+) -> bool:
     """Update the hash if it still has `after_token`, or replace it if that is None. None removes a season."""
     fields = new._asdict() | {
         uid: f"{found.version} {found.behind_since or 'inf'}" if found else "" for uid, found in seasons.items()

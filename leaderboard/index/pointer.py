@@ -38,7 +38,7 @@ def read(store: Store, season: str) -> Pointer | None:
     return _parse(store.one(_reading(season)))
 
 
-def read_with_doubt(store: Store, season: str) -> tuple[Pointer | None, bool]:
+def read_with_check_request(store: Store, season: str) -> tuple[Pointer | None, bool]:
     """Also says whether the season is doubted."""
     held, doubted = store.run([_reading(season), ("SISMEMBER", DOUBTS, season)])
     return _parse(held), bool(doubted)
@@ -56,22 +56,22 @@ def move(season: str, to: Pointer) -> Command:
     return scripts.point((_key(season, "pointer"), manifest_key(season, to.digest)), *to)
 
 
-def raise_doubt(store: Store, season: str) -> None:
+def request_check(store: Store, season: str) -> None:
     """A reader asks the publisher to check every shard."""
     store.one(("SADD", DOUBTS, season))
 
 
-def doubts(store: Store) -> set[str]:
+def check_requests(store: Store) -> set[str]:
     return {season.decode() for season in store.one(("SMEMBERS", DOUBTS))}
 
 
-def drop_doubts(store: Store, seasons: Collection[str]) -> int:
+def drop_check_requests(store: Store, seasons: Collection[str]) -> int:
     """Gives how many of these seasons were doubted."""
     return int(store.one(("SREM", DOUBTS, *seasons))) if seasons else 0
 
 
-def take_doubt(store: Store, season: str) -> bool:
-    return bool(drop_doubts(store, [season]))
+def take_check_request(store: Store, season: str) -> bool:
+    return bool(drop_check_requests(store, [season]))
 
 
 def save_manifest(store: Store, manifest: Manifest) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from leaderboard.index import keys
 from leaderboard.index.errors import Lost
-from leaderboard.index.reader import Reader, Scan
+from leaderboard.index.reader import IndexReader, Scan
 
 
 class Member(Struct, gc=False):
@@ -42,7 +42,7 @@ class Board(Protocol):
 
 
 class IndexBoard:
-    def __init__(self, reader: Reader, region: str | None = None) -> None:
+    def __init__(self, reader: IndexReader, region: str | None = None) -> None:
         self.reader = reader
         self.codec = reader.manifest.codec
         self.region = None if region is None else region.encode()

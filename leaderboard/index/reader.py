@@ -53,7 +53,7 @@ class Scan:
         self.found += live[: self.wanted - len(self.found)]
 
 
-class Reader:
+class IndexReader:
     def __init__(self, store: Store, manifest: Manifest) -> None:
         self.store = store
         self.manifest = manifest

@@ -8,7 +8,7 @@ from leaderboard.finals import revisions
 from leaderboard.models import Final
 from leaderboard.pages import chart, regions, rows, search
 from leaderboard.pages.query import Query
-from leaderboard.pages.rows import Row
+from leaderboard.pages.rows import MemberRow
 from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
 
@@ -17,22 +17,22 @@ PODIUM = 3
 BANDS = 40
 
 
-class Tier(NamedTuple):
+class TierLine(NamedTuple):
     name: str
     conditions: str
 
 
 @dataclass
-class Content:
+class PageContent:
     snapshot: Snapshot
     total: int
     regions: list[str]
-    tiers: list[Tier]
+    tiers: list[TierLine]
     final: Final | None
-    podium: list[Row]
-    rows: list[Row]
+    podium: list[MemberRow]
+    rows: list[MemberRow]
     matches: search.Matches | None
-    player: Row | None
+    player: MemberRow | None
     top_percent: str | None
     chart: chart.Chart | None
 
@@ -47,7 +47,7 @@ class Content:
         return any(abs(row.score) >= 10**8 for row in self.podium + self.rows)
 
 
-def of(snapshot: Snapshot, query: Query) -> Content:
+def of(snapshot: Snapshot, query: Query) -> PageContent:
     board, season = snapshot.board, snapshot.season
     player_id = None if query.search else query.player_id
     matches = search.find(snapshot, query.search, query.region) if query.search else None
@@ -61,16 +61,16 @@ def of(snapshot: Snapshot, query: Query) -> Content:
     player = next((row for row in listed if row.player_id == player_id), None)
 
     # One more than is shown was read, to learn whether the last one shares a rank.
-    podium: list[Row] = []
+    podium: list[MemberRow] = []
     if player:
         listed = [row for row in listed if abs(row.position - player.position) <= RADIUS]
     elif not matches:
         podium, listed = listed[:PODIUM], listed[PODIUM : query.top]
-    return Content(
+    return PageContent(
         snapshot=snapshot,
         total=board.total(),
         regions=sorted({*regions.listed(snapshot), *filter(None, [query.region])}),
-        tiers=[Tier(tier["name"], _conditions(tier, season.order)) for tier in snapshot.tiers],
+        tiers=[TierLine(tier["name"], _conditions(tier, season.order)) for tier in snapshot.tiers],
         final=revisions.get(season, snapshot.revision) if snapshot.revision else None,
         podium=podium,
         rows=listed,

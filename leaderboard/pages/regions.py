@@ -8,7 +8,7 @@ from django.core.cache import cache
 from leaderboard.finals import rows
 from leaderboard.index import keys
 from leaderboard.index.ranks import IndexBoard
-from leaderboard.index.reader import Reader, Scan
+from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.reads.snapshots import Snapshot
 from scores.ledger.writer import text_array
 from seasons.common import raw_sql
@@ -45,7 +45,7 @@ def final_table(snapshot: Snapshot) -> str:
     return rows.table(snapshot.season.pk, snapshot.revision)
 
 
-def _in_index(reader: Reader) -> Iterator[str]:
+def _in_index(reader: IndexReader) -> Iterator[str]:
     """The first key after each board names the next."""
     region = None
     while True:

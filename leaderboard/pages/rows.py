@@ -16,7 +16,7 @@ HUES = 8  # as many as board.css has
 
 
 @dataclass(frozen=True)
-class Row:
+class MemberRow:
     player_id: str
     name: str
     avatar_url: str | None
@@ -43,7 +43,7 @@ class Row:
         return crc32(self.player_id.encode()) % HUES
 
 
-def of(snapshot: Snapshot, members: Sequence[Member], query: Query) -> list[Row]:
+def of(snapshot: Snapshot, members: Sequence[Member], query: Query) -> list[MemberRow]:
     """The members are all ranked."""
     ids = [member.player_id for member in members]
     cards, homes = profiles.cards(ids), regions.of_players(snapshot, ids)
@@ -54,7 +54,7 @@ def of(snapshot: Snapshot, members: Sequence[Member], query: Query) -> list[Row]
     for member, world in zip(members, in_world, strict=True):
         assert member.score is not None and member.rank and member.position and world.rank
         card = cards[member.player_id] or profiles.Card(None, None, None)
-        row = Row(
+        row = MemberRow(
             player_id=member.player_id,
             name=(card.display_name or "").strip() or member.player_id,
             avatar_url=card.avatar_url,

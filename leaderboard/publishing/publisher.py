@@ -52,11 +52,11 @@ def _publish(season: Season, spread: apply_epoch.Spread | None, *, quick: bool) 
         return
     store = index_connections.for_writes()
     # The pointer is read first: it moves after the row, so it can be ahead only if the database went back.
-    seen, doubted = pointer.read_with_doubt(store, season.uid)
+    seen, doubted = pointer.read_with_check_request(store, season.uid)
     if doubted:
         if quick:
             raise NotQuick
-        pointer.take_doubt(store, season.uid)
+        pointer.take_check_request(store, season.uid)
     row = current_version.current(season)
     if seen and (seen.sequence > row.sequence or (seen.sequence == row.sequence and seen.digest != row.digest)):
         _disown(season, row, seen)

@@ -20,7 +20,7 @@ from django.db.models import Exists, OuterRef, Q
 from leaderboard import index_connections
 from leaderboard.index import heartbeat, pointer, writer
 from leaderboard.index.errors import IndexFailure, Lost
-from leaderboard.index.heartbeat import Freshness, Header
+from leaderboard.index.heartbeat import Freshness, HeartbeatHeader
 from leaderboard.models import Publication
 from leaderboard.publishing import current_version
 from leaderboard.publishing.publisher import newest_publishable
@@ -46,7 +46,7 @@ class Due:
     finalize: list[int] = field(default_factory=list)
 
 
-class Pending(NamedTuple):
+class PendingWork(NamedTuple):
     id: int
     epoch: int
     written_at: float | None
@@ -56,7 +56,7 @@ class Pending(NamedTuple):
 class Visit:
     season: Season
     row: Publication | None
-    pending: list[Pending]
+    pending: list[PendingWork]
     doubted: bool
     pointer_current: bool = False
 
@@ -87,10 +87,10 @@ class Visit:
         return [p.id for p in done] if self.in_order else []
 
 
-def survey(now: datetime) -> Due:
+def find_work(now: datetime) -> Due:
     asked_at = time.time()
     held, doubts = _read_index()
-    header = _next_header(held or Header(), asked_at)
+    header = _next_header(held or HeartbeatHeader(), asked_at)
     _note_overlooked([header.probed_season])
     token, visits = _visits([header.probed_season], doubts)
     everything = held is not None and held.token != (token or None)
@@ -102,7 +102,9 @@ def survey(now: datetime) -> Due:
         try:
             _move_pointers(visits, asked_at)
             _write_heartbeat(visits, header, token, everything=everything)
-            pointer.drop_doubts(index_connections.for_reads(), doubts - {v.season.uid for v in visits if not v.final})
+            pointer.drop_check_requests(
+                index_connections.for_reads(), doubts - {v.season.uid for v in visits if not v.final}
+            )
             for visit in visits:
                 if visit.season.pk == header.probed_season and visit.row and not visit.final:
                     _probe(visit.season, visit.row, header.probe_round)
@@ -134,20 +136,20 @@ def _due(visits: list[Visit], now: datetime) -> Due:
     return due
 
 
-def _read_index() -> tuple[Header | None, set[str]]:
+def _read_index() -> tuple[HeartbeatHeader | None, set[str]]:
     """The heartbeat's header, or None if the index does not answer, and the seasons that readers doubt."""
     try:
-        return heartbeat.header(index_connections.for_reads()), pointer.doubts(index_connections.for_reads())
+        return heartbeat.header(index_connections.for_reads()), pointer.check_requests(index_connections.for_reads())
     except IndexFailure as error:
         log.warning("The index did not answer: %s", error)
         return None, set()
 
 
-def _next_header(held: Header, asked_at: float) -> Header:
+def _next_header(held: HeartbeatHeader, asked_at: float) -> HeartbeatHeader:
     [(season_id,)] = raw_sql.rows(
         raw_sql.load("leaderboard.publishing", "next_to_probe"), {"after": held.probed_season}
     )
-    return Header(held.token, asked_at, season_id, held.probe_round + (season_id <= held.probed_season))
+    return HeartbeatHeader(held.token, asked_at, season_id, held.probe_round + (season_id <= held.probed_season))
 
 
 def _note_overlooked(season_ids: Sequence[int]) -> None:
@@ -170,7 +172,7 @@ def _visits(season_ids: list[int], doubts: set[str]) -> tuple[str, list[Visit]]:
     tokens, pending_rows, others = raw_sql.results(raw_sql.load("leaderboard.publishing", "tick"))
     pending = defaultdict(list)
     for season_id, *columns in pending_rows:
-        pending[season_id].append(Pending(*columns))
+        pending[season_id].append(PendingWork(*columns))
     wanted = Q(pk__in={*season_ids, *pending, *(season_id for (season_id,) in others)}) | Q(uid__in=doubts)
     # Read after the pending epochs, so each that another tick has removed is in the row's version.
     seasons = Season.objects.filter(wanted).select_related("publication")
@@ -197,7 +199,7 @@ def _move_pointers(visits: list[Visit], asked_at: float) -> None:
         log.warning("The index did not answer: %s", error)
 
 
-def _write_heartbeat(visits: list[Visit], header: Header, token: str, *, everything: bool) -> None:
+def _write_heartbeat(visits: list[Visit], header: HeartbeatHeader, token: str, *, everything: bool) -> None:
     """Pending epochs are removed only here, once the heartbeat names the versions that hold them."""
     seasons = {v.season.uid: None if v.final else Freshness(v.version, v.behind_since) for v in visits}
     settled = [pending_id for visit in visits for pending_id in visit.settled]
@@ -218,4 +220,4 @@ def _probe(season: Season, row: Publication, turn: int) -> None:
         share = max(PROBES_PER_SEASON, (len(manifest.buckets) + len(manifest.directory)) // PROBE_ROUND_SECONDS)
         store.run(writer.probes(manifest, keep_from=manifest.oldest_readable(time.time()), turn=turn, share=share))
     except Lost:
-        pointer.raise_doubt(store, season.uid)
+        pointer.request_check(store, season.uid)

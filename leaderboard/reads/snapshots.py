@@ -19,7 +19,7 @@ from leaderboard.index.errors import IndexFailure, Lost
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.pointer import Pointer
 from leaderboard.index.ranks import Board, IndexBoard
-from leaderboard.index.reader import Reader
+from leaderboard.index.reader import IndexReader
 from leaderboard.models import Publication
 from leaderboard.publishing import current_version
 from scores.models import Correction
@@ -56,7 +56,7 @@ def read(season: Season, version: int | None, region: str | None, question: Call
         return question(_open(season, version, region, remembered=False))
     except Lost as error:
         with suppress(IndexFailure):
-            pointer.raise_doubt(index_connections.for_reads(), season.uid)
+            pointer.request_check(index_connections.for_reads(), season.uid)
         raise Unavailable("index_unavailable", "The index is being rebuilt. Try again shortly.") from error
 
 
@@ -73,7 +73,7 @@ def _open(season: Season, version: int | None, region: str | None, *, remembered
         if kept is None:
             raise _no_such_version(version, manifest.version)
         manifest = pointer.cached_manifest(index_connections.for_reads(), season.uid, kept.digest)
-    world = IndexBoard(Reader(index_connections.for_reads(), manifest))
+    world = IndexBoard(IndexReader(index_connections.for_reads(), manifest))
     board = world if region is None else world.in_region(region)
     as_of = datetime.fromtimestamp(manifest.sealed_at, UTC)
     return Snapshot(season, manifest.version, as_of, time.time() - fresh_at > STALE_SECONDS, board, world, season.tiers)

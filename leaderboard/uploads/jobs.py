@@ -15,7 +15,7 @@ from leaderboard.uploads import storage
 from leaderboard.uploads.models import Upload
 from scores.imports import importer
 from scores.imports.options import Options
-from scores.imports.report import Report
+from scores.imports.report import ImportReport
 from seasons.common.errors import Problem, Unavailable
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ AGAIN = "Rows that were written stay; uploading the file again adds only the res
 RESUMED = "The import was interrupted and begun again. Rows written before that stay, and count as already recorded."
 
 
-class Superseded(Exception):
+class AttemptSuperseded(Exception):
     """Another worker took this one for dead, and has the import now."""
 
 
@@ -35,7 +35,7 @@ def run_next() -> None:
     if not unfinished.exists():
         return
     # One lease for all, so that imports never take up more than one worker.
-    with lease("uploads") as held, suppress(Superseded):
+    with lease("uploads") as held, suppress(AttemptSuperseded):
         if held and (upload := unfinished.first()):
             Attempt(upload).run()
 
@@ -56,7 +56,7 @@ class Attempt:
         upload.attempts += 1
         try:
             report = self._import()
-        except (OperationalError, InterfaceError, Superseded):
+        except (OperationalError, InterfaceError, AttemptSuperseded):
             raise
         except Problem as problem:
             self._end(Upload.State.FAILED, f"{problem.detail} {AGAIN}")
@@ -68,7 +68,7 @@ class Attempt:
             notes = [*report.notes, RESUMED] if upload.attempts > 1 else report.notes
             self._end(passed if report.ok else Upload.State.FAILED, report.summary(), report.faults, notes)
 
-    def _import(self) -> Report:
+    def _import(self) -> ImportReport:
         upload = self.upload
         # The same prefix on every attempt, so that the copy of a worker that was killed can be cleared away.
         prefix = f"rankbook-upload-{upload.pk}-{upload.uploaded_at:%H%M%S%f}-"
@@ -101,4 +101,4 @@ class Attempt:
     def _update(self, **fields: object) -> None:
         mine = Upload.objects.filter(pk=self.upload.pk, attempts=self.upload.attempts, ended_at__isnull=True)
         if not mine.update(**fields):
-            raise Superseded
+            raise AttemptSuperseded

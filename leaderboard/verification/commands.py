@@ -11,7 +11,7 @@ from seasons import commands
 from seasons.models import Season
 
 
-class CheckingCommand(commands.Command):
+class CheckingCommand(commands.RankbookCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("season")
 

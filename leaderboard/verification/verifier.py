@@ -14,7 +14,7 @@ from leaderboard.index.errors import Lost
 from leaderboard.index.keys import MODULUS, checksum
 from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.ranks import IndexBoard, Member
-from leaderboard.index.reader import Reader, Scan
+from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.index.writer import Delta
 from leaderboard.jobs.progress import Progress
 from leaderboard.models import Verification
@@ -65,7 +65,7 @@ def standings(season: Season, version: int) -> Check:
 
 def sample(manifest: Manifest) -> Sample:
     """The top, and the windows round players spread over the buckets and over the range of scores."""
-    reader = Reader(index_connections.for_writes(), manifest)
+    reader = IndexReader(index_connections.for_writes(), manifest)
     board = IndexBoard(reader)
     lows = [low for low in manifest.lows if low < board.high]
     starts = lows[:: -(-len(lows) // STRATA)]
@@ -82,7 +82,7 @@ def sample(manifest: Manifest) -> Sample:
 
 def differences(old: Manifest, new: Manifest) -> tuple[list[str], int]:
     """Sampled players whose rank or neighbours differ between two indexes of one version, and the number asked."""
-    boards = [IndexBoard(Reader(index_connections.for_writes(), manifest)) for manifest in (old, new)]
+    boards = [IndexBoard(IndexReader(index_connections.for_writes(), manifest)) for manifest in (old, new)]
     taken = sample(new)
     players = sorted({member.player_id for member in taken.top[:10] + taken.spread[::5]})
     ranks = zip(*(board.members(players) for board in boards), strict=True)
@@ -177,7 +177,7 @@ def _content(newest: Callable[[], Manifest], progress: Progress) -> Check:
     wrong, checked, low, number = [], 0, b"", 0
     manifest = newest()
     while low != keys.END or number < len(manifest.directory):
-        reader = Reader(index_connections.for_writes(), manifest)
+        reader = IndexReader(index_connections.for_writes(), manifest)
         if low != keys.END:  # By key rather than by number, as buckets may be split on the way.
             place = manifest.bucket_of(low)
             shard, pages = manifest.buckets[place], reader.bucket_content(place)

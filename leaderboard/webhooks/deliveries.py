@@ -11,7 +11,7 @@ from django.db.models import OuterRef, Subquery
 
 from leaderboard.models import Delivery, Webhook
 from leaderboard.webhooks import editing
-from leaderboard.webhooks.http_client import Outcome, Refusal
+from leaderboard.webhooks.http_client import CallRefused, Outcome
 from seasons.models import Event
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def settle(delivery: Delivery, outcome: Outcome, now: datetime) -> None:
     """Record how a claimed delivery's call went."""
     assert delivery.first_attempt_at
     text = outcome.text
-    gone, retry_after = (outcome.gone, outcome.retry_after) if isinstance(outcome, Refusal) else (False, 0)
+    gone, retry_after = (outcome.gone, outcome.retry_after) if isinstance(outcome, CallRefused) else (False, 0)
     not_before = now + timedelta(seconds=min(retry_after, LONGEST_PAUSE_SECONDS))
     if outcome.delivered:
         state, again_at = State.DELIVERED, None

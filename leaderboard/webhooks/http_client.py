@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _tls = cache(httpx.create_ssl_context)
 
 
-class Message(NamedTuple):
+class WebhookRequest(NamedTuple):
     url: str
     headers: dict[str, str]
     body: bytes
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     text: str
 
 
-class Refusal(Outcome):
+class CallRefused(Outcome):
     """The receiver answered, but not with a success."""
 
     gone: bool  # It wants no more calls.
@@ -43,7 +43,7 @@ class Refusal(Outcome):
         return refusal
 
 
-def post(message: Message) -> Outcome:
+def post(message: WebhookRequest) -> Outcome:
     """The time limit is on the whole call: one on each read would never stop a receiver that drips bytes."""
     seconds = settings.RANKBOOK_WEBHOOK_TIMEOUT_SECONDS
     try:
@@ -71,9 +71,9 @@ def _outcome(reply: httpx.Response) -> Outcome:
     if reply.is_success:
         return Outcome(True, f"HTTP {status}.")
     if status == httpx.codes.GONE:
-        return Refusal(f"HTTP {status}.", gone=True)
+        return CallRefused(f"HTTP {status}.", gone=True)
     note = " Redirects are not followed: give the final URL." if httpx.codes.is_redirect(status) else ""
-    return Refusal(f"HTTP {status}.{note}", retry_after=_seconds(reply.headers.get("Retry-After", "")))
+    return CallRefused(f"HTTP {status}.{note}", retry_after=_seconds(reply.headers.get("Retry-After", "")))
 
 
 def _seconds(retry_after: str) -> float:
@@ -83,7 +83,7 @@ def _seconds(retry_after: str) -> float:
     return max(0, (parse_http_date_safe(retry_after) or 0) - time.time())
 
 
-async def _reply(message: Message, seconds: float) -> httpx.Response:
+async def _reply(message: WebhookRequest, seconds: float) -> httpx.Response:
     url = addresses.check_url(message.url)
     host = url.raw_host.decode()
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)

@@ -6,7 +6,7 @@ import msgspec
 import standardwebhooks
 
 from leaderboard.models import Delivery
-from leaderboard.webhooks.http_client import Message
+from leaderboard.webhooks.http_client import WebhookRequest
 from seasons.common import values
 from seasons.models import Event
 
@@ -15,7 +15,7 @@ def body(event: Event) -> bytes:
     return msgspec.json.encode({"type": event.kind, "timestamp": values.rfc3339(event.at), "data": event.payload})
 
 
-def signed(delivery: Delivery, now: datetime) -> Message:
+def signed(delivery: Delivery, now: datetime) -> WebhookRequest:
     webhook, message_id, content = delivery.webhook, str(delivery.message_id), body(delivery.event)
     secrets = [webhook.secret]
     if webhook.old_secret_until and now < webhook.old_secret_until:
@@ -28,4 +28,4 @@ def signed(delivery: Delivery, now: datetime) -> Message:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": " ".join(signatures),
     }
-    return Message(webhook.url, headers, content)
+    return WebhookRequest(webhook.url, headers, content)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from scores.corrections import held_results
-from scores.corrections.parsing import Grounds
+from scores.corrections.parsing import Justification
 from scores.models import LateResult
 from scores.rules import Result
 from seasons.api import cursors
@@ -54,16 +54,20 @@ class Held(Api):
         "accept_held",
         "Count a held result",
         {200: HeldResult},
-        body=Grounds,
+        body=Justification,
         sent={"reason": "The match server was cut off.", "requested_by": "support", "approved_by": "live-ops"},
     )
     def accept(self, request: Request, held_id: str, **path: Any) -> Response:
         """On a final season this needs `approved_by`, and an amended revision follows."""
-        late = held_results.accept(self.season, int(held_id), self.body(Grounds), actor=self.actor, now=timezone.now())
+        late = held_results.accept(
+            self.season, int(held_id), self.body(Justification), actor=self.actor, now=timezone.now()
+        )
         return Response(_shown(late))
 
-    @operation("reject_held", "Turn a held result down", {200: HeldResult}, body=Grounds, sent={"reason": "Too late."})
+    @operation(
+        "reject_held", "Turn a held result down", {200: HeldResult}, body=Justification, sent={"reason": "Too late."}
+    )
     def reject(self, request: Request, held_id: str, **path: Any) -> Response:
-        reason = self.body(Grounds).reason
+        reason = self.body(Justification).reason
         late = held_results.reject(self.season, int(held_id), reason=reason, actor=self.actor, now=timezone.now())
         return Response(_shown(late))

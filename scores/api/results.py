@@ -32,7 +32,7 @@ class ResultBatch(values.Body):
     results: Annotated[list[ResultBody], Meta(max_length=values.MAX_BATCH)]
 
 
-class _Envelope(values.Body):
+class _RawResults(values.Body):
     """A batch whose items are checked one by one, so that a bad one stops no other."""
 
     results: Annotated[list[Any], Meta(max_length=values.MAX_BATCH)]
@@ -79,7 +79,7 @@ class Results(Api):
     )
     def batch_apply(self, request: Request, season_id: str) -> Response:
         """As if they were sent one by one. A bad result is rejected in its place and stops no other."""
-        outcomes = submission.submit_raw(season_id, self.body(_Envelope).results, now=timezone.now())
+        outcomes = submission.submit_raw(season_id, self.body(_RawResults).results, now=timezone.now())
         return Response({"results": [item if isinstance(item, Reply) else _rejection(item) for item in outcomes]})
 
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from scores.corrections import batches, held_results, parsing
-from scores.corrections.parsing import Request
+from scores.corrections.parsing import CorrectionRequest
 from scores.models import Approval, Correction, Dispute
 from seasons import audit
 from seasons.common import values
@@ -19,11 +19,11 @@ State = Approval.State
 ANYBODY = "(a second operator)"  # No login can have this name.
 
 
-def batch_of(approval: Approval) -> list[Request]:
-    return msgspec.convert(approval.corrections, list[Request])
+def batch_of(approval: Approval) -> list[CorrectionRequest]:
+    return msgspec.convert(approval.corrections, list[CorrectionRequest])
 
 
-def preview(season: Season, batch: Sequence[Request], *, actor: str, now: datetime) -> list[Correction]:
+def preview(season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> list[Correction]:
     """What the corrections would do if they were made now. Nothing is written."""
     approved = [replace(request, approved_by=ANYBODY) for request in batch]
     return [done.correction for done in batches.apply(season, approved, actor=actor, now=now, dry_run=True)]
@@ -31,7 +31,7 @@ def preview(season: Season, batch: Sequence[Request], *, actor: str, now: dateti
 
 @transaction.atomic
 def submit(
-    season: Season, batch: Sequence[Request], *, actor: str, now: datetime, dispute: Dispute | None = None
+    season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime, dispute: Dispute | None = None
 ) -> Approval | None:
     """Make the corrections, or give the approval that they wait for. The same batch sent again adds nothing."""
     batch = [replace(request, requested_by=actor, approved_by="") for request in batch]
@@ -80,7 +80,9 @@ def _decide(approval: Approval, state: str, reason: str, actor: str, now: dateti
 
 
 @transaction.atomic
-def _carry_out(season: Season, batch: Sequence[Request], dispute: Dispute | None, actor: str, now: datetime) -> None:
+def _carry_out(
+    season: Season, batch: Sequence[CorrectionRequest], dispute: Dispute | None, actor: str, now: datetime
+) -> None:
     first = batch[0]
     if first.kind == "accept_held":
         held_results.apply_all(season, batch, actor=actor, now=now)

@@ -9,14 +9,14 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from scores.corrections import kinds, parsing
-from scores.corrections.parsing import Request
+from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import writer
-from scores.ledger.writer import Book
+from scores.ledger.writer import LedgerWriter
 from scores.models import Correction, SeriesBan
 from seasons import audit, series
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 from seasons.models import Season
 
 
@@ -34,12 +34,12 @@ def second_approver() -> bool:
     return bool(settings.RANKBOOK_SECOND_APPROVER)
 
 
-def needs_approval(season: Season | Terms) -> bool:
+def needs_approval(season: Season | LockedSeason) -> bool:
     """From the moment that the final's version is fixed, a correction amends what may have been paid on."""
     return season.high_water is not None and second_approver()
 
 
-def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[Request]:
+def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[CorrectionRequest]:
     if not 0 < len(items) <= values.MAX_BATCH:
         raise Invalid(f"corrections: send 1 to {values.MAX_BATCH:,}.")
     parsed = []
@@ -52,7 +52,7 @@ def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[Request
 
 
 def apply(
-    season: Season, batch: Sequence[Request], *, actor: str, now: datetime, dry_run: bool = False
+    season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime, dry_run: bool = False
 ) -> list[Applied]:
     """All or none, in one epoch and so in one revision. A dry run gives the same answer and stores nothing."""
     players = {request.player_id for request in batch}
@@ -60,8 +60,8 @@ def apply(
     if wide and not season.series_id:
         raise Invalid("whole_series: this season is not part of a series.")
 
-    def work(locked: dict[int, Terms]) -> list[Applied]:
-        opened = {number: Book(terms, players) for number, terms in locked.items()}
+    def work(locked: dict[int, LockedSeason]) -> list[Applied]:
+        opened = {number: LedgerWriter(terms, players) for number, terms in locked.items()}
         applied = _correct(opened[season.pk], batch, actor, now)
         fresh = [request for request, done in zip(batch, applied, strict=True) if not done.duplicate]
         spreading = [request for request in fresh if request in wide]
@@ -84,10 +84,10 @@ def apply(
         return writer.transact({season.pk, *others}, players, work)
 
 
-def _correct(book: Book, batch: Sequence[Request], actor: str, now: datetime) -> list[Applied]:
+def _correct(book: LedgerWriter, batch: Sequence[CorrectionRequest], actor: str, now: datetime) -> list[Applied]:
     stored = Correction.objects.filter(season_id=book.terms.id, correction_id__in=[r.correction_id for r in batch])
     known = {correction.correction_id: correction for correction in stored}
-    run = kinds.Effects(book, batch, actor=actor, now=now)
+    run = kinds.CorrectionWriter(book, batch, actor=actor, now=now)
     applied = []
     for request in batch:
         if first := known.get(request.correction_id):
@@ -113,13 +113,15 @@ def _correct(book: Book, batch: Sequence[Request], actor: str, now: datetime) ->
     return applied
 
 
-def _spread(book: Book, bans: Sequence[Request], origin: Season, actor: str, now: datetime) -> list[Correction]:
+def _spread(
+    book: LedgerWriter, bans: Sequence[CorrectionRequest], origin: Season, actor: str, now: datetime
+) -> list[Correction]:
     """The same bans in another live season of the series, under ids that name where they were made."""
     copies = [replace(request, correction_id=f"{origin.slug}:{request.correction_id}") for request in bans]
     return [done.correction for done in _correct(book, copies, actor, now) if not done.duplicate]
 
 
-def _keep_for_later_seasons(season: Season, bans: Sequence[Request], actor: str) -> None:
+def _keep_for_later_seasons(season: Season, bans: Sequence[CorrectionRequest], actor: str) -> None:
     if not bans:
         return
     assert season.series_id

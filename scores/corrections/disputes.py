@@ -10,7 +10,7 @@ from datetime import datetime
 from django.db import transaction
 
 from scores.corrections import approvals, parsing
-from scores.corrections.parsing import Request
+from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import writer
 from scores.models import Approval, Dispute, DisputeNote, Entry
 from seasons import audit
@@ -65,16 +65,16 @@ def add_note(dispute: Dispute, text: str, *, token: str = "", actor: str, now: d
     return note
 
 
-def remedy(dispute: Dispute, *, reason: str, actor: str) -> Request:
+def remedy(dispute: Dispute, *, reason: str, actor: str) -> CorrectionRequest:
     """The usual correction: revoke the results that it names or, if it names none, ban the player."""
     kind, params = ("revoke", {"event_ids": dispute.event_ids}) if dispute.event_ids else ("ban", {})
-    grounds = parsing.Grounds(reason=reason, evidence=dispute.evidence)
+    grounds = parsing.Justification(reason=reason, evidence=dispute.evidence)
     return parsing.build(kind, dispute.player_id, params, grounds, actor=actor)
 
 
 @transaction.atomic
 def uphold(
-    dispute: Dispute, correction: Request | None = None, *, reason: str = "", actor: str, now: datetime
+    dispute: Dispute, correction: CorrectionRequest | None = None, *, reason: str = "", actor: str, now: datetime
 ) -> Approval | None:
     """Make `correction`, or the usual one. If that needs an approval, the dispute stays open until it is given."""
     correction = correction or remedy(dispute, reason=reason or dispute.reason, actor=actor)

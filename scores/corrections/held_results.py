@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from scores.corrections import batches, parsing
-from scores.corrections.parsing import Grounds, Request
+from scores.corrections.parsing import CorrectionRequest, Justification
 from scores.models import LateResult
 from seasons import audit, series
 from seasons.common import values
@@ -18,22 +18,22 @@ from seasons.models import Season
 State = LateResult.State
 
 
-def accept(season: Season, held_id: int, grounds: Grounds, *, actor: str, now: datetime) -> LateResult:
+def accept(season: Season, held_id: int, grounds: Justification, *, actor: str, now: datetime) -> LateResult:
     """Count it. This is a correction, so on a final season it needs approval and makes a revision."""
     return apply(season, acceptance(find(season, held_id), grounds, actor=actor), actor=actor, now=now)
 
 
-def acceptance(held: LateResult, grounds: Grounds, *, actor: str) -> Request:
+def acceptance(held: LateResult, grounds: Justification, *, actor: str) -> CorrectionRequest:
     grounds = replace(grounds, reason=grounds.reason or "A late result was accepted.")
     return parsing.build("accept_held", held.player_id, {"held_id": held.pk}, grounds, actor=actor)
 
 
-def apply(season: Season, request: Request, *, actor: str, now: datetime) -> LateResult:
+def apply(season: Season, request: CorrectionRequest, *, actor: str, now: datetime) -> LateResult:
     return apply_all(season, [request], actor=actor, now=now)[0]
 
 
 @transaction.atomic
-def apply_all(season: Season, batch: Sequence[Request], *, actor: str, now: datetime) -> list[LateResult]:
+def apply_all(season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> list[LateResult]:
     """All or none, in one version. One that was already accepted is left as it is."""
     if season.series_id:
         series.locked(season.series_id)  # Two periods may hold the same result, and only one may count it.

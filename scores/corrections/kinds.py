@@ -9,9 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from scores import rules
-from scores.corrections.parsing import Request
+from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import decisions, series_duplicates
-from scores.ledger.writer import Book
+from scores.ledger.writer import LedgerWriter
 from scores.models import Entry, LateResult
 from scores.rules import Result, Standing
 from seasons.common.errors import Invalid, Problem
@@ -19,14 +19,14 @@ from seasons.common.errors import Invalid, Problem
 _COLUMNS = ("kind", "event_id", "score", "finished_at", "metadata")
 
 
-def details(request: Request, actor: str) -> dict[str, Any]:
+def details(request: CorrectionRequest, actor: str) -> dict[str, Any]:
     """What the ledger entry keeps, so that the ledger alone tells the whole story."""
     named = ("reason", "evidence", "requested_by", "approved_by")
     return {**request.params, **{field: getattr(request, field) for field in named}, "actor": actor}
 
 
-class Effects:
-    def __init__(self, book: Book, requests: Sequence[Request], *, actor: str, now: datetime) -> None:
+class CorrectionWriter:
+    def __init__(self, book: LedgerWriter, requests: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> None:
         self.book = book
         self.actor = actor
         self.now = now
@@ -39,7 +39,7 @@ class Effects:
         self.held = LateResult.objects.in_bulk(accepting)
         series_duplicates.check_not_counted(book.terms, [msgspec.convert(h.result, Result) for h in self.held.values()])
 
-    def apply(self, request: Request) -> None:
+    def apply(self, request: CorrectionRequest) -> None:
         old = self.book.standing(request.player_id)
         match request.kind:
             case "revoke":
@@ -53,18 +53,18 @@ class Effects:
             case "accept_held":
                 self._accept(request)
 
-    def _append(self, request: Request, new: Standing, **columns: Any) -> None:
+    def _append(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
         new = self.book.with_region(request.player_id, new)
         metadata = details(request, self.actor)
         self.book.append(
             request.kind, request.player_id, new, correction_id=request.correction_id, metadata=metadata, **columns
         )
 
-    def _rescore(self, request: Request, new: Standing, **columns: Any) -> None:
+    def _rescore(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
         new = replace(new, score_version=new.score_version + 1, correction_id=request.correction_id)
         self._append(request, new, **columns)
 
-    def _set_score(self, old: Standing, request: Request) -> None:
+    def _set_score(self, old: Standing, request: CorrectionRequest) -> None:
         terms, score = self.book.terms, request.params["score"]
         if terms.policy != "sum" and not terms.min_score <= score <= terms.max_score:
             raise Invalid(f"score: must be from {terms.min_score} to {terms.max_score} in this season.")
@@ -72,7 +72,7 @@ class Effects:
         at = datetime.fromisoformat(given) if given else old.achieved_at or min(self.now, terms.cutoff or self.now)
         self._rescore(request, rules.fold(terms, rules.cleared(old), score, at, ""), score=score, finished_at=at)
 
-    def _without(self, old: Standing, request: Request) -> Standing:
+    def _without(self, old: Standing, request: CorrectionRequest) -> Standing:
         """Fold the player's results again, leaving out every one that is revoked."""
         unwritten = (entry for entry in self.book.entries if entry.player_id == request.player_id)
         entries = self.recorded[request.player_id] + [tuple(getattr(e, c) for c in _COLUMNS) for e in unwritten]
@@ -89,7 +89,7 @@ class Effects:
         rules.check_total(standing, "event_ids")
         return standing
 
-    def _accept(self, request: Request) -> None:
+    def _accept(self, request: CorrectionRequest) -> None:
         held = self.held[request.params["held_id"]]
         if held.state == LateResult.State.REJECTED:  # as a dry run can find it
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")

@@ -26,7 +26,7 @@ FIELDS = {
 }
 
 
-class Grounds(values.Body):
+class Justification(values.Body):
     """Why, and on whose word. Once the final's version is fixed, `approved_by` must name somebody else."""
 
     correction_id: Annotated[Id | None, Meta(description="Unique in the season; a retry sends it again.")] = None
@@ -36,7 +36,7 @@ class Grounds(values.Body):
     approved_by: str | None = None
 
 
-class CorrectionBody(Grounds, kw_only=True):
+class CorrectionBody(Justification, kw_only=True):
     kind: Literal["revoke", "set_score", "ban", "unban", "set_region"]
     player_id: Id
     reason: str
@@ -47,7 +47,7 @@ class CorrectionBody(Grounds, kw_only=True):
     whole_series: bool = False
 
 
-class Request(msgspec.Struct, frozen=True):
+class CorrectionRequest(msgspec.Struct, frozen=True):
     correction_id: str
     kind: str
     player_id: str
@@ -58,7 +58,7 @@ class Request(msgspec.Struct, frozen=True):
     approved_by: str
 
 
-def correction(data: object, *, actor: str, now: datetime) -> Request:
+def correction(data: object, *, actor: str, now: datetime) -> CorrectionRequest:
     body = values.convert(data, CorrectionBody)
     given = {
         "event_ids": body.event_ids and sorted({values.identifier(item, "event_ids") for item in body.event_ids}),
@@ -76,8 +76,10 @@ def correction(data: object, *, actor: str, now: datetime) -> Request:
     return build(body.kind, values.player_id(body.player_id), params, body, actor=actor)
 
 
-def build(kind: str, player_id: str, params: dict[str, Any], grounds: Grounds, *, actor: str) -> Request:
-    return Request(
+def build(
+    kind: str, player_id: str, params: dict[str, Any], grounds: Justification, *, actor: str
+) -> CorrectionRequest:
+    return CorrectionRequest(
         values.optional_identifier(grounds.correction_id, "correction_id") or uuid.uuid4().hex,
         kind,
         player_id,

@@ -31,7 +31,7 @@ class Staged(msgspec.Struct, order=True, array_like=True, gc=False, kw_only=True
 DECODER = msgspec.msgpack.Decoder(list[Staged])
 
 
-class Spool:
+class ExternalSort:
     """Takes rows in any order and gives them back sorted, as often as asked."""
 
     def __init__(self) -> None:

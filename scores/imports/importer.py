@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from scores import validation
 from scores.imports import earlier, names, precheck, staging, times
-from scores.imports.external_sort import Spool, Staged
+from scores.imports.external_sort import ExternalSort, Staged
 from scores.imports.options import Options
-from scores.imports.reader import Reader
+from scores.imports.reader import FileReader
 from scores.imports.repeats import Repeats
-from scores.imports.report import Progress, Report
+from scores.imports.report import ImportReport, Progress
 from scores.imports.rows import BadValue, Fault, Row, shown
 from scores.ledger import submission
 from seasons import audit, catalog
@@ -33,9 +33,9 @@ def import_file(
     actor: str,
     progress: Progress,
     time_settles: bool = True,
-) -> Report:
+) -> ImportReport:
     """What is wrong with the file is in the report. A Problem is raised for a wrong season or option."""
-    reader = Reader(path, options)
+    reader = FileReader(path, options)
     size = 0
     with suppress(OSError):  # The reader says why.
         size = path.stat().st_size
@@ -62,18 +62,18 @@ def import_rows(
     actor: str,
     progress: Progress,
     time_settles: bool = True,
-) -> Report:
+) -> ImportReport:
     """The rows are read once, so what is written is what was checked, even if their source changes.
 
     With `time_settles`, the option `finished_at` is the caller's word on which round the rows without a time are of.
     """
     target = catalog.resolve(season_id)
     season = target if isinstance(target, Season) else None
-    report = Report(season_id)
+    report = ImportReport(season_id)
     finished_at = default_time(options)
-    with _room_on_disk(), Spool() as spool:
+    with _room_on_disk(), ExternalSort() as spool:
         _stage(rows, finished_at, options.match_id, spool, report)
-        check = precheck.Forecast(target, report, timezone.now())
+        check = precheck.Precheck(target, report, timezone.now())
         with closing(Repeats(spool, options, finished_at, time_settles=time_settles)) as repeats:
             if report.ok:  # Without its bad rows, a file would look like a part of itself.
                 repeats.settle(check.seasons, source, report, progress)
@@ -118,7 +118,11 @@ def default_time(options: Options) -> datetime | None:
 
 
 def _stage(
-    rows: Iterable[Row | Fault], finished_at: datetime | None, match_id: str | None, spool: Spool, report: Report
+    rows: Iterable[Row | Fault],
+    finished_at: datetime | None,
+    match_id: str | None,
+    spool: ExternalSort,
+    report: ImportReport,
 ) -> None:
     now = timezone.now()
     for row in rows:
@@ -146,7 +150,7 @@ def _batches(rows: Iterator[Staged], phase: str, total: int, progress: Progress)
         progress(phase, done, total)
 
 
-def _write(batch: list[Staged], report: Report) -> None:
+def _write(batch: list[Staged], report: ImportReport) -> None:
     now = timezone.now()
     replies = submission.submit(report.season_id, [staging.result_of(row, now) for row in batch], now=now)
     for row, reply in zip(batch, replies, strict=True):

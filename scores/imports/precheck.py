@@ -9,7 +9,7 @@ import msgspec
 from scores import rules
 from scores.imports import conflicts, staging
 from scores.imports.external_sort import Staged
-from scores.imports.report import Report
+from scores.imports.report import ImportReport
 from scores.ledger import partitions, writer
 from scores.rules import Result, Timing
 from seasons import catalog, series
@@ -20,10 +20,10 @@ from seasons.models import Season, Series
 Known = dict[tuple[str, str], Result]
 
 
-class Forecast:
+class Precheck:
     """Takes the rows in the spool's order, and puts their outcomes and faults in the report."""
 
-    def __init__(self, target: Season | Series, report: Report, now: datetime) -> None:
+    def __init__(self, target: Season | Series, report: ImportReport, now: datetime) -> None:
         self._report = report
         self._now = now
         self._routed = isinstance(target, Series)

@@ -21,7 +21,7 @@ JSON_OBJECT = re.compile(r"""\s*\{\s*(["'][^"']*["']\s*:|$)""")
 TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum):?", re.IGNORECASE)
 
 
-class Reader:
+class FileReader:
     def __init__(self, path: Path, options: Options) -> None:
         self.path = path
         self.options = options

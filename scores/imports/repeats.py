@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from scores.imports import staging, times
 from scores.imports.earlier import EarlierImports
-from scores.imports.external_sort import Spool, Staged
+from scores.imports.external_sort import ExternalSort, Staged
 from scores.imports.lookalikes import Imported, Lookalikes
 from scores.imports.options import Options
-from scores.imports.report import MAX_UNCLEAR_LISTED, Progress, Report
+from scores.imports.report import MAX_UNCLEAR_LISTED, ImportReport, Progress
 from scores.imports.rows import Fault, shown
 from seasons.common import values
 from seasons.models import Season
@@ -40,7 +40,9 @@ class Fingerprint:
 class Repeats:
     """Call `settle` once. Then `rows` gives each row with the event id under which it is written or recorded."""
 
-    def __init__(self, spool: Spool, options: Options, default_time: datetime | None, *, time_settles: bool) -> None:
+    def __init__(
+        self, spool: ExternalSort, options: Options, default_time: datetime | None, *, time_settles: bool
+    ) -> None:
         self._spool = spool
         self._options = options
         self._zone = options.zone() or UTC
@@ -75,7 +77,7 @@ class Repeats:
             else:
                 yield row
 
-    def settle(self, seasons: list[Season], source: str, report: Report, progress: Progress) -> None:
+    def settle(self, seasons: list[Season], source: str, report: ImportReport, progress: Progress) -> None:
         if not self._fingerprint.rows or self._counted == AS_NEW:
             return
         earlier = EarlierImports(self._within_reach(seasons))

@@ -18,7 +18,7 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass
-class Report:
+class ImportReport:
     """Until `written` is set, the counts say what would happen."""
 
     season_id: str

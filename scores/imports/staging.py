@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scores import validation
-from scores.imports.external_sort import Spool, Staged
+from scores.imports.external_sort import ExternalSort, Staged
 from scores.imports.rows import Fault, Row, shown
 from scores.imports.times import microseconds
 from scores.rules import Result
@@ -49,7 +49,7 @@ def stage(row: Row, default_time: datetime | None, now: datetime, default_match:
     )
 
 
-def numbered(spool: Spool) -> Iterator[Staged]:
+def numbered(spool: ExternalSort) -> Iterator[Staged]:
     """Sorting put equal rows side by side. Counting them off makes each a result of its own, the same on every run."""
     previous, count = None, 0
     for row in spool:
@@ -64,7 +64,7 @@ def numbered(spool: Spool) -> Iterator[Staged]:
 def in_line_order(rows: Iterable[Staged]) -> Iterator[Staged]:
     """Each player's rows as the file has them, since their first region and their last name are the ones kept."""
     for _, own in groupby(rows, attrgetter("player_id")):
-        with Spool() as spool:
+        with ExternalSort() as spool:
             for row in own:
                 spool.add(replace(row, turn=row.line))
             yield from spool

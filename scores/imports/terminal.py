@@ -5,10 +5,10 @@ from collections.abc import Callable
 from rich import progress as bars
 from rich.console import Console
 
-from scores.imports.report import Progress, Report
+from scores.imports.report import ImportReport, Progress
 
 
-def run(job: Callable[[Progress], Report], tell: Callable[[str], object]) -> Report:
+def run(job: Callable[[Progress], ImportReport], tell: Callable[[str], object]) -> ImportReport:
     """The bars go to standard error; `tell` gets each note and fault as plain text."""
     console = Console(stderr=True)
     columns = (*bars.Progress.get_default_columns(), bars.TimeElapsedColumn())

@@ -71,15 +71,17 @@ def _fetch(consumer: kafka.Consumer) -> list[kafka.Message]:
     return batch
 
 
-def _message(record: kafka.Message) -> messages.Message:
+def _message(record: kafka.Message) -> messages.KafkaMessage:
     _, milliseconds = record.timestamp()
     # With the time, because a topic that is made again starts its offsets again.
     source = f"kafka:{record.topic()}:{record.partition()}:{record.offset()}:{milliseconds}"
     known = 0 < milliseconds < values.LATEST.timestamp() * 1000
-    return messages.Message(source, record.value(), datetime.fromtimestamp(milliseconds / 1000, UTC) if known else None)
+    return messages.KafkaMessage(
+        source, record.value(), datetime.fromtimestamp(milliseconds / 1000, UTC) if known else None
+    )
 
 
-def _write(batch: list[messages.Message], stopping: Callable[[], bool]) -> Counter[str] | None:
+def _write(batch: list[messages.KafkaMessage], stopping: Callable[[], bool]) -> Counter[str] | None:
     """Waits out an outage with the batch in hand, so that no later offset can pass it. None if stopped meanwhile."""
     paused = False
     while True:

@@ -21,7 +21,7 @@ MAX_BYTES = 65_536
 MAX_DETAIL = 500
 
 
-class Message(NamedTuple):
+class KafkaMessage(NamedTuple):
     source: str  # the same on every delivery, and for no other message
     value: bytes | None
     sent_at: datetime | None
@@ -30,13 +30,13 @@ class Message(NamedTuple):
         return _storable((self.value or b"")[:MAX_BYTES].decode(errors="backslashreplace"))
 
 
-class Refused(NamedTuple):
-    message: Message
+class RefusedMessage(NamedTuple):
+    message: KafkaMessage
     problem: Problem
     fields: dict[str, object]  # as far as they could be read
 
 
-def take(messages: Sequence[Message], *, now: datetime) -> Counter[str]:
+def take(messages: Sequence[KafkaMessage], *, now: datetime) -> Counter[str]:
     """Returns after the commits, with a count of each outcome. Taking a message again changes nothing."""
     refused = []
     by_season = defaultdict(list)
@@ -47,13 +47,13 @@ def take(messages: Sequence[Message], *, now: datetime) -> Counter[str]:
             name, result = _season_id(fields), _result(message, fields, now)
             by_season[name].append((message, fields, result))
         except Problem as problem:
-            refused.append(Refused(message, problem, fields))
+            refused.append(RefusedMessage(message, problem, fields))
     counts: Counter[str] = Counter()
     for name, own in by_season.items():
         outcomes = _submit(name, [result for _, _, result in own], now)
         for (message, fields, _), outcome in zip(own, outcomes, strict=True):
             if isinstance(outcome, Problem):
-                refused.append(Refused(message, outcome, fields))
+                refused.append(RefusedMessage(message, outcome, fields))
             else:
                 counts["duplicate" if outcome.duplicate else outcome.outcome] += 1
     if refused:
@@ -84,7 +84,7 @@ def _season_id(fields: dict[str, object]) -> str:
     return name
 
 
-def _result(message: Message, fields: dict[str, object], now: datetime) -> Result:
+def _result(message: KafkaMessage, fields: dict[str, object], now: datetime) -> Result:
     result = validation.result({name: value for name, value in fields.items() if name != "season_id"}, now=now)
     # Without a time of its own it counts from when it was sent, so that the consumer's lag decides no tie.
     finished_at = result.finished_at if result.time_sent else min(message.sent_at or now, now)
@@ -98,13 +98,13 @@ def _submit(name: str, results: list[Result], now: datetime) -> list[Outcome]:
         return [problem] * len(results)
 
 
-def _record(refused: list[Refused]) -> None:
+def _record(refused: list[RefusedMessage]) -> None:
     names = {_id(fields, "season_id") for _, _, fields in refused}
     seasons = dict(Season.objects.filter(slug__in=names).values_list("slug", "pk"))
     refusals.record([_refusal(*item, seasons.get(_id(item.fields, "season_id"))) for item in refused])
 
 
-def _refusal(message: Message, problem: Problem, fields: dict[str, object], season_id: int | None) -> Refusal:
+def _refusal(message: KafkaMessage, problem: Problem, fields: dict[str, object], season_id: int | None) -> Refusal:
     if isinstance(problem, refusals.Unrecorded):
         return problem.refusal
     return Refusal(

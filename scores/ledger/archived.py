@@ -8,7 +8,7 @@ from seasons.models import Season
 
 
 @contextmanager
-def of_ledger(season: Season) -> Iterator[None]:
+def reading_ledger(season: Season) -> Iterator[None]:
     """Refuses unless the ledger was there for the whole block. It is marked archived before its tables go."""
     writer.check_not_archived(season.archived_at)
     yield

@@ -33,7 +33,7 @@ def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark
     """A page, the mark to go on from, and whether more is waiting. `season` must be fresh from the database."""
     epoch, entry, *seal = mark
     params = {"season": season.pk, "epoch": epoch, "id": entry, "sealed": season.sealed_epoch, "limit": limit + 1}
-    with archived.of_ledger(season):
+    with archived.reading_ledger(season):
         rows = raw_sql.rows(raw_sql.load("scores.ledger", "change_feed"), params)
     # A database that is put back to a backup gives out the same epochs and ids again, for other entries.
     if seal and (epoch > season.sealed_epoch or seal != [_stamp(epochs.sealed_at(season, epoch))]):

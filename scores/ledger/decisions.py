@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from scores import rules
 from scores.ledger import partitions, refusals, writer
-from scores.ledger.writer import Book
+from scores.ledger.writer import LedgerWriter
 from scores.models import LateResult, Refusal
 from scores.rules import Reply, Result, Timing
 from seasons.common import raw_sql
 from seasons.common.errors import Invalid, Problem
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 from seasons.models import Season
 
 Outcome = Reply | Problem
@@ -30,7 +30,7 @@ def apply(
     players = {result.player_id for result in results}
     seasons = {season_id}
 
-    def work(locked: dict[int, Terms]) -> list[Outcome] | None:
+    def work(locked: dict[int, LockedSeason]) -> list[Outcome] | None:
         own = locked[season_id]
         if routed_by and routed_by.cutoff != own.cutoff:
             raise Rerouted
@@ -39,7 +39,7 @@ def apply(
             seasons.add(wanted)  # Two seasons are locked in order of id, so start again with both.
             return None
         desks = {
-            number: Desk(Book(terms, players, results), results)
+            number: BatchDecider(LedgerWriter(terms, players, results), results)
             for number, terms in locked.items()
             if number == season_id or (number == wanted and not terms.archived_at)
         }
@@ -66,13 +66,13 @@ def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Out
     return bool(beyond) and later.filter(starts_at__lte=max(beyond)).exists()
 
 
-def _successor(terms: Terms, results: Sequence[Result], now: datetime) -> int | None:
+def _successor(terms: LockedSeason, results: Sequence[Result], now: datetime) -> int | None:
     if terms.late_policy != "next_season" or all(rules.timing(terms, r, now) != Timing.LATE for r in results):
         return None
     return Season.objects.filter(slug=terms.next_slug).values_list("pk", flat=True).first()
 
 
-def record(book: Book, result: Result, *, correction_id: str | None = None) -> Reply:
+def record(book: LedgerWriter, result: Result, *, correction_id: str | None = None) -> Reply:
     """Count a result that has passed every check."""
     terms, player = book.terms, result.player_id
     old = book.standing(player)
@@ -97,10 +97,10 @@ def record(book: Book, result: Result, *, correction_id: str | None = None) -> R
     return Reply("accepted", False, changed, terms.slug, player, new.score, version, terms.open_epoch, new.region)
 
 
-class Desk:
+class BatchDecider:
     """One season's side of a batch: what it has seen before, and what it holds or refuses."""
 
-    def __init__(self, book: Book, results: Sequence[Result]) -> None:
+    def __init__(self, book: LedgerWriter, results: Sequence[Result]) -> None:
         self.book = book
         self.terms = book.terms
         self.refusals: list[Refusal] = []
@@ -131,7 +131,7 @@ class Desk:
         players = {
             result.player_id
             for result in results
-            if result.sent_version == current.get(result.player_id, writer.NOBODY).score_version
+            if result.sent_version == current.get(result.player_id, writer.NO_STANDING).score_version
         }
         if not players:
             return {}
@@ -210,7 +210,7 @@ class Desk:
         return reply
 
     def _refuse(self, result: Result, problem: Problem) -> Problem:
-        standing = self.book.standings.get(result.player_id, writer.NOBODY)
+        standing = self.book.standings.get(result.player_id, writer.NO_STANDING)
         refusal = refusals.of_result(self.terms.id, result, problem, standing.score)
         if result.source:
             return refusals.Unrecorded(problem, refusal)

@@ -30,7 +30,7 @@ class PastRank(Struct):
 
 def rank(season: Season, player_id: str, version: int, region: str | None = None) -> PastRank:
     """`season` must be fresh from the database, as it says which versions are sealed."""
-    with archived.of_ledger(season):
+    with archived.reading_ledger(season):
         return _rank(season, player_id, version, region)
 
 

@@ -8,11 +8,11 @@ from django.db import DatabaseError, InterfaceError
 from msgspec.structs import replace
 
 from scores.ledger import writer
-from scores.ledger.writer import Book
+from scores.ledger.writer import LedgerWriter
 from scores.rules import Standing
 from seasons import audit
 from seasons.common import raw_sql, values
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 from seasons.models import Season
 
 
@@ -58,8 +58,8 @@ def repair(season: Season, *, actor: str) -> int:
     return count
 
 
-def _repair(season: Season, players: list[str], locked: dict[int, Terms]) -> int:
-    book = Book(locked[season.pk], players)
+def _repair(season: Season, players: list[str], locked: dict[int, LockedSeason]) -> int:
+    book = LedgerWriter(locked[season.pk], players)
     params = _params(season, book.terms.open_epoch, players)
     true = {
         row[0]: (row[1], Standing(*row[2:]))
@@ -67,7 +67,7 @@ def _repair(season: Season, players: list[str], locked: dict[int, Terms]) -> int
     }
     told = {row[0]: row[1:] for row in raw_sql.rows(raw_sql.load("scores.ledger", "last_entries"), params)}
     for player in players:
-        epoch, standing = true.get(player, (0, writer.NOBODY))
+        epoch, standing = true.get(player, (0, writer.NO_STANDING))
         book.put(player, standing, epoch)
         shown = (standing.score, standing.achieved_at, standing.region, standing.banned)
         if told.get(player, shown) != shown:

@@ -8,14 +8,14 @@ from collections.abc import Collection
 from typing import Any
 
 from scores.models import Correction, SeriesBan
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 from seasons.models import Season
 
 Bans = dict[str, dict[str, Any]]  # the details of each banned player's ban
 GROUNDS = ("reason", "evidence", "requested_by", "approved_by", "actor")
 
 
-def inherited(period: Season | Terms, players: Collection[str]) -> Bans:
+def inherited(period: Season | LockedSeason, players: Collection[str]) -> Bans:
     if not period.series_id or not players:
         return {}
     if period.high_water is not None:

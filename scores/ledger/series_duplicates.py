@@ -15,7 +15,7 @@ from scores.ledger.writer import text_array
 from scores.rules import Result
 from seasons.common import raw_sql
 from seasons.common.errors import Gone, Problem
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 from seasons.models import Season
 
 # How far past an early cutoff a result that was already accepted can lie: a sender's clock, and the close's own wait.
@@ -40,7 +40,7 @@ def recorded_elsewhere(period: Season, results: dict[int, Result]) -> tuple[Seas
     return (Season.objects.get(pk=min(homes)), sorted(homes[min(homes)])) if homes else None
 
 
-def check_not_counted(period: Terms, held: Sequence[Result]) -> None:
+def check_not_counted(period: LockedSeason, held: Sequence[Result]) -> None:
     """Refuse held results that another period has counted. Hold the series' lock, as two periods may hold one."""
     if not period.series_id or not held:
         return

@@ -18,10 +18,10 @@ from scores.rules import Result, Standing
 from seasons import locks
 from seasons.common import raw_sql
 from seasons.common.errors import Gone, Unavailable
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 
 ATTEMPTS = 6
-NOBODY = Standing()
+NO_STANDING = Standing()
 
 T = TypeVar("T")
 
@@ -61,8 +61,8 @@ def check_not_archived(archived_at: datetime | None) -> None:
         raise Gone("season_archived", "This season's ledger is archived. Run `rankbook restore_season` first.")
 
 
-class Book:
-    def __init__(self, terms: Terms, players: Collection[str], results: Sequence[Result] = ()) -> None:
+class LedgerWriter:
+    def __init__(self, terms: LockedSeason, players: Collection[str], results: Sequence[Result] = ()) -> None:
         check_not_archived(terms.archived_at)
         self.terms = terms
         self.entries: list[NewEntry] = []
@@ -82,8 +82,8 @@ class Book:
 
     def standing(self, player_id: str) -> Standing:
         if self.series_bans and (details := self.series_bans.pop(player_id, None)):
-            self.append("ban", player_id, replace(NOBODY, banned=True), metadata=details)
-        return self.standings.get(player_id, NOBODY)
+            self.append("ban", player_id, replace(NO_STANDING, banned=True), metadata=details)
+        return self.standings.get(player_id, NO_STANDING)
 
     def with_region(self, player_id: str, standing: Standing, offered: str | None = None) -> Standing:
         """A player keeps the first region known for them."""
@@ -92,7 +92,7 @@ class Book:
         return standing
 
     def append(self, kind: str, player_id: str, new: Standing, **columns: Any) -> None:
-        old = self.standings.get(player_id, NOBODY)
+        old = self.standings.get(player_id, NO_STANDING)
         given = new.region if kind == "set_region" or (kind != "repair" and new.region != old.region) else None
         self.entries.append(
             NewEntry(
@@ -116,7 +116,7 @@ class Book:
     def reserve(self, player_id: str) -> None:
         """Give a player with no entry a row, so that two writers who both found none cannot both commit."""
         if player_id not in self.standings:
-            self.put(player_id, NOBODY, 0)
+            self.put(player_id, NO_STANDING, 0)
 
     def write(self) -> None:
         season = self.terms.id
@@ -138,7 +138,7 @@ class Book:
         return [(player, self.epochs[player], *astuple(self.standings[player])) for player in sorted(players)]
 
 
-def transact(season_ids: Collection[int], players: Collection[str], work: Callable[[dict[int, Terms]], T]) -> T:
+def transact(season_ids: Collection[int], players: Collection[str], work: Callable[[dict[int, LockedSeason]], T]) -> T:
     """Run `work` in a transaction that holds the seasons' write locks, and return once it has committed.
 
     `work` opens its books in the order given to it, and may be run more than once.

@@ -15,7 +15,7 @@ Mark = tuple[str, int, int]  # a place in the record: time, table, id
 GROUNDS = (*series_bans.GROUNDS, "event_ids")
 
 
-class Happening(Struct):
+class HistoryItem(Struct):
     kind: Annotated[str, Meta(description="result, refusal, held, forwarded, region, repair, or a correction's kind")]
     at: datetime
     event_id: str | None
@@ -54,13 +54,13 @@ def banned_from_series(season: Season, player_id: str) -> bool:
 
 def page(
     season: Season, player_id: str, *, limit: int, after: Mark | None = None, newest_first: bool = False
-) -> tuple[list[Happening], Mark | None]:
+) -> tuple[list[HistoryItem], Mark | None]:
     """A page, and where the next one starts."""
     beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
     sql = raw_sql.load("scores.players", "history").format(beyond=beyond, direction=direction)
     at, source, number = after or (None, 0, 0)
     params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number, "limit": limit + 1}
-    with archived.of_ledger(season):
+    with archived.reading_ledger(season):
         rows = raw_sql.rows(sql, params)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
@@ -71,6 +71,6 @@ def page(
             extra: dict[str, Any] = {"metadata": metadata, "revoked": columns[0] in revoked}
         else:
             extra = {field: value for field, value in (metadata or {}).items() if field in GROUNDS}
-        happenings.append(Happening(kind, when, *columns, count=count, last_at=last_at, **extra))
+        happenings.append(HistoryItem(kind, when, *columns, count=count, last_at=last_at, **extra))
     last = rows[limit - 1] if len(rows) > limit else None
     return happenings, (last[0].isoformat(), last[1], last[2]) if last else None

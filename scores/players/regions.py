@@ -6,11 +6,11 @@ from functools import partial
 from django.db import transaction
 
 from scores.ledger import writer
-from scores.ledger.writer import Book
+from scores.ledger.writer import LedgerWriter
 from scores.models import Profile, StandingRow
 from seasons import epochs
 from seasons.common import values
-from seasons.locks import Terms
+from seasons.locks import LockedSeason
 from seasons.models import Season
 
 PENDING_AT_ONCE = 50_000
@@ -28,10 +28,10 @@ def adopt(player_ids: Collection[str]) -> None:
         writer.transact([season_id], players, partial(_adopt, players))
 
 
-def _adopt(players: list[str], locked: dict[int, Terms]) -> None:
+def _adopt(players: list[str], locked: dict[int, LockedSeason]) -> None:
     (terms,) = locked.values()
     if terms.high_water is None:
-        book = Book(terms, players)
+        book = LedgerWriter(terms, players)
         for player in players:
             old = book.standing(player)
             if (new := book.with_region(player, old)) != old:

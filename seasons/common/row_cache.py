@@ -65,7 +65,7 @@ class _Copy(NamedTuple, Generic[T]):
     value: T
 
 
-class Lookaside(Generic[T]):
+class RowCache(Generic[T]):
     """`encode` turns a value into what msgpack can hold. `decode` turns it back, or raises KeyError if it cannot."""
 
     def __init__(

@@ -13,7 +13,7 @@ from config.local.ports import LOOPBACK
 from config.settings.addresses import database_settings
 from seasons.common import raw_sql
 from tests.support import servers
-from tests.support.admin_client import Desk
+from tests.support.admin_client import AdminClient
 from tests.support.client import code, ok
 
 
@@ -101,7 +101,7 @@ def test_a_read_only_server_gives_503_for_writes_and_still_serves_live_and_final
 
 
 def test_the_admin_reports_a_read_only_server_as_an_outage(replaced_afterwards, postgres_server, season):
-    operator = Desk("Operator")
+    operator = AdminClient("Operator")
     operator.client.raise_request_exception = False
     with read_only(postgres_server):
         reply = operator.post(f"season/{season.id}/close/")

@@ -12,7 +12,7 @@ from tests.support.browser import PASSWORD
 from tests.support.client import unique
 
 
-class Desk:
+class AdminClient:
     def __init__(self, role):
         self.user = logins.create(unique(role.lower()), role, PASSWORD, actor="tests")
         self.name = self.user.username

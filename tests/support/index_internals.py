@@ -51,7 +51,7 @@ def dying_at(target):
         yield
 
 
-class Inside:
+class IndexInternals:
     def __init__(self, board):
         self.board = board
         self.season = board.row
@@ -120,7 +120,7 @@ class Inside:
 
     def tick(self):
         """The jobs that it asks for."""
-        due = scheduler.survey(timezone.now())
+        due = scheduler.find_work(timezone.now())
         return {job for job in ("publish", "rebuild", "finalize") if self.season.pk in getattr(due, job)}
 
     def backdate_writes(self, seconds):

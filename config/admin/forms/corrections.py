@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from config.admin.forms.base import Form, TimeField, evidence, lines, reason
 from scores.corrections import parsing, player_lists
-from scores.corrections.parsing import Request
+from scores.corrections.parsing import CorrectionRequest
 from scores.models import Dispute
 from seasons.common import values
 from seasons.models import Season
@@ -48,7 +48,7 @@ class CorrectionForm(Form):
             self.fields["players"].disabled, self.fields["players"].help_text = True, ""
             self.fields["players"].widget.attrs["rows"] = 1
 
-    def batch(self, *, actor: str, now: datetime) -> tuple[list[Request], player_lists.Plan]:
+    def batch(self, *, actor: str, now: datetime) -> tuple[list[CorrectionRequest], player_lists.Plan]:
         data, kind = self.cleaned_data, self.cleaned_data["kind"]
         needed, optional = parsing.FIELDS[kind]
         shared = {name: data[name] for name in needed | optional if data.get(name) not in (None, "")}

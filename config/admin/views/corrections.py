@@ -17,7 +17,7 @@ from config.admin.pages import actor, number, page, show
 from config.admin.views.players import origin
 from config.templatetags.admin_tags import player_url
 from scores.corrections import approvals, batches, disputes
-from scores.corrections.parsing import Request
+from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import writer
 from scores.models import Dispute
 from scores.players import profiles
@@ -79,7 +79,7 @@ def _confirm(request: HttpRequest, season: Season, dispute: Dispute | None) -> H
         shown = signing.loads(request.POST.get("batch", ""), salt=_salt(request, season), max_age=PREVIEW_SECONDS)
     except signing.BadSignature:
         shown = []
-    if not (batch := msgspec.convert(shown, list[Request])):
+    if not (batch := msgspec.convert(shown, list[CorrectionRequest])):
         raise Invalid("That preview is out of date, so nothing was written. Preview again.")
     if dispute:
         approval = disputes.uphold(dispute, batch[0], actor=actor(request), now=timezone.now())

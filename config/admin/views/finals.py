@@ -24,19 +24,19 @@ class PayoutForm(Form):
     reference = forms.CharField(max_length=revisions.MAX_REFERENCE, help_text="The reward run's own id.")
 
 
-class Change(NamedTuple):
+class ChangedPlayer(NamedTuple):
     move: revisions.Move
     verdict: str  # gains, loses, rises, drops, or empty if the tier is the same
 
 
-def _judge(move: revisions.Move, final: Final) -> Change:
+def _judge(move: revisions.Move, final: Final) -> ChangedPlayer:
     names = [tier["name"] for tier in final.tiers]
     old, new = (placing.tier if placing else None for placing in (move.old, move.new))
     if old == new:
-        return Change(move, "")
+        return ChangedPlayer(move, "")
     if old and new:
-        return Change(move, "rises" if names.index(new) < names.index(old) else "drops")
-    return Change(move, "gains" if new else "loses")
+        return ChangedPlayer(move, "rises" if names.index(new) < names.index(old) else "drops")
+    return ChangedPlayer(move, "gains" if new else "loses")
 
 
 @page()

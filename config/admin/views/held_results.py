@@ -15,7 +15,7 @@ from config.admin.forms.base import OnceForm, reason
 from config.admin.pages import actor, page, show
 from config.admin.queues import queue
 from scores.corrections import approvals, held_results
-from scores.corrections.parsing import Grounds, Request
+from scores.corrections.parsing import CorrectionRequest, Justification
 from scores.models import Approval, LateResult
 from seasons.models import Season
 
@@ -52,11 +52,11 @@ def listing(request: HttpRequest) -> HttpResponse:
 @transaction.atomic
 def _decide(login: str, *, chosen: list[LateResult], decision: str, reason: str, token: str) -> list[Approval]:
     by: dict[str, Any] = {"actor": login, "now": timezone.now()}
-    batches: dict[Season, list[Request]] = defaultdict(list)
+    batches: dict[Season, list[CorrectionRequest]] = defaultdict(list)
     for late in chosen:
         if decision == "reject":
             held_results.reject(late.season, late.pk, reason=reason, **by)
         else:
-            grounds = Grounds(correction_id=f"{token}-{late.pk}", reason=reason)
+            grounds = Justification(correction_id=f"{token}-{late.pk}", reason=reason)
             batches[late.season].append(held_results.acceptance(late, grounds, actor=login))
     return [asked for season, batch in batches.items() if (asked := approvals.submit(season, batch, **by))]

@@ -46,7 +46,7 @@ class MomentForm(Form):
 @dataclass
 class Place:
     member: Member
-    reading: season_health.Reading
+    reading: season_health.IndexReading
     tier: str | None
     top_percent: str | None
     missed: tiers.Bound | None  # the last tier on the list, for a ranked player who has none
@@ -57,7 +57,7 @@ def _place(snapshot: Snapshot, player_id: str) -> Place:
     tier, bounds = queries.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
     missed = bounds[-1] if bounds and member.rank and not tier else None
     share = top_percent(member.rank, snapshot.world.total()) if member.rank else None
-    return Place(member, season_health.Reading.of(snapshot), tier, share, missed)
+    return Place(member, season_health.IndexReading.of(snapshot), tier, share, missed)
 
 
 def named_player(request: HttpRequest) -> str:

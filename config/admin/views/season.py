@@ -26,10 +26,10 @@ JOBS = {"close": "Closing", "amendment": "Amending", "rebuild": "Rebuilding", "m
 
 
 @dataclass
-class Glance:
+class BoardSummary:
     """All from one version."""
 
-    reading: season_health.Reading
+    reading: season_health.IndexReading
     top: list[tuple[Member, str | None]]
     bands: list[queries.Band]
     tiers: list[tiers.Bound]
@@ -38,7 +38,7 @@ class Glance:
     def of(cls, snapshot: Snapshot) -> "Glance":
         top = [(member, queries.tier(snapshot, member)) for member in snapshot.world.page(None, TOP)]
         bounds = tiers.bounds(snapshot.tiers, snapshot.world.total())
-        return cls(season_health.Reading.of(snapshot), top, queries.distribution(snapshot, BANDS), bounds)
+        return cls(season_health.IndexReading.of(snapshot), top, queries.distribution(snapshot, BANDS), bounds)
 
     @property
     def tallest(self) -> int:
@@ -73,7 +73,7 @@ def steps(season: Season, now: datetime) -> list[tuple[str, str]]:
 @page()
 def season(request: HttpRequest, season: Season) -> HttpResponse:
     now, index = timezone.now(), season_health.Index()
-    glance = index.ask(season, Glance.of)
+    glance = index.ask(season, BoardSummary.of)
     latest = activity.latest(season, LATEST)
     named = {entry.player_id for entry in latest} | {member.player_id for member, _ in (glance.top if glance else [])}
     reports = [] if index.down else [(label, progress.current(season, job)) for job, label in JOBS.items()]

@@ -6,7 +6,7 @@ from config.access.models import SCOPES
 from seasons import commands
 
 
-class Command(commands.Command):
+class Command(commands.RankbookCommand):
     help = "Make an API key and print it. It cannot be shown again."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

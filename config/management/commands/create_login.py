@@ -7,7 +7,7 @@ from config.access import logins, roles
 from seasons import commands
 
 
-class Command(commands.Command):
+class Command(commands.RankbookCommand):
     help = "Make a login to the admin, and print its password."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from config.access.models import ApiKey
 from seasons import commands
 
 
-class Command(commands.Command):
+class Command(commands.RankbookCommand):
     help = "Revoke an API key. It stops working within 5 seconds."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from seasons import commands
 from seasons.models import State
 
 
-class Command(commands.Command):
+class Command(commands.RankbookCommand):
     help = "Write a season's standings to standard output as CSV: a final revision, or the live board."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from seasons import commands, series
 from seasons.models import Season
 
 
-class Command(commands.Command):
+class Command(commands.RankbookCommand):
     help = (
         "After a restore from backup, move every season's version past those that were served since the dump. "
         "Live seasons answer 503 until their indexes are rebuilt. It can be repeated."

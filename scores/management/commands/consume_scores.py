@@ -13,7 +13,7 @@ if INSTALLED := bool(find_spec("confluent_kafka")):
     from scores.kafka import consumer
 
 
-class Command(commands.Command):
+class Command(commands.RankbookCommand):
     help = "Take results from Kafka until stopped. A message is a result's JSON with its season_id."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

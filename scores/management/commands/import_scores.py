@@ -8,11 +8,11 @@ from django.core.management.base import CommandError
 
 from scores.imports import importer, terminal
 from scores.imports.options import DATE_ORDERS, DECIMAL_MARKS, Options
-from scores.imports.report import Progress, Report
+from scores.imports.report import ImportReport, Progress
 from seasons import commands
 
 
-class ImportCommand(commands.Command):
+class ImportCommand(commands.RankbookCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("season", metavar="SEASON", help="the id of a season or a series")
         parser.add_argument("--dry-run", action="store_true", help="check everything and write nothing")
@@ -20,7 +20,7 @@ class ImportCommand(commands.Command):
         parser.add_argument("--timezone", metavar="ZONE", help="of times without an offset: UTC, Europe/Berlin, ...")
         parser.add_argument("--date-order", choices=DATE_ORDERS, help="how to read 01/02/2026")
 
-    def run(self, job: Callable[[Progress], Report]) -> None:
+    def run(self, job: Callable[[Progress], ImportReport]) -> None:
         report = terminal.run(job, lambda text: self.stderr.write(text, style_func=str))
         if not report.ok:
             raise CommandError(report.summary())

@@ -1,23 +1,23 @@
 import pytest
 
-from tests.support.admin_client import Desk
+from tests.support.admin_client import AdminClient
 
 
 @pytest.fixture
 def operator(stores):
-    return Desk("Operator")
+    return AdminClient("Operator")
 
 
 @pytest.fixture
 def second(stores):
-    return Desk("Operator")
+    return AdminClient("Operator")
 
 
 @pytest.fixture
 def support(stores):
-    return Desk("Support")
+    return AdminClient("Support")
 
 
 @pytest.fixture
 def administrator(stores):
-    return Desk("Administrator")
+    return AdminClient("Administrator")

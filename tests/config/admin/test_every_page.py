@@ -18,7 +18,7 @@ from scores.corrections import disputes
 from scores.models import Correction, Entry
 from seasons.models import AuditEvent, Season
 from tests.support import servers
-from tests.support.admin_client import Desk, words
+from tests.support.admin_client import AdminClient, words
 from tests.support.client import Board, ok, unique
 
 NASTY = '"><img src=x onerror=alert(1)>'
@@ -58,7 +58,7 @@ def world(api):
         **dict.fromkeys(("dispute", "reject_dispute"), dispute.pk),
         **dict.fromkeys(("approval", "decline"), approval.pk),
         "revoke_key": keys.create(NASTY, ["read"], actor="tests")[0].pk,
-        "edit_login": Desk("Support").user.pk,
+        "edit_login": AdminClient("Support").user.pk,
     }
     pages = []
     for name, (((_, params), *_), *_) in get_resolver().namespace_dict["rankbook"][1].reverse_dict.items():

@@ -8,7 +8,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from leaderboard.archives import archiving, restoring
-from leaderboard.archives.manifest import Refused
+from leaderboard.archives.manifest import BadArchive
 from tests.leaderboard.archives.seasons import ledger, run
 from tests.support.client import code
 
@@ -76,7 +76,7 @@ def test_nothing_is_dropped_unless_the_files_read_back_whole(final, tmp_path):
             if said.startswith("Reading"):
                 damage(folder)
 
-        with pytest.raises(Refused):
+        with pytest.raises(BadArchive):
             archiving.archive(final.row, folder, actor="tests", now=timezone.now(), say=on_the_disk)
     assert (ledger(final), final.row.archived_at) == (before, None)
 
@@ -88,7 +88,7 @@ def test_a_file_that_changes_while_it_is_loaded_restores_nothing(final, folder):
         if said.startswith("Loading"):
             edit("*.standings.*", repacked(lambda rows: rows.replace(b"zed", b"zoe")))(folder)
 
-    with pytest.raises(Refused, match="does not match its checksum"):
+    with pytest.raises(BadArchive, match="does not match its checksum"):
         restoring.restore(folder, actor="tests", say=meanwhile)
     assert final.row.archived_at
     assert ledger(final) == [[], []]

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from leaderboard.archives import archiving, files
-from leaderboard.archives.manifest import Refused
+from leaderboard.archives.manifest import BadArchive
 from leaderboard.archives.tables import ENTRIES, copy_out
 from scores.corrections import batches
 from scores.ledger import change_feed
@@ -136,7 +136,7 @@ def test_a_correction_that_races_an_archive_is_not_lost(final, folder, step, ame
             if amended:
                 final.settle()
 
-    with pytest.raises(Refused, match="corrected meanwhile"):
+    with pytest.raises(BadArchive, match="corrected meanwhile"):
         archiving.archive(final.row, folder, actor="tests", now=timezone.now(), say=meanwhile)
     assert not final.row.archived_at
 

@@ -9,10 +9,10 @@ import pytest
 from leaderboard import index_connections
 from leaderboard.index import undo
 from leaderboard.index.errors import Lost
-from leaderboard.index.reader import Reader
+from leaderboard.index.reader import IndexReader
 from leaderboard.index.store import Store
 from tests.support.client import Board, ok
-from tests.support.index_internals import Inside, dying_at, ranks_of
+from tests.support.index_internals import IndexInternals, dying_at, ranks_of
 
 PLAYERS = [f"p{number:04}" for number in range(600)]
 VERSIONS = 22
@@ -22,7 +22,7 @@ VERSIONS = 22
 def history(api):
     """A season, with its scores and manifest at each version. Players join, move and return to earlier scores."""
     board, pick = Board.create(api, policy="latest"), random.Random(7)
-    index, scores, manifests = Inside(board), {0: {}}, {}
+    index, scores, manifests = IndexInternals(board), {0: {}}, {}
     for version in range(1, VERSIONS + 1):
         moved = {player: pick.randrange(200) for player in pick.sample(PLAYERS, 300)}
         assert board.fill(moved) == version
@@ -41,7 +41,7 @@ def cold():
 @contextmanager
 def counting_commands(board):
     """Collects, for each script call, how many Redis commands it ran and how many items it gave."""
-    redis, run, calls = Inside(board).redis, Store.run, []
+    redis, run, calls = IndexInternals(board).redis, Store.run, []
 
     def commands():
         return sum(stat["calls"] for stat in redis.info("commandstats").values())
@@ -82,7 +82,7 @@ def test_every_read_of_an_old_version_is_exact_wherever_it_is_undone(history, mo
 
 def test_the_whole_directory_can_be_listed_at_an_old_version(history):
     _, scores, manifests = history
-    reader = Reader(index_connections.for_reads(), manifests[2])
+    reader = IndexReader(index_connections.for_reads(), manifests[2])
     listed = [item for shard in manifests[2].directory for page in reader.directory_content(shard) for item in page]
     found = reader.standings(player.encode() for player in PLAYERS)
     assert sorted(listed) == sorted(player + standing for player, standing in found.items())
@@ -112,7 +112,7 @@ def test_a_warm_lookup_of_an_old_version_asks_no_more_of_redis_than_one_of_the_c
 
 
 def test_changes_that_this_process_remembers_do_not_stand_in_for_a_shard(season):
-    index = Inside(season)
+    index = IndexInternals(season)
     for score in (1, 2, 3):
         season.fill({player: score * 1000 + place for place, player in enumerate(PLAYERS)})
     season.lookup(PLAYERS, version=1)
@@ -123,7 +123,7 @@ def test_changes_that_this_process_remembers_do_not_stand_in_for_a_shard(season)
 
 def test_remembered_changes_that_the_shard_no_longer_has_are_dropped(history):
     _, _, manifests = history
-    reader, players = Reader(index_connections.for_reads(), manifests[3]), [player.encode() for player in PLAYERS]
+    reader, players = IndexReader(index_connections.for_reads(), manifests[3]), [player.encode() for player in PLAYERS]
     right = reader.standings(players)
     for name, block in list(undo._blocks.items()):
         if name[1] == manifests[3].directory[manifests[3].directory_shard_of(players[0])].name:

@@ -18,7 +18,7 @@ from leaderboard.publishing import publisher, scheduler
 from leaderboard.reads import snapshots
 from seasons import locks
 from seasons.models import PendingEpoch
-from tests.support.index_internals import SCORES, Inside, before, dying_at, ranks_of
+from tests.support.index_internals import SCORES, IndexInternals, before, dying_at, ranks_of
 
 
 def is_stale(index):
@@ -167,11 +167,11 @@ def test_a_final_is_visited_only_while_a_correction_waits(season, idle):
 
 
 def test_a_new_season_gets_its_first_version_without_a_result(make_season, idle):
-    assert tick_elsewhere(Inside(make_season())) == {"publish"}
+    assert tick_elsewhere(IndexInternals(make_season())) == {"publish"}
 
 
 def test_probing_reaches_each_season_in_turn_and_keeps_its_place_through_a_sweep(make_season, idle):
-    later = Inside(make_season())
+    later = IndexInternals(make_season())
     later.board.fill(SCORES)
     later.redis.delete(*later.bucket())
     idle.redis.hset(heartbeat.KEY, mapping={"probed_season": idle.season.pk - 1, "probe_round": 0})
@@ -180,7 +180,7 @@ def test_probing_reaches_each_season_in_turn_and_keeps_its_place_through_a_sweep
     heartbeat.drop_token(index_connections.for_writes())
     later.tick()
 
-    assert later.season.uid in pointer.doubts(index_connections.for_reads())
+    assert later.season.uid in pointer.check_requests(index_connections.for_reads())
     assert later.tick() == {"publish"}
     later.tick()
     assert heartbeat.header(index_connections.for_reads()).probe_round >= 1
@@ -203,7 +203,7 @@ def test_one_task_publishes_the_small_seasons_and_hands_off_the_rest(make_season
     for board in boards:
         board.send("ada", 1)
     large.send_batch([{"player_id": player, "score": score} for player, score in SCORES.items()])
-    pointer.raise_doubt(index_connections.for_writes(), doubted.row.uid)
+    pointer.request_check(index_connections.for_writes(), doubted.row.uid)
     quick, failing_id = publisher.publish_if_quick, failing.row.pk
     monkeypatch.setattr(publisher, "publish_if_quick", lambda row: 1 / 0 if row.pk == failing_id else quick(row))
 
@@ -222,7 +222,7 @@ def test_one_task_publishes_the_small_seasons_and_hands_off_the_rest(make_season
 def test_a_tick_queues_many_seasons_in_few_tasks(idle, handed_off, seasons, sizes):
     due = scheduler.Due(publish=list(range(seasons)))
     with (
-        mock.patch.object(scheduler, "survey", return_value=due),
+        mock.patch.object(scheduler, "find_work", return_value=due),
         mock.patch.object(tasks.publish_many, "apply_async") as many,
     ):
         tasks.tick()

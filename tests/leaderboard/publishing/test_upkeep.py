@@ -14,14 +14,14 @@ from scores.ledger import epoch_reader
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 from tests.support.client import code
-from tests.support.index_internals import SCORES, Inside, dying_at, ranks_of
+from tests.support.index_internals import SCORES, IndexInternals, dying_at, ranks_of
 from tests.support.stack import wait_for
 
 
 def test_a_version_past_retention_is_gone_and_its_changes_are_trimmed(season, settings):
     settings.RANKBOOK_RETENTION_SECONDS = 0
     season.fill(SCORES)
-    index = Inside(season)
+    index = IndexInternals(season)
     season.fill({"p00": 98})
     settings.RANKBOOK_RETENTION_SECONDS = 600
     season.fill({"p00": 99})
@@ -34,7 +34,7 @@ def test_a_version_past_retention_is_gone_and_its_changes_are_trimmed(season, se
 def test_ticks_trim_an_idle_season_and_its_current_version_stays(season, settings):
     settings.RANKBOOK_RETENTION_SECONDS = 0
     season.fill(SCORES)
-    index = Inside(season)
+    index = IndexInternals(season)
     assert any(key.endswith(":undo") for key in index.stored())
 
     for second in range(9):  # Each turn takes eight of the 65 shards.
@@ -56,7 +56,7 @@ def test_a_split_bucket_serves_the_old_versions_until_it_expires(season, index, 
 
 def test_a_bucket_that_takes_most_of_the_writes_splits_before_it_is_full(season, settings):
     settings.RANKBOOK_BUCKET_LIMIT = 4000
-    index = Inside(season)
+    index = IndexInternals(season)
     for wave in range(2):
         season.fill({f"p{wave}-{n}": n for n in range(600)})
     assert [bucket.size for bucket in index.manifest.buckets] == [1200]

@@ -16,7 +16,7 @@ from scores.ledger import epoch_reader
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 from tests.support.client import ok
-from tests.support.index_internals import SCORES, Inside, before, ranks_of
+from tests.support.index_internals import SCORES, IndexInternals, before, ranks_of
 
 HEAP = {f"z{n:03}": 0 for n in range(100)}  # Its end is in no sample, so only a checksum shows damage there.
 RAISE_A_SCORE = "UPDATE {standings} SET score = 500 WHERE player_id = 'p03'"
@@ -94,7 +94,7 @@ def test_an_audit_that_outlasts_its_version_does_not_condemn_a_sound_index(seaso
 
     settings.RANKBOOK_RETENTION_SECONDS = 0
     season.fill(SCORES)
-    index = Inside(season)
+    index = IndexInternals(season)
     with before("leaderboard.verification.verifier._holds", move_on):
         assert reconciliation.check(season.row, "audit").passed
     assert index.audited() == []
@@ -155,7 +155,7 @@ def test_the_standings_table_is_rebuilt_from_the_ledger(season, index):
 def test_a_result_folded_onto_a_damaged_row_is_not_published_wrong(make_season):
     season = make_season(policy="sum")
     season.fill(SCORES)
-    index = Inside(season)
+    index = IndexInternals(season)
     index.sql(RAISE_A_SCORE)
 
     assert season.fill({"p03": 1}) == 1
@@ -227,7 +227,7 @@ def test_the_old_index_serves_new_results_during_a_rebuild_and_the_new_one_catch
 
 @pytest.mark.parametrize("banned", [False, True], ids=["never played", "everyone banned"])
 def test_an_empty_season_is_rebuilt(season, banned):
-    index = Inside(season)
+    index = IndexInternals(season)
     if banned:
         season.send("ada", 1)
         season.correct("ban", "ada")

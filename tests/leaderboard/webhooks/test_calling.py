@@ -12,7 +12,7 @@ from tests.support.receiver import Receiver
 
 
 def post(url):
-    return http_client.post(http_client.Message(url, {}, b"{}"))
+    return http_client.post(http_client.WebhookRequest(url, {}, b"{}"))
 
 
 @pytest.fixture

@@ -156,7 +156,7 @@ def test_a_410_from_a_url_that_has_been_replaced_switches_nothing_off(webhook):
     (claimed,) = deliveries.claim(now, limit=9)
     webhook.url += "/new"
     editing.save(webhook, actor="tests")
-    deliveries.settle(claimed, http_client.Refusal("HTTP 410.", gone=True), now)
+    deliveries.settle(claimed, http_client.CallRefused("HTTP 410.", gone=True), now)
     webhook.refresh_from_db()
     assert webhook.active
 
@@ -178,5 +178,5 @@ def test_retry_after_holds_back_every_waiting_delivery_for_an_hour_at_most(make_
 @pytest.mark.parametrize("header", ["", "soon", "-5", "nan", "²", "Sun, 06 Nov 1994 08:49:37 GMT"])
 def test_a_retry_after_that_names_no_time_ahead_is_ignored(header):
     with Receiver(503, headers={"Retry-After": header}) as receiver:
-        outcome = http_client.post(http_client.Message(receiver.url, {}, b"{}"))
+        outcome = http_client.post(http_client.WebhookRequest(receiver.url, {}, b"{}"))
     assert (outcome.text, outcome.retry_after) == ("HTTP 503.", 0)

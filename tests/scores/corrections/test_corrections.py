@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from scores.corrections import approvals, batches, held_results
-from scores.corrections.parsing import Grounds
+from scores.corrections.parsing import Justification
 from scores.models import LateResult, SeriesBan
 from seasons import series
 from seasons.models import AuditEvent, Event
@@ -200,7 +200,9 @@ def test_accepting_thirty_held_results_takes_as_many_statements_as_two(make_seas
     board = make_season(late_policy="review", ends_at=at(0))
     board.send_batch([{"player_id": f"p{n}", "score": n} for n in range(32)])
     row = board.row
-    batch = [held_results.acceptance(late, Grounds(), actor="ann") for late in LateResult.objects.filter(season=row)]
+    batch = [
+        held_results.acceptance(late, Justification(), actor="ann") for late in LateResult.objects.filter(season=row)
+    ]
 
     def accept(part):
         return statements_of(lambda: approvals.submit(row, part, actor="ann", now=timezone.now()))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from scores.imports.options import Options
-from scores.imports.reader import Reader
+from scores.imports.reader import FileReader
 from scores.imports.rows import Fault, Row
 from seasons.common.errors import Invalid
 
@@ -20,7 +20,7 @@ def read(tmp_path):
     def read(content, **options):
         path = tmp_path / "scores"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        reader = Reader(path, Options(**options))
+        reader = FileReader(path, Options(**options))
         rows = list(reader.rows())
         faults = "\n".join(str(row) for row in rows if isinstance(row, Fault))
         return [row.values for row in rows if isinstance(row, Row)], faults, " ".join(reader.remarks.notes())
@@ -99,8 +99,8 @@ def test_a_workbook_is_refused_with_the_way_to_save_it(read, tmp_path):
 
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):
-    assert "No such file" in str(*Reader(tmp_path / "absent.csv", Options()).rows())
-    assert "is a folder" in str(*Reader(tmp_path, Options()).rows())
+    assert "No such file" in str(*FileReader(tmp_path / "absent.csv", Options()).rows())
+    assert "is a folder" in str(*FileReader(tmp_path, Options()).rows())
 
 
 @pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3003), ("utf-16", 1)])

@@ -9,7 +9,7 @@ NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def results(rows):
-    with external_sort.Spool() as staged:
+    with external_sort.ExternalSort() as staged:
         for line, values in enumerate(rows, 1):
             staged.add(staging.stage(Row(line, values), None, NOW))
         yield from staging.in_line_order(staging.numbered(staged))

@@ -21,7 +21,7 @@ def result(season_id, player_id="a", score=1, **fields):
 
 
 def message(value, sent_at=None):
-    return messages.Message(unique("kafka:"), value, sent_at)
+    return messages.KafkaMessage(unique("kafka:"), value, sent_at)
 
 
 def take(*batch):

@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 
 from leaderboard.publishing import publisher as publishing
-from scores.ledger.writer import Book
+from scores.ledger.writer import LedgerWriter
 from scores.models import Entry
 from seasons import locks
 from seasons.common import raw_sql
@@ -71,7 +71,7 @@ def test_each_version_holds_exactly_the_results_acknowledged_for_it(make_season,
 @pytest.mark.parametrize("locked", [True, False], ids=["with the lock", "without it, the result is lost"])
 def test_a_seal_waits_for_a_writer_that_commits_late(season, monkeypatch, locked):
     season.fill({"early": 1})
-    written, release, write = threading.Event(), threading.Event(), Book.write
+    written, release, write = threading.Event(), threading.Event(), LedgerWriter.write
 
     def linger(book):
         write(book)
@@ -79,7 +79,7 @@ def test_a_seal_waits_for_a_writer_that_commits_late(season, monkeypatch, locked
             written.set()
             release.wait()
 
-    monkeypatch.setattr(Book, "write", linger)
+    monkeypatch.setattr(LedgerWriter, "write", linger)
     if not locked:
         monkeypatch.setattr(locks, "SHARED", "")
     with threads() as start:

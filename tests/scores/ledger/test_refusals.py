@@ -26,7 +26,7 @@ def counts(board):
 
 
 def delivered(topic, values, *, start=0, sent=1000):
-    return [messages.Message(f"kafka:{topic}:0:{n}:{sent}", value, None) for n, value in enumerate(values, start)]
+    return [messages.KafkaMessage(f"kafka:{topic}:0:{n}:{sent}", value, None) for n, value in enumerate(values, start)]
 
 
 def test_repeats_of_a_refusal_are_counted_in_one_row(ended):

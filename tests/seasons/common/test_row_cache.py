@@ -16,7 +16,7 @@ from config.access import keys
 from config.access.models import ApiKey
 from seasons import catalog
 from seasons.common import row_cache
-from seasons.common.row_cache import Lookaside
+from seasons.common.row_cache import RowCache
 from seasons.models import Season, Series
 from tests.support.client import unique
 
@@ -28,7 +28,7 @@ def load(stores, monkeypatch):
 
 
 def test_an_overdue_shared_copy_goes_on_serving(load):
-    known = Lookaside(unique(), load)
+    known = RowCache(unique(), load)
     known.get("key")
     load.side_effect = OperationalError
     assert known.get("key") == "granted"
@@ -36,7 +36,7 @@ def test_an_overdue_shared_copy_goes_on_serving(load):
 
 def test_a_key_that_another_process_revoked_does_not_come_back(load):
     prefix = unique()
-    here, elsewhere = Lookaside(prefix, load), Lookaside(prefix, lambda _: None)
+    here, elsewhere = RowCache(prefix, load), RowCache(prefix, lambda _: None)
     here.get("key")
     elsewhere.reload("key")
     load.side_effect = OperationalError
@@ -46,7 +46,7 @@ def test_a_key_that_another_process_revoked_does_not_come_back(load):
 
 def test_a_silent_cache_is_waited_for_once_and_not_by_every_request(load, monkeypatch):
     monkeypatch.setattr(row_cache, "AVOIDED_SECONDS", 600)
-    known = Lookaside(unique(), load)
+    known = RowCache(unique(), load)
     with mock.patch.object(row_cache, "shared_cache") as shared_cache:
         silent = shared_cache.return_value
         silent.get_many.side_effect = lambda _: time.sleep(0.5) or {}
