@@ -43,7 +43,7 @@ class IndexReading:
     revision: int | None
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Reading":
+    def of(cls, snapshot: Snapshot) -> "IndexReading":
         return cls(snapshot.world.total(), snapshot.version, snapshot.as_of, snapshot.stale, snapshot.revision)
 
 

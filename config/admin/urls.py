@@ -32,7 +32,7 @@ of_a_season = [
     path("revision/<int:revision>/standings.csv", finals.download, name="download"),
     path("compare/", finals.compare, name="compare"),
 ]
-desk: list[URLPattern | URLResolver] = [
+_pages: list[URLPattern | URLResolver] = [
     path("", home.home, name="home"),
     path("seasons/", home.seasons, name="seasons"),
     path("seasons/new/", season_editing.season_form, name="new_season"),
@@ -59,4 +59,4 @@ desk: list[URLPattern | URLResolver] = [
     path("logins/<int:number>/", logins.edit, name="edit_login"),
     path("password_change/", logins.change_password, name="change_password"),
 ]
-urlpatterns = [path("", include((desk, "rankbook"))), path("", admin.site.urls)]
+urlpatterns = [path("", include((_pages, "rankbook"))), path("", admin.site.urls)]

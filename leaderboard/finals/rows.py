@@ -7,7 +7,6 @@ from django.db import transaction
 
 from leaderboard.index.ranks import Member
 from leaderboard.models import Final
-from scores.ledger.writer import text_array
 from seasons.common import raw_sql
 from seasons.models import Season
 
@@ -49,7 +48,10 @@ class FinalBoard:
         return self._between(start + 1, start + limit)
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
-        found = {m.player_id: m for m in self._members("player_id = ANY (%(ids)s::text[])", ids=text_array(player_ids))}
+        found = {
+            m.player_id: m
+            for m in self._members("player_id = ANY (%(ids)s::text[])", ids=raw_sql.text_array(player_ids))
+        }
         return [found.get(player_id) or Member(player_id) for player_id in player_ids]
 
     def around(self, player_id: str, radius: int) -> list[Member]:

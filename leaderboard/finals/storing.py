@@ -19,7 +19,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     tiers = previous.tiers if previous else season.tiers
     table = rows.table(season.pk, revision)
     progress.step("Ranking every player")
-    query, params = ranking.sql(season, "TABLE truth", tiers, regions=True)
+    query, params = ranking.sql(season, "TABLE recomputed", tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
     raw_sql.results(raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=query), params)
     expected = raw_sql.rows(f"SELECT coalesce(max(position), 0) FROM {table}")[0][0]

@@ -10,7 +10,6 @@ from leaderboard.index import keys
 from leaderboard.index.ranks import IndexBoard
 from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.reads.snapshots import Snapshot
-from scores.ledger.writer import text_array
 from seasons.common import raw_sql
 
 MOST_LISTED = 500
@@ -37,7 +36,7 @@ def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str |
         region_of = snapshot.world.codec.region
         return {player.decode(): region_of(standing).decode() or None for player, standing in standings.items()}
     sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE player_id = ANY (%(ids)s::text[])"
-    return {row[0]: row[1] for row in raw_sql.rows(sql, {"ids": text_array(player_ids)})}
+    return {row[0]: row[1] for row in raw_sql.rows(sql, {"ids": raw_sql.text_array(player_ids)})}
 
 
 def final_table(snapshot: Snapshot) -> str:

@@ -29,7 +29,7 @@ def checks(season: Season, progress: Progress) -> list[Check]:
             found.append(verifier.equal(f"{name}_rows", served, final.sha256))
         if not season.archived_at:
             with recompute.table(season, final.version):
-                recomputed = _digest_of(ranking.ranked_pages(season, "TABLE truth", final.tiers))
+                recomputed = _digest_of(ranking.ranked_pages(season, "TABLE recomputed", final.tiers))
                 found.append(verifier.equal(f"{name}_ledger", recomputed, final.sha256))
                 if final is finals[-1]:
                     found.append(verifier.standings(season, final.version))

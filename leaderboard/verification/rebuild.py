@@ -102,7 +102,7 @@ def _seal(season: Season) -> int:
 
 
 def _build(season: Season, version: int, progress: Progress) -> Manifest:
-    counting = "SELECT count(*), count(region) FROM truth WHERE score IS NOT NULL AND NOT banned"
+    counting = "SELECT count(*), count(region) FROM recomputed WHERE score IS NOT NULL AND NOT banned"
     players, regional = raw_sql.rows(counting)[0]
     blank = current_version.blank(season, players)
     blank = replace(blank, version=version, sealed_at=epochs.sealed_at(season, version).timestamp())

@@ -1,4 +1,4 @@
-"""The one verifier. Each function runs inside `scores.ledger.recompute.table` and compares something with the ledger."""
+"""Compares the standings table and the index with the ledger. Call these inside `scores.ledger.recompute.table`."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -156,7 +156,7 @@ def index(
     if isinstance(taken, Check):
         return [taken]
     expected = Expected(manifest, {member.player_id for member in taken.top + taken.spread})
-    pages = epoch_reader.ranked("TABLE truth", epoch_reader.board_order(season))
+    pages = epoch_reader.ranked("TABLE recomputed", epoch_reader.board_order(season))
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
     shards = list(zip(manifest.buckets + manifest.directory, expected.buckets + expected.directory, strict=True))

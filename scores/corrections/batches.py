@@ -61,17 +61,17 @@ def apply(
         raise Invalid("whole_series: this season is not part of a series.")
 
     def work(locked: dict[int, LockedSeason]) -> list[Applied]:
-        opened = {number: LedgerWriter(terms, players) for number, terms in locked.items()}
+        opened = {number: LedgerWriter(locked[number], players) for number in locked}
         applied = _correct(opened[season.pk], batch, actor, now)
         fresh = [request for request, done in zip(batch, applied, strict=True) if not done.duplicate]
         spreading = [request for request in fresh if request in wide]
         everything = [done.correction for done in applied if not done.duplicate]
-        for number, book in opened.items():
-            if number != season.pk and book.terms.high_water is None:
-                everything += _spread(book, spreading, season, actor, now)
+        for number, ledger in opened.items():
+            if number != season.pk and ledger.season.high_water is None:
+                everything += _spread(ledger, spreading, season, actor, now)
         if not dry_run:
-            for book in opened.values():
-                book.write()
+            for ledger in opened.values():
+                ledger.write()
             _store(everything)
             _keep_for_later_seasons(season, spreading, actor)
         return applied
@@ -84,10 +84,10 @@ def apply(
         return writer.transact({season.pk, *others}, players, work)
 
 
-def _correct(book: LedgerWriter, batch: Sequence[CorrectionRequest], actor: str, now: datetime) -> list[Applied]:
-    stored = Correction.objects.filter(season_id=book.terms.id, correction_id__in=[r.correction_id for r in batch])
+def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: str, now: datetime) -> list[Applied]:
+    stored = Correction.objects.filter(season_id=ledger.season.id, correction_id__in=[r.correction_id for r in batch])
     known = {correction.correction_id: correction for correction in stored}
-    run = kinds.CorrectionWriter(book, batch, actor=actor, now=now)
+    run = kinds.CorrectionWriter(ledger, batch, actor=actor, now=now)
     applied = []
     for request in batch:
         if first := known.get(request.correction_id):
@@ -96,29 +96,29 @@ def _correct(book: LedgerWriter, batch: Sequence[CorrectionRequest], actor: str,
                 raise Problem("correction_conflict", detail)
             applied.append(Applied(first, duplicate=True))
             continue
-        if needs_approval(book.terms) and request.approved_by.casefold() in ("", request.requested_by.casefold()):
+        if needs_approval(ledger.season) and request.approved_by.casefold() in ("", request.requested_by.casefold()):
             raise ApprovalNeeded
-        old = book.standing(request.player_id)
+        old = ledger.standing(request.player_id)
         run.apply(request)
         known[request.correction_id] = Correction(
-            season_id=book.terms.id,
+            season_id=ledger.season.id,
             **{field: getattr(request, field) for field in request.__struct_fields__},
             actor=actor,
             created_at=now,
-            epoch=book.terms.open_epoch,
+            epoch=ledger.season.open_epoch,
             old_score=old.shown_score,
-            new_score=book.standing(request.player_id).shown_score,
+            new_score=ledger.standing(request.player_id).shown_score,
         )
         applied.append(Applied(known[request.correction_id], duplicate=False))
     return applied
 
 
 def _spread(
-    book: LedgerWriter, bans: Sequence[CorrectionRequest], origin: Season, actor: str, now: datetime
+    ledger: LedgerWriter, bans: Sequence[CorrectionRequest], origin: Season, actor: str, now: datetime
 ) -> list[Correction]:
     """The same bans in another live season of the series, under ids that name where they were made."""
     copies = [replace(request, correction_id=f"{origin.slug}:{request.correction_id}") for request in bans]
-    return [done.correction for done in _correct(book, copies, actor, now) if not done.duplicate]
+    return [done.correction for done in _correct(ledger, copies, actor, now) if not done.duplicate]
 
 
 def _keep_for_later_seasons(season: Season, bans: Sequence[CorrectionRequest], actor: str) -> None:

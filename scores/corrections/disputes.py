@@ -11,7 +11,7 @@ from django.db import transaction
 
 from scores.corrections import approvals, parsing
 from scores.corrections.parsing import CorrectionRequest
-from scores.ledger import writer
+from scores.ledger import archived
 from scores.models import Approval, Dispute, DisputeNote, Entry
 from seasons import audit
 from seasons.common import values
@@ -39,7 +39,7 @@ def open_dispute(
     if len(events) > values.MAX_BATCH:
         raise Invalid(f"event_ids: at most {values.MAX_BATCH:,}.")
     if events:
-        writer.check_not_archived(season.archived_at)
+        archived.check_not_archived(season.archived_at)
         found = Entry.objects.filter(season=season, player_id=player_id, event_id__in=events)
         if unknown := set(events) - set(found.values_list("event_id", flat=True)):
             raise Invalid(f"event_ids: player {player_id!r} has no result {min(unknown)!r} in this season.")
@@ -68,8 +68,8 @@ def add_note(dispute: Dispute, text: str, *, token: str = "", actor: str, now: d
 def remedy(dispute: Dispute, *, reason: str, actor: str) -> CorrectionRequest:
     """The usual correction: revoke the results that it names or, if it names none, ban the player."""
     kind, params = ("revoke", {"event_ids": dispute.event_ids}) if dispute.event_ids else ("ban", {})
-    grounds = parsing.Justification(reason=reason, evidence=dispute.evidence)
-    return parsing.build(kind, dispute.player_id, params, grounds, actor=actor)
+    justification = parsing.Justification(reason=reason, evidence=dispute.evidence)
+    return parsing.build(kind, dispute.player_id, params, justification, actor=actor)
 
 
 @transaction.atomic

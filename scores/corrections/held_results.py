@@ -18,14 +18,14 @@ from seasons.models import Season
 State = LateResult.State
 
 
-def accept(season: Season, held_id: int, grounds: Justification, *, actor: str, now: datetime) -> LateResult:
+def accept(season: Season, held_id: int, justification: Justification, *, actor: str, now: datetime) -> LateResult:
     """Count it. This is a correction, so on a final season it needs approval and makes a revision."""
-    return apply(season, acceptance(find(season, held_id), grounds, actor=actor), actor=actor, now=now)
+    return apply(season, acceptance(find(season, held_id), justification, actor=actor), actor=actor, now=now)
 
 
-def acceptance(held: LateResult, grounds: Justification, *, actor: str) -> CorrectionRequest:
-    grounds = replace(grounds, reason=grounds.reason or "A late result was accepted.")
-    return parsing.build("accept_held", held.player_id, {"held_id": held.pk}, grounds, actor=actor)
+def acceptance(held: LateResult, justification: Justification, *, actor: str) -> CorrectionRequest:
+    justification = replace(justification, reason=justification.reason or "A late result was accepted.")
+    return parsing.build("accept_held", held.player_id, {"held_id": held.pk}, justification, actor=actor)
 
 
 def apply(season: Season, request: CorrectionRequest, *, actor: str, now: datetime) -> LateResult:

@@ -26,21 +26,25 @@ def details(request: CorrectionRequest, actor: str) -> dict[str, Any]:
 
 
 class CorrectionWriter:
-    def __init__(self, book: LedgerWriter, requests: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> None:
-        self.book = book
+    def __init__(
+        self, ledger: LedgerWriter, requests: Sequence[CorrectionRequest], *, actor: str, now: datetime
+    ) -> None:
+        self.ledger = ledger
         self.actor = actor
         self.now = now
         self.recorded: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         revoking = {request.player_id for request in requests if request.kind == "revoke"}
-        entries = Entry.objects.filter(season_id=book.terms.id, player_id__in=revoking).order_by("id")
+        entries = Entry.objects.filter(season_id=ledger.season.id, player_id__in=revoking).order_by("id")
         for player, *entry in entries.values_list("player_id", *_COLUMNS):
             self.recorded[player].append(tuple(entry))
         accepting = [request.params["held_id"] for request in requests if request.kind == "accept_held"]
         self.held = LateResult.objects.in_bulk(accepting)
-        series_duplicates.check_not_counted(book.terms, [msgspec.convert(h.result, Result) for h in self.held.values()])
+        series_duplicates.check_not_counted(
+            ledger.season, [msgspec.convert(h.result, Result) for h in self.held.values()]
+        )
 
     def apply(self, request: CorrectionRequest) -> None:
-        old = self.book.standing(request.player_id)
+        old = self.ledger.standing(request.player_id)
         match request.kind:
             case "revoke":
                 self._rescore(request, self._without(old, request))
@@ -54,9 +58,9 @@ class CorrectionWriter:
                 self._accept(request)
 
     def _append(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
-        new = self.book.with_region(request.player_id, new)
+        new = self.ledger.with_region(request.player_id, new)
         metadata = details(request, self.actor)
-        self.book.append(
+        self.ledger.append(
             request.kind, request.player_id, new, correction_id=request.correction_id, metadata=metadata, **columns
         )
 
@@ -65,16 +69,16 @@ class CorrectionWriter:
         self._append(request, new, **columns)
 
     def _set_score(self, old: Standing, request: CorrectionRequest) -> None:
-        terms, score = self.book.terms, request.params["score"]
-        if terms.policy != "sum" and not terms.min_score <= score <= terms.max_score:
-            raise Invalid(f"score: must be from {terms.min_score} to {terms.max_score} in this season.")
+        season, score = self.ledger.season, request.params["score"]
+        if season.policy != "sum" and not season.min_score <= score <= season.max_score:
+            raise Invalid(f"score: must be from {season.min_score} to {season.max_score} in this season.")
         given = request.params.get("achieved_at")
-        at = datetime.fromisoformat(given) if given else old.achieved_at or min(self.now, terms.cutoff or self.now)
-        self._rescore(request, rules.fold(terms, rules.cleared(old), score, at, ""), score=score, finished_at=at)
+        at = datetime.fromisoformat(given) if given else old.achieved_at or min(self.now, season.cutoff or self.now)
+        self._rescore(request, rules.fold(season, rules.cleared(old), score, at, ""), score=score, finished_at=at)
 
     def _without(self, old: Standing, request: CorrectionRequest) -> Standing:
         """Fold the player's results again, leaving out every one that is revoked."""
-        unwritten = (entry for entry in self.book.entries if entry.player_id == request.player_id)
+        unwritten = (entry for entry in self.ledger.entries if entry.player_id == request.player_id)
         entries = self.recorded[request.player_id] + [tuple(getattr(e, c) for c in _COLUMNS) for e in unwritten]
         revoked = set(request.params["event_ids"])
         if unknown := revoked - {entry[1] for entry in entries}:
@@ -83,9 +87,9 @@ class CorrectionWriter:
         standing = rules.cleared(old)
         for kind, event_id, score, finished_at, _ in entries:
             if kind == "set_score":
-                standing = rules.fold(self.book.terms, rules.cleared(standing), score, finished_at, "")
+                standing = rules.fold(self.ledger.season, rules.cleared(standing), score, finished_at, "")
             elif kind == "result" and event_id not in revoked:
-                standing = rules.fold(self.book.terms, standing, score, finished_at, event_id)
+                standing = rules.fold(self.ledger.season, standing, score, finished_at, event_id)
         rules.check_total(standing, "event_ids")
         return standing
 
@@ -93,9 +97,9 @@ class CorrectionWriter:
         held = self.held[request.params["held_id"]]
         if held.state == LateResult.State.REJECTED:  # as a dry run can find it
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
-        standing, result = self.book.standing(request.player_id), msgspec.convert(held.result, Result)
+        standing, result = self.ledger.standing(request.player_id), msgspec.convert(held.result, Result)
         if rules.correction_unseen(standing, result):
             detail = f"The best_score {held.event_id!r} was sent without the player's last correction, and may undo it."
             raise Problem("correction_unseen", f"{detail} Reject it, and use set_score if the score is earned.")
         self._append(request, standing)
-        decisions.record(self.book, result, correction_id=request.correction_id)
+        decisions.record(self.ledger, result, correction_id=request.correction_id)

@@ -77,15 +77,15 @@ def correction(data: object, *, actor: str, now: datetime) -> CorrectionRequest:
 
 
 def build(
-    kind: str, player_id: str, params: dict[str, Any], grounds: Justification, *, actor: str
+    kind: str, player_id: str, params: dict[str, Any], justification: Justification, *, actor: str
 ) -> CorrectionRequest:
     return CorrectionRequest(
-        values.optional_identifier(grounds.correction_id, "correction_id") or uuid.uuid4().hex,
+        values.optional_identifier(justification.correction_id, "correction_id") or uuid.uuid4().hex,
         kind,
         player_id,
         params,
-        values.required_text(grounds.reason, "reason", MAX_REASON),
-        values.text(grounds.evidence or "", "evidence", MAX_EVIDENCE),
-        values.text(grounds.requested_by or "", "requested_by", MAX_NAME).strip() or actor,
-        values.text(grounds.approved_by or "", "approved_by", MAX_NAME).strip(),
+        values.required_text(justification.reason, "reason", MAX_REASON),
+        values.text(justification.evidence or "", "evidence", MAX_EVIDENCE),
+        values.text(justification.requested_by or "", "requested_by", MAX_NAME).strip() or actor,
+        values.text(justification.approved_by or "", "approved_by", MAX_NAME).strip(),
     )

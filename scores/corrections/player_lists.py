@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from scores.ledger import writer
+from scores.ledger import archived
 from scores.models import Correction, Entry, StandingRow
 from seasons.common import values
 from seasons.common.errors import Invalid
@@ -47,7 +47,7 @@ def plan(
     allow_needless: bool = False,
 ) -> Plan:
     """One player to a line. For a revoke, further tab-separated cells name that player's results, beside `results`."""
-    writer.check_not_archived(season.archived_at)
+    archived.check_not_archived(season.archived_at)
     pasted, made = lines(text), Plan()
     made.repeats = len(pasted) - len(set(pasted))
     cells: dict[str, set[str]] = defaultdict(set)

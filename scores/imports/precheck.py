@@ -10,7 +10,7 @@ from scores import rules
 from scores.imports import conflicts, staging
 from scores.imports.external_sort import Staged
 from scores.imports.report import ImportReport
-from scores.ledger import partitions, writer
+from scores.ledger import archived, partitions
 from scores.rules import Result, Timing
 from seasons import catalog, series
 from seasons.common import raw_sql
@@ -34,7 +34,7 @@ class Precheck:
             self._seasons = list(target.seasons.select_related("series").order_by("id"))
         else:
             self._seasons = [catalog.reload(target)]
-            writer.check_not_archived(self._seasons[0].archived_at)
+            archived.check_not_archived(self._seasons[0].archived_at)
 
     @property
     def seasons(self) -> list[Season]:
@@ -91,7 +91,7 @@ class Precheck:
 
     def _outcome(self, season: Season, row: Staged, known: Known) -> str:
         """In the ledger's order: a repeat comes before every rule, so a second run passes even after the close."""
-        writer.check_not_archived(season.archived_at)
+        archived.check_not_archived(season.archived_at)
         result = staging.result_of(row, self._now)
         if first := known.get((row.player_id, row.event_id)):
             if field := rules.difference(first, result):
@@ -124,8 +124,8 @@ def _recorded(season_id: int, rows: list[Staged]) -> Known:
     """The results that the season already has under these rows' event ids, held and forwarded ones included."""
     if not partitions.exist(season_id):
         return {}
-    players = writer.text_array(row.player_id for row in rows)
-    params = {"players": players, "event_players": players, "events": writer.text_array(row.event_id for row in rows)}
+    players = raw_sql.text_array(row.player_id for row in rows)
+    params = {"players": players, "event_players": players, "events": raw_sql.text_array(row.event_id for row in rows)}
     entries, late = raw_sql.results(partitions.sql("known_events", season_id), params)
     columns = ("player_id", "event_id", "score", "match_id", "finished_at", "time_sent", "sent_version")
     results = [Result(**dict(zip(columns, entry, strict=False))) for entry in entries]

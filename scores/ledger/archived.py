@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
-from scores.ledger import writer
+from seasons.common.errors import Gone
 from seasons.models import Season
+
+
+def check_not_archived(archived_at: datetime | None) -> None:
+    if archived_at:
+        raise Gone("season_archived", "This season's ledger is archived. Run `rankbook restore_season` first.")
 
 
 @contextmanager
 def reading_ledger(season: Season) -> Iterator[None]:
     """Refuses unless the ledger was there for the whole block. It is marked archived before its tables go."""
-    writer.check_not_archived(season.archived_at)
+    check_not_archived(season.archived_at)
     yield
-    writer.check_not_archived(Season.objects.values_list("archived_at", flat=True).get(pk=season.pk))
+    check_not_archived(Season.objects.values_list("archived_at", flat=True).get(pk=season.pk))

@@ -38,16 +38,16 @@ def apply(
         if wanted and wanted not in locked:
             seasons.add(wanted)  # Two seasons are locked in order of id, so start again with both.
             return None
-        desks = {
-            number: BatchDecider(LedgerWriter(terms, players, results), results)
-            for number, terms in locked.items()
-            if number == season_id or (number == wanted and not terms.archived_at)
+        deciders = {
+            number: BatchDecider(LedgerWriter(season, players, results), results)
+            for number, season in locked.items()
+            if number == season_id or (number == wanted and not season.archived_at)
         }
-        outcomes = [desks[season_id].decide(result, now, desks.get(wanted or 0)) for result in results]
-        if routed_by and desks[season_id].late and _overtaken(routed_by, results, outcomes):
+        outcomes = [deciders[season_id].decide(result, now, deciders.get(wanted or 0)) for result in results]
+        if routed_by and deciders[season_id].late and _overtaken(routed_by, results, outcomes):
             raise Rerouted
-        for desk in desks.values():
-            desk.write()
+        for decider in deciders.values():
+            decider.write()
         return outcomes
 
     while (outcomes := writer.transact(seasons, players, work)) is None:
@@ -66,21 +66,21 @@ def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Out
     return bool(beyond) and later.filter(starts_at__lte=max(beyond)).exists()
 
 
-def _successor(terms: LockedSeason, results: Sequence[Result], now: datetime) -> int | None:
-    if terms.late_policy != "next_season" or all(rules.timing(terms, r, now) != Timing.LATE for r in results):
+def _successor(season: LockedSeason, results: Sequence[Result], now: datetime) -> int | None:
+    if season.late_policy != "next_season" or all(rules.timing(season, r, now) != Timing.LATE for r in results):
         return None
-    return Season.objects.filter(slug=terms.next_slug).values_list("pk", flat=True).first()
+    return Season.objects.filter(slug=season.next_slug).values_list("pk", flat=True).first()
 
 
-def record(book: LedgerWriter, result: Result, *, correction_id: str | None = None) -> Reply:
+def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = None) -> Reply:
     """Count a result that has passed every check."""
-    terms, player = book.terms, result.player_id
-    old = book.standing(player)
-    new = rules.fold(terms, old, result.score, result.finished_at, result.event_id)
+    season, player = ledger.season, result.player_id
+    old = ledger.standing(player)
+    new = rules.fold(season, old, result.score, result.finished_at, result.event_id)
     rules.check_total(new, "score")
     version = max(old.score_version + 1, result.sent_version or 0)
-    new = replace(book.with_region(player, new, result.region), score_version=version)
-    book.append(
+    new = replace(ledger.with_region(player, new, result.region), score_version=version)
+    ledger.append(
         "result",
         player,
         new,
@@ -94,18 +94,18 @@ def record(book: LedgerWriter, result: Result, *, correction_id: str | None = No
         metadata=result.metadata,
     )
     changed = new.score != old.score or new.achieved_at != old.achieved_at
-    return Reply("accepted", False, changed, terms.slug, player, new.score, version, terms.open_epoch, new.region)
+    return Reply("accepted", False, changed, season.slug, player, new.score, version, season.open_epoch, new.region)
 
 
 class BatchDecider:
     """One season's side of a batch: what it has seen before, and what it holds or refuses."""
 
-    def __init__(self, book: LedgerWriter, results: Sequence[Result]) -> None:
-        self.book = book
-        self.terms = book.terms
+    def __init__(self, ledger: LedgerWriter, results: Sequence[Result]) -> None:
+        self.ledger = ledger
+        self.season = ledger.season
         self.refusals: list[Refusal] = []
         self.late: list[LateResult] = []
-        entries, late = book.known
+        entries, late = ledger.known
         seen = [self._seen(row) for row in entries]
         # Last, so that a held result repeats its first reply even after an operator has accepted it.
         seen += [(msgspec.json.decode(a, type=Result), msgspec.json.decode(b, type=Reply)) for a, b in late]
@@ -124,10 +124,10 @@ class BatchDecider:
             time_sent=time_sent,
             sent_version=sent_version,
         )
-        return result, Reply("accepted", False, changed, self.terms.slug, player, standing, version, epoch, region)
+        return result, Reply("accepted", False, changed, self.season.slug, player, standing, version, epoch, region)
 
     def _version_setters(self, results: Sequence[Result]) -> dict[str, tuple[Result, Reply]]:
-        current = self.book.standings
+        current = self.ledger.standings
         players = {
             result.player_id
             for result in results
@@ -135,20 +135,20 @@ class BatchDecider:
         }
         if not players:
             return {}
-        sql = partitions.sql("version_setters", self.terms.id)
-        return {row[0]: self._seen(row) for row in raw_sql.rows(sql, {"players": writer.text_array(players)})}
+        sql = partitions.sql("version_setters", self.season.id)
+        return {row[0]: self._seen(row) for row in raw_sql.rows(sql, {"players": raw_sql.text_array(players)})}
 
-    def decide(self, result: Result, now: datetime, successor: "Desk | None") -> Outcome:
+    def decide(self, result: Result, now: datetime, successor: "BatchDecider | None") -> Outcome:
         try:
             if repeat := self._repeat(result):
                 return repeat
-            timing = rules.timing(self.terms, result, now)
+            timing = rules.timing(self.season, result, now)
             if timing is Timing.ON_TIME:
                 return self._accept(result)
             if timing is Timing.EARLY:
-                raise rules.not_open(self.terms)
-            if self.terms.late_policy == "reject":
-                raise rules.closed(self.terms)
+                raise rules.not_open(self.season)
+            if self.season.late_policy == "reject":
+                raise rules.closed(self.season)
             return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
         except Invalid as problem:
             return problem
@@ -156,10 +156,10 @@ class BatchDecider:
             return self._refuse(result, problem)
 
     def take_forwarded(self, result: Result, now: datetime) -> Reply | None:
-        start = self.terms.starts_at
+        start = self.season.starts_at
         # It may have finished before this season began, but this season must have begun by now.
         arrival = replace(result, finished_at=max(result.finished_at, min(start, now))) if start else result
-        if result.sent_version is not None or rules.timing(self.terms, arrival, now) is not Timing.ON_TIME:
+        if result.sent_version is not None or rules.timing(self.season, arrival, now) is not Timing.ON_TIME:
             return None
         try:
             reply = self._repeat(result) or self._accept(result)
@@ -173,7 +173,7 @@ class BatchDecider:
         field = first and rules.difference(first[0], result)
         if first and not field:
             return replace(first[1], duplicate=True)
-        rules.check_range(self.terms, result)
+        rules.check_range(self.season, result)
         if field:
             raise rules.event_conflict(field)
         if result.sent_version is not None and (last := self.last.get(result.player_id)):
@@ -185,40 +185,40 @@ class BatchDecider:
 
     def _accept(self, result: Result) -> Reply:
         player = result.player_id
-        if result.sent_version is not None and (refusal := rules.version_refusal(self.book.standing(player), result)):
+        if result.sent_version is not None and (refusal := rules.version_refusal(self.ledger.standing(player), result)):
             raise refusal
-        reply = record(self.book, result)
+        reply = record(self.ledger, result)
         self.seen[player, result.event_id] = self.last[player] = (result, reply)
         return reply
 
     def _keep_late(self, result: Result, forwarded: Reply | None) -> Reply:
         player = result.player_id
-        reply = forwarded or Reply("held", False, False, self.terms.slug, player, None, None, None)
-        self.book.reserve(player)
+        reply = forwarded or Reply("held", False, False, self.season.slug, player, None, None, None)
+        self.ledger.reserve(player)
         self.seen[player, result.event_id] = (result, reply)
         self.late.append(
             LateResult(
-                season_id=self.terms.id,
+                season_id=self.season.id,
                 player_id=player,
                 event_id=result.event_id,
                 result=msgspec.to_builtins(replace(result, source=None, message="")),
                 reply=msgspec.to_builtins(reply),
-                standing_score=self.book.standings[player].score,
+                standing_score=self.ledger.standings[player].score,
                 state=reply.outcome,
             )
         )
         return reply
 
     def _refuse(self, result: Result, problem: Problem) -> Problem:
-        standing = self.book.standings.get(result.player_id, writer.NO_STANDING)
-        refusal = refusals.of_result(self.terms.id, result, problem, standing.score)
+        standing = self.ledger.standings.get(result.player_id, writer.NO_STANDING)
+        refusal = refusals.of_result(self.season.id, result, problem, standing.score)
         if result.source:
             return refusals.Unrecorded(problem, refusal)
         self.refusals.append(refusal)
         return problem
 
     def write(self) -> None:
-        self.book.write()
+        self.ledger.write()
         if self.late:
             LateResult.objects.bulk_create(self.late)
         if self.refusals:

@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import transaction
 
-from scores.ledger.writer import text_array
 from scores.models import Refusal
 from scores.rules import Result
 from seasons.common import raw_sql
@@ -113,9 +112,9 @@ def _lock(refusals: Sequence[Refusal]) -> tuple[dict[tuple[str, str | None], Ref
     params = {
         "space": _LOCKS,
         "stripes": sorted({zlib.crc32(quota.encode()) % _STRIPES for quota, _ in keys}),
-        "quotas": text_array(quota for quota, _ in keys),
-        "fingerprints": text_array(mark for _, mark in keys),
-        "sources": text_array(refusal.source for refusal in refusals if refusal.source),
+        "quotas": raw_sql.text_array(quota for quota, _ in keys),
+        "fingerprints": raw_sql.text_array(mark for _, mark in keys),
+        "sources": raw_sql.text_array(refusal.source for refusal in refusals if refusal.source),
     }
     *_, used, stored, sources = raw_sql.results(raw_sql.load("scores.ledger", "lock_refusals"), params)
     rows = {

@@ -12,7 +12,7 @@ from seasons.locks import LockedSeason
 from seasons.models import Season
 
 Bans = dict[str, dict[str, Any]]  # the details of each banned player's ban
-GROUNDS = ("reason", "evidence", "requested_by", "approved_by", "actor")
+JUSTIFICATION_FIELDS = ("reason", "evidence", "requested_by", "approved_by", "actor")
 
 
 def inherited(period: Season | LockedSeason, players: Collection[str]) -> Bans:
@@ -40,6 +40,6 @@ def _when_fixed(period: Season, players: Collection[str]) -> Bans:
         copies.add(f"{origin}:{correction.correction_id}")
         bans.pop(correction.player_id, None)
         if correction.kind == "ban":
-            grounds = {field: getattr(correction, field) for field in GROUNDS}
-            bans[correction.player_id] = {**correction.params, **grounds, "season_id": origin}
+            justification = {field: getattr(correction, field) for field in JUSTIFICATION_FIELDS}
+            bans[correction.player_id] = {**correction.params, **justification, "season_id": origin}
     return bans

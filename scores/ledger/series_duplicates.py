@@ -11,7 +11,6 @@ from typing import NamedTuple
 from django.db.models import F, Q
 
 from scores import validation
-from scores.ledger.writer import text_array
 from scores.rules import Result
 from seasons.common import raw_sql
 from seasons.common.errors import Gone, Problem
@@ -63,9 +62,9 @@ def _find(series_id: int, results: Sequence[Result], *, without: int = 0) -> dic
         "series": series_id,
         "without": without,
         "periods": [period.pk for period in _on_time_for(series_id, results, without=without)],
-        "players": text_array(result.player_id for result in results),
-        "events": text_array(result.event_id for result in results),
-        "times": text_array(result.finished_at.isoformat() for result in results),
+        "players": raw_sql.text_array(result.player_id for result in results),
+        "events": raw_sql.text_array(result.event_id for result in results),
+        "times": raw_sql.text_array(result.finished_at.isoformat() for result in results),
     }
     found = defaultdict(list)
     for place, *copy in raw_sql.rows(raw_sql.load("scores.ledger", "series_duplicates"), params):

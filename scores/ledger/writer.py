@@ -4,7 +4,7 @@ A Book is one season within one transaction: it locks the players that it is ope
 and writes them all with one round trip.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -13,11 +13,11 @@ from django.db import DatabaseError, transaction
 from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, UndefinedTable, UniqueViolation
 
-from scores.ledger import partitions, series_bans
+from scores.ledger import archived, partitions, series_bans
 from scores.rules import Result, Standing
 from seasons import locks
 from seasons.common import raw_sql
-from seasons.common.errors import Gone, Unavailable
+from seasons.common.errors import Unavailable
 from seasons.locks import LockedSeason
 
 ATTEMPTS = 6
@@ -51,34 +51,24 @@ class NewEntry(msgspec.Struct, array_like=True, gc=False):
     metadata: dict[str, Any] | None = None
 
 
-def text_array(items: Iterable[str]) -> str:
-    """A text[] literal. Ids hold no control characters, and JSON quotes everything else as an array literal does."""
-    return f"{{{msgspec.json.encode(list(items))[1:-1].decode()}}}"
-
-
-def check_not_archived(archived_at: datetime | None) -> None:
-    if archived_at:
-        raise Gone("season_archived", "This season's ledger is archived. Run `rankbook restore_season` first.")
-
-
 class LedgerWriter:
-    def __init__(self, terms: LockedSeason, players: Collection[str], results: Sequence[Result] = ()) -> None:
-        check_not_archived(terms.archived_at)
-        self.terms = terms
+    def __init__(self, season: LockedSeason, players: Collection[str], results: Sequence[Result] = ()) -> None:
+        archived.check_not_archived(season.archived_at)
+        self.season = season
         self.entries: list[NewEntry] = []
         self.touched: set[str] = set()
-        params = {"players": text_array(players)}
-        sql = partitions.sql("lock_standings", terms.id)
+        params = {"players": raw_sql.text_array(players)}
+        sql = partitions.sql("lock_standings", season.id)
         if results:
-            sql += partitions.sql("known_events", terms.id)
-            params["event_players"] = text_array([result.player_id for result in results])
-            params["events"] = text_array([result.event_id for result in results])
+            sql += partitions.sql("known_events", season.id)
+            params["event_players"] = raw_sql.text_array([result.player_id for result in results])
+            params["events"] = raw_sql.text_array([result.event_id for result in results])
         locked, regions, *self.known = raw_sql.results(sql, params)
         self.epochs: dict[str, int] = {row[0]: row[1] for row in locked}
         self.standings = {row[0]: Standing(*row[2:]) for row in locked}
         self.stored = set(self.standings)
         self.profile_regions: dict[str, str] = {row[0]: row[1] for row in regions}
-        self.series_bans = series_bans.inherited(terms, [player for player in players if not self.epochs.get(player)])
+        self.series_bans = series_bans.inherited(season, [player for player in players if not self.epochs.get(player)])
 
     def standing(self, player_id: str) -> Standing:
         if self.series_bans and (details := self.series_bans.pop(player_id, None)):
@@ -105,7 +95,7 @@ class LedgerWriter:
                 **columns,
             )
         )
-        self.put(player_id, new, self.terms.open_epoch)
+        self.put(player_id, new, self.season.open_epoch)
 
     def put(self, player_id: str, standing: Standing, epoch: int) -> None:
         """Set a row without an entry."""
@@ -119,7 +109,7 @@ class LedgerWriter:
             self.put(player_id, NO_STANDING, 0)
 
     def write(self) -> None:
-        season = self.terms.id
+        season = self.season.id
         insert = partitions.sql("insert_standings", season)
         parts: dict[str, tuple[str, Sequence[object]]] = {
             # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
@@ -132,7 +122,7 @@ class LedgerWriter:
         }
         if sql := ";".join(sql for sql, rows in parts.values() if rows):
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
-            raw_sql.results(sql, {**params, "epoch": self.terms.open_epoch})
+            raw_sql.results(sql, {**params, "epoch": self.season.open_epoch})
 
     def _rows(self, players: set[str]) -> list[tuple[object, ...]]:
         return [(player, self.epochs[player], *astuple(self.standings[player])) for player in sorted(players)]
@@ -156,5 +146,5 @@ def transact(season_ids: Collection[int], players: Collection[str], work: Callab
                     partitions.create(season_id)
                 else:  # With a row each to lock, the next attempt waits its turn instead of racing again.
                     reserve = partitions.sql("reserve_standings", season_id)
-                    raw_sql.results(reserve, {"players": text_array(players)})
+                    raw_sql.results(reserve, {"players": raw_sql.text_array(players)})
     raise Unavailable("database_busy", "The write kept meeting others. Send it again.")

@@ -12,7 +12,7 @@ from seasons.common import raw_sql
 from seasons.models import Season
 
 Mark = tuple[str, int, int]  # a place in the record: time, table, id
-GROUNDS = (*series_bans.GROUNDS, "event_ids")
+JUSTIFICATION_FIELDS = (*series_bans.JUSTIFICATION_FIELDS, "event_ids")
 
 
 class HistoryItem(Struct):
@@ -64,13 +64,13 @@ def page(
         rows = raw_sql.rows(sql, params)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
-    happenings = []
+    items = []
     for when, _, _, kind, *columns, stored, count, last_at in rows[:limit]:
         metadata = json.loads(stored) if stored else None
         if kind == "result":
             extra: dict[str, Any] = {"metadata": metadata, "revoked": columns[0] in revoked}
         else:
-            extra = {field: value for field, value in (metadata or {}).items() if field in GROUNDS}
-        happenings.append(HistoryItem(kind, when, *columns, count=count, last_at=last_at, **extra))
+            extra = {field: value for field, value in (metadata or {}).items() if field in JUSTIFICATION_FIELDS}
+        items.append(HistoryItem(kind, when, *columns, count=count, last_at=last_at, **extra))
     last = rows[limit - 1] if len(rows) > limit else None
-    return happenings, (last[0].isoformat(), last[1], last[2]) if last else None
+    return items, (last[0].isoformat(), last[1], last[2]) if last else None

@@ -29,14 +29,14 @@ def adopt(player_ids: Collection[str]) -> None:
 
 
 def _adopt(players: list[str], locked: dict[int, LockedSeason]) -> None:
-    (terms,) = locked.values()
-    if terms.high_water is None:
-        book = LedgerWriter(terms, players)
+    (season,) = locked.values()
+    if season.high_water is None:
+        ledger = LedgerWriter(season, players)
         for player in players:
-            old = book.standing(player)
-            if (new := book.with_region(player, old)) != old:
-                book.append("region", player, new)
-        book.write()
+            old = ledger.standing(player)
+            if (new := ledger.with_region(player, old)) != old:
+                ledger.append("region", player, new)
+        ledger.write()
 
 
 def adopt_pending() -> None:

@@ -1,10 +1,11 @@
 """Runs the queries that live in a package's sql/ folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import msgspec
 import psycopg
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
@@ -53,3 +54,8 @@ def pages(sql: str, params: Params | None = None, *, size: int) -> Iterator[list
         _execute(cursor, sql, params)
         while page := cursor.fetchmany(size):
             yield page
+
+
+def text_array(items: Iterable[str]) -> str:
+    """A text[] literal. Ids hold no control characters, and JSON quotes everything else as an array literal does."""
+    return f"{{{msgspec.json.encode(list(items))[1:-1].decode()}}}"

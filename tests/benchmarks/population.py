@@ -5,7 +5,6 @@ from collections import Counter
 from django.utils import timezone
 
 from scores.ledger import partitions
-from scores.ledger.writer import text_array
 from seasons import definitions
 from seasons.common import raw_sql
 
@@ -92,4 +91,4 @@ class Reference:
     def _load(self, players):
         seeded = f"SELECT player_id, score FROM {self.table} WHERE event_id = %(event)s AND player_id = ANY (%(ids)s)"
         if missing := [player_id for player_id in players if player_id not in self.totals]:
-            self.totals.update(raw_sql.rows(seeded, {"event": SEED_EVENT, "ids": text_array(missing)}))
+            self.totals.update(raw_sql.rows(seeded, {"event": SEED_EVENT, "ids": raw_sql.text_array(missing)}))

@@ -13,7 +13,7 @@ from config.local.child import Child
 from config.local.ports import LOOPBACK, free_port
 from config.local.readiness import why_not_ready
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[2]
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH", "SSL_", "RANKBOOK_CACHE")
 
 

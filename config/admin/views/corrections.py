@@ -18,7 +18,7 @@ from config.admin.views.players import origin
 from config.templatetags.admin_tags import player_url
 from scores.corrections import approvals, batches, disputes
 from scores.corrections.parsing import CorrectionRequest
-from scores.ledger import writer
+from scores.ledger import archived
 from scores.models import Dispute
 from scores.players import profiles
 from seasons.common.errors import Invalid
@@ -48,7 +48,7 @@ def _salt(request: HttpRequest, season: Season) -> str:
 
 @page(OPERATE)
 def correct(request: HttpRequest, season: Season) -> HttpResponse:
-    writer.check_not_archived(season.archived_at)
+    archived.check_not_archived(season.archived_at)
     dispute, now = _dispute(request, season), timezone.now()
     form = CorrectionForm.of(request, season=season, dispute=dispute, initial=_suggested(request, dispute))
     shared = {"season": season, "dispute": dispute, "form": form, "needs_approval": batches.needs_approval(season)}

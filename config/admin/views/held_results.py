@@ -57,6 +57,6 @@ def _decide(login: str, *, chosen: list[LateResult], decision: str, reason: str,
         if decision == "reject":
             held_results.reject(late.season, late.pk, reason=reason, **by)
         else:
-            grounds = Justification(correction_id=f"{token}-{late.pk}", reason=reason)
-            batches[late.season].append(held_results.acceptance(late, grounds, actor=login))
+            justification = Justification(correction_id=f"{token}-{late.pk}", reason=reason)
+            batches[late.season].append(held_results.acceptance(late, justification, actor=login))
     return [asked for season, batch in batches.items() if (asked := approvals.submit(season, batch, **by))]

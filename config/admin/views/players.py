@@ -97,8 +97,8 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
     with suppress(Gone):  # An archived season still has its finals to show.
         route, cursor = f"rankbook:{season.slug}:{player_id}", request.GET.get("after")
         after = cursors.read(route, cursor, history.Mark) if cursor else None
-        happenings, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True)
-        record = Page(happenings, mark and cursors.write(route, mark))
+        items, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True)
+        record = Page(items, mark and cursors.write(route, mark))
     return show(
         request,
         "player",

@@ -35,7 +35,7 @@ class BoardSummary:
     tiers: list[tiers.Bound]
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Glance":
+    def of(cls, snapshot: Snapshot) -> "BoardSummary":
         top = [(member, queries.tier(snapshot, member)) for member in snapshot.world.page(None, TOP)]
         bounds = tiers.bounds(snapshot.tiers, snapshot.world.total())
         return cls(season_health.IndexReading.of(snapshot), top, queries.distribution(snapshot, BANDS), bounds)

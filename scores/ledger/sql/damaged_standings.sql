@@ -1,4 +1,4 @@
--- Players whose row is not what the temporary table `truth` says, as of a version.
+-- Players whose row is not what the temporary table `recomputed` says, as of a version.
 -- A row that has changed since is judged by what its next entry found.
 WITH later AS MATERIALIZED (
     SELECT DISTINCT ON (player_id) player_id, old_score, old_achieved_at, old_region, old_banned FROM scores_entry
@@ -7,7 +7,7 @@ WITH later AS MATERIALIZED (
     SELECT * FROM scores_standing WHERE season_id = %(season)s
 )
 SELECT player_id
-FROM truth t FULL JOIN kept s USING (player_id) LEFT JOIN later l USING (player_id)
+FROM recomputed t FULL JOIN kept s USING (player_id) LEFT JOIN later l USING (player_id)
 WHERE CASE WHEN l.player_id IS NOT NULL THEN
     s.player_id IS NULL OR s.epoch <= %(version)s
     OR (l.old_score, l.old_achieved_at, l.old_region, l.old_banned)

@@ -70,8 +70,8 @@ def world(api):
     return SimpleNamespace(live=live, ended=ended, pages=pages)
 
 
-def visit(desk, url):
-    return desk.client.get(url, {"id": NASTY, "q": NASTY[:9], "at": "2999-01-01T00:00"}, follow=True)
+def visit(login, url):
+    return login.client.get(url, {"id": NASTY, "q": NASTY[:9], "at": "2999-01-01T00:00"}, follow=True)
 
 
 def test_every_page_shows_markup_as_text_and_neither_counts_nor_skips_rows(world, administrator):

@@ -20,14 +20,14 @@ def rules(*tiers, **fields):
     return {**RULES, "tiers-TOTAL_FORMS": len(tiers), "tiers-INITIAL_FORMS": 0, **cells, **fields}
 
 
-def actions(season, desk):
-    return list(AuditEvent.objects.filter(season=season.row, actor=desk.name).values_list("action", flat=True))
+def actions(season, login):
+    return list(AuditEvent.objects.filter(season=season.row, actor=login.name).values_list("action", flat=True))
 
 
-def offered(desk, season):
+def offered(login, season):
     return set(
         re.findall(
-            rf"/season/{season.id}/(close|finalize|rebuild|correct|edit)/", desk.get(f"season/{season.id}/").text
+            rf"/season/{season.id}/(close|finalize|rebuild|correct|edit)/", login.get(f"season/{season.id}/").text
         )
     )
 
