@@ -33,7 +33,7 @@ def import_sorted_set(
     season_id: str, url: str, key: str, options: Options, *, scale: int = 1, actor: str, progress: Progress
 ) -> ImportReport:
     if not 1 <= scale <= values.MAX_INTEGER:
-        raise Invalid("--scale: give a whole number of 1 or more, such as 100 for scores with two decimals.")
+        raise Invalid("give a whole number of 1 or more, such as 100 for scores with two decimals.", field="--scale")
     values.text(key, "KEY", 1000)
     # A second result can only improve a best. In a sum it would count the player twice, and under `latest` a return
     # to an earlier score would pass for a repeat. There a member has one id, so that a changed score is refused.
@@ -80,9 +80,9 @@ def _members(url: str, key: str, progress: Progress) -> Iterator[tuple[bytes, fl
     with _connected(url) as client:
         kind = cast(bytes, client.type(key)).decode()
         if kind == "none":
-            raise Invalid(f"KEY: there is no key {shown(key)}. Check its name and the URL's database number.")
+            raise Invalid(f"there is no key {shown(key)}. Check its name and the URL's database number.", field="KEY")
         if kind != "zset":
-            raise Invalid(f"KEY: {shown(key)} is a {kind}, not a sorted set.")
+            raise Invalid(f"{shown(key)} is a {kind}, not a sorted set.", field="KEY")
         total = client.zcard(key)
         for done, (member, score) in enumerate(client.zscan_iter(key, count=PAGE)):
             if done % PAGE == 0:
@@ -107,11 +107,13 @@ def _connected(url: str) -> Iterator[redis.Redis]:
     except exceptions.AuthenticationError:
         raise Invalid(f"Redis refused the user or the password. {BAD_URL}") from None
     except exceptions.NoPermissionError:
-        raise Invalid("REDIS_URL: this user needs TYPE, ZCARD and ZSCAN on the key.") from None
+        raise Invalid("this user needs TYPE, ZCARD and ZSCAN on the key.", field="REDIS_URL") from None
     except exceptions.AskError as error:
-        raise Invalid(f"REDIS_URL: this cluster keeps the key on {error.host}:{error.port}; name that node.") from None
+        raise Invalid(
+            f"this cluster keeps the key on {error.host}:{error.port}; name that node.", field="REDIS_URL"
+        ) from None
     except exceptions.ResponseError:
-        raise Invalid("REDIS_URL: Redis refused to read the key. Check the URL's database number.") from None
+        raise Invalid("Redis refused to read the key. Check the URL's database number.", field="REDIS_URL") from None
     except (exceptions.RedisError, OSError, UnicodeError) as error:
         if isinstance(error.__context__, ssl.SSLCertVerificationError):
             raise Invalid(UNTRUSTED) from None

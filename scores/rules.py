@@ -107,15 +107,15 @@ def cleared(standing: Standing) -> Standing:
 
 def check_total(standing: Standing, field: str) -> None:
     if standing.score is not None and abs(standing.score) > MAX_INTEGER:
-        raise Invalid(f"{field}: would take the player's total past {MAX_INTEGER}.")
+        raise Invalid(f"would take the player's total past {MAX_INTEGER}.", field=field)
 
 
 def check_range(season: SeasonRules, result: Result) -> None:
     field = "score" if result.sent_version is None else "best_score"
     if result.sent_version is not None and season.policy != "best":
-        raise Invalid(f"best_score: this season's policy is {season.policy}. Send score instead.")
+        raise Invalid(f"this season's policy is {season.policy}. Send score instead.", field="best_score")
     if not season.min_score <= result.score <= season.max_score:
-        raise Invalid(f"{field}: must be from {season.min_score} to {season.max_score} in this season.")
+        raise Invalid(f"must be from {season.min_score} to {season.max_score} in this season.", field=field)
 
 
 def timing(season: SeasonRules, result: Result, now: datetime) -> Timing:
@@ -132,15 +132,17 @@ def timing(season: SeasonRules, result: Result, now: datetime) -> Timing:
 
 def not_open(season: SeasonRules) -> Problem:
     assert season.starts_at
-    return Problem("season_not_open", f"finished_at: is before the season's start, {rfc3339(season.starts_at)}.")
+    return Problem(
+        "season_not_open", f"is before the season's start, {rfc3339(season.starts_at)}.", field="finished_at"
+    )
 
 
 def closed(season: SeasonRules) -> Problem:
     assert season.cutoff
     return Problem(
         "season_closed",
-        f"finished_at: the season takes results finished before {rfc3339(season.cutoff)}, "
-        f"for {season.grace_seconds} s after that.",
+        f"the season takes results finished before {rfc3339(season.cutoff)}, for {season.grace_seconds} s after that.",
+        field="finished_at",
     )
 
 
@@ -158,7 +160,7 @@ def difference(first: Result, again: Result) -> str | None:
 
 
 def event_conflict(field: str) -> Problem:
-    return Problem("event_conflict", f"event_id: was already sent with another {field}. Use a new event_id.")
+    return Problem("event_conflict", f"was already sent with another {field}. Use a new event_id.", field="event_id")
 
 
 def correction_unseen(standing: Standing, result: Result) -> bool:
@@ -171,12 +173,13 @@ def version_refusal(standing: Standing, result: Result) -> Problem | None:
     assert result.sent_version is not None
     if correction_unseen(standing, result):
         code = "correction_unseen"
-        detail = "after_correction_id: this player's score was corrected. Take over the score, then send that id."
+        detail = "this player's score was corrected. Take over the score, then send that id."
     elif result.sent_version < standing.score_version:
-        code, detail = "stale_version", f"score_version: the player is already at {standing.score_version}."
+        code, detail = "stale_version", f"the player is already at {standing.score_version}."
     elif result.sent_version == standing.score_version:
-        code, detail = "version_conflict", "score_version: was already used for another score. Send a higher one."
+        code, detail = "version_conflict", "was already used for another score. Send a higher one."
     else:
         return None
     current = {"score": standing.score, "score_version": standing.score_version}
-    return Problem(code, detail, status=409, **current, correction_id=standing.correction_id)
+    field = "after_correction_id" if code == "correction_unseen" else "score_version"
+    return Problem(code, detail, field=field, **current, correction_id=standing.correction_id)

@@ -55,9 +55,9 @@ def result(data: object, *, now: datetime) -> Result:
     body = values.convert(data, ResultBody)
     score = body.best_score if body.score is None else body.score
     if score is None or (body.score is not None and body.best_score is not None):
-        raise Invalid("score: send either score, or best_score with score_version.")
+        raise Invalid("send either score, or best_score with score_version.", field="score")
     if (body.best_score is None) != (body.score_version is None):
-        raise Invalid("score_version: is sent with best_score, and only with it.")
+        raise Invalid("is sent with best_score, and only with it.", field="score_version")
     return Result(
         event_id=values.identifier(body.event_id, "event_id"),
         player_id=values.player_id(body.player_id),
@@ -74,7 +74,7 @@ def result(data: object, *, now: datetime) -> Result:
 
 def past(moment: datetime, field: str, now: datetime) -> datetime:
     if moment > now + CLOCK_SKEW:
-        raise Invalid(f"{field}: is more than 5 minutes in the future. Check the sender's clock.")
+        raise Invalid("is more than 5 minutes in the future. Check the sender's clock.", field=field)
     return values.instant(moment, field)
 
 
@@ -83,9 +83,9 @@ def _metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     try:
         size = len(json.dumps(metadata, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
     except ValueError:
-        raise Invalid("metadata: holds a number that is not finite.") from None
+        raise Invalid("holds a number that is not finite.", field="metadata") from None
     if size > MAX_METADATA_BYTES:
-        raise Invalid(f"metadata: is {size:,} bytes of JSON; the limit is {MAX_METADATA_BYTES:,}.")
+        raise Invalid(f"is {size:,} bytes of JSON; the limit is {MAX_METADATA_BYTES:,}.", field="metadata")
     return metadata
 
 
@@ -96,7 +96,7 @@ def _check_storable(value: object, depth: int, room: int) -> int:
     elif isinstance(value, dict | list):
         room -= len(value)
         if depth == 0 or room < 0:
-            raise Invalid(f"metadata: at most {MAX_METADATA_BYTES:,} bytes, nested {MAX_METADATA_DEPTH} deep.")
+            raise Invalid(f"at most {MAX_METADATA_BYTES:,} bytes, nested {MAX_METADATA_DEPTH} deep.", field="metadata")
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             room = _check_storable(item, depth - 1, room)
     return room
@@ -125,5 +125,5 @@ def _avatar(url: str) -> str:
     except ValueError:
         host = None
     if not (host and url.lower().startswith(("http://", "https://")) and url.isprintable() and " " not in url):
-        raise Invalid("avatar_url: must be an http or https address, without spaces.")
+        raise Invalid("must be an http or https address, without spaces.", field="avatar_url")
     return url

@@ -62,7 +62,7 @@ _known: RowCache[Season | Listing] = RowCache("season.2", _load, _encode, _decod
 
 
 def _missing(name: str) -> NotFound:
-    return NotFound("season_not_found", f"season_id: there is no season or series {name[:80]!r}.")
+    return NotFound("season_not_found", f"there is no season or series {name[:80]!r}.", field="season_id")
 
 
 def find(name: str, *, shared: bool = False) -> Season | Listing:

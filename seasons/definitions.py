@@ -17,7 +17,7 @@ PERIOD_SUFFIX = r"-\d{4}-\d\d-\d\d"
 
 def check_slug(slug: str, field: str, limit: int = 64) -> None:
     if not values.SLUG.fullmatch(slug) or len(slug) > limit:
-        raise Invalid(f"{field}: use 1 to {limit} letters, digits, hyphens or underscores.")
+        raise Invalid(f"use 1 to {limit} letters, digits, hyphens or underscores.", field=field)
 
 
 def check_rules(rules: Season | Series) -> None:
@@ -26,11 +26,11 @@ def check_rules(rules: Season | Series) -> None:
     rules.tiers = tiers.clean(rules.tiers or [])
     for field in ("min_score", "max_score"):
         if abs(getattr(rules, field)) > values.MAX_INTEGER:
-            raise Invalid(f"{field}: at most {values.MAX_INTEGER} either way.")
+            raise Invalid(f"at most {values.MAX_INTEGER} either way.", field=field)
     if rules.min_score > rules.max_score:
-        raise Invalid("min_score: must not be above max_score.")
+        raise Invalid("must not be above max_score.", field="min_score")
     if not 0 <= rules.grace_seconds <= MAX_GRACE_SECONDS:
-        raise Invalid(f"grace_seconds: must be 0 to {MAX_GRACE_SECONDS}.")
+        raise Invalid(f"must be 0 to {MAX_GRACE_SECONDS}.", field="grace_seconds")
 
 
 def check(season: Season) -> None:
@@ -39,13 +39,13 @@ def check(season: Season) -> None:
     season.starts_at = season.starts_at and values.instant(season.starts_at, "starts_at")
     season.ends_at = season.ends_at and values.instant(season.ends_at, "ends_at")
     if season.starts_at and season.ends_at and season.ends_at <= season.starts_at:
-        raise Invalid("ends_at: must be after starts_at.")
+        raise Invalid("must be after starts_at.", field="ends_at")
     if season.next_slug:
         check_slug(season.next_slug, "next_season_id")
     if season.next_slug == season.slug:
-        raise Invalid("next_season_id: must be another season.")
+        raise Invalid("must be another season.", field="next_season_id")
     if season.late_policy == "next_season" and not season.next_slug:
-        raise Invalid("next_season_id: is required when late_policy is next_season.")
+        raise Invalid("is required when late_policy is next_season.", field="next_season_id")
 
 
 def state_at(starts_at: datetime | None, now: datetime) -> State:
@@ -57,14 +57,14 @@ def create(*, actor: str, now: datetime, **fields: Any) -> Season:
     check(season)
     season.state = state_at(season.starts_at, now)
     if Series.objects.filter(slug__in=[season.slug, re.sub(f"{PERIOD_SUFFIX}$", "", season.slug)]).exists():
-        raise Problem("season_exists", f"season_id: {season.slug!r} belongs to a series. Choose another.")
+        raise Problem("season_exists", f"{season.slug!r} belongs to a series. Choose another.", field="season_id")
     try:
         with transaction.atomic():
             season.save()
             audit.record("season.created", actor=actor, season=season, **fields)
             catalog.changed(season)
     except IntegrityError:
-        raise Problem("season_exists", f"season_id: {season.slug!r} is taken. Choose another.") from None
+        raise Problem("season_exists", f"{season.slug!r} is taken. Choose another.", field="season_id") from None
     return season
 
 
@@ -74,7 +74,7 @@ def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
     for field in old:
         if field in (*Rules.FIXED, "slug"):
             name = f"{item._meta.model_name}_id" if field == "slug" else field
-            raise Invalid(f"{name}: is fixed at creation.")
+            raise Invalid("is fixed at creation.", field=name)
         setattr(item, field, fields[field])
     return old
 
@@ -85,11 +85,11 @@ def edit(season: Season, *, actor: str, now: datetime, **fields: Any) -> Season:
     old = assign(season, fields)
     for field in ("starts_at", "ends_at", "next_slug"):
         if field in old and season.series_id:
-            raise Invalid(f"{field.replace('slug', 'season_id')}: is set by the season's series.")
+            raise Invalid("is set by the season's series.", field=field.replace("slug", "season_id"))
     if "starts_at" in old and season.state != State.SCHEDULED:
-        raise Problem("season_started", "starts_at: cannot change once the season has opened.")
+        raise Problem("season_started", "cannot change once the season has opened.", field="starts_at")
     if "ends_at" in old and season.cutoff_at:
-        raise Problem("season_closed", "ends_at: cannot change once the season has closed.")
+        raise Problem("season_closed", "cannot change once the season has closed.", field="ends_at")
     check(season)
     if season.state == State.SCHEDULED:
         season.state = state_at(season.starts_at, now)

@@ -37,17 +37,17 @@ class Calendar:
 
 def check(cron: str, timezone: str, now: datetime) -> None:
     if timezone not in available_timezones() - NO_PLACE:
-        raise Invalid(f"timezone: {timezone!r} is not an IANA name such as Europe/Berlin or UTC.")
+        raise Invalid(f"{timezone!r} is not an IANA name such as Europe/Berlin or UTC.", field="timezone")
     calendar = Calendar(cron, timezone)
     if len(calendar.line.split()) != 5:
-        raise Invalid("cron: give five fields (minute hour day month weekday), or daily, weekly or monthly.")
+        raise Invalid("give five fields (minute hour day month weekday), or daily, weekly or monthly.", field="cron")
     try:
         parsed = CronSim(calendar.line, now)
         calendar.end_of(now)
         calendar.start_of(now)
     except (CronSimError, ValueError) as error:
-        raise Invalid(f"cron: {error} in {cron!r}.") from None
+        raise Invalid(f"{error} in {cron!r}.", field="cron") from None
     except StopIteration:
-        raise Invalid(f"cron: {cron!r} never happens.") from None
+        raise Invalid(f"{cron!r} never happens.", field="cron") from None
     if len(parsed.minutes) * len(parsed.hours) > 1:
-        raise Invalid("cron: a series turns daily at most, so give one minute and one hour.")
+        raise Invalid("a series turns daily at most, so give one minute and one hour.", field="cron")

@@ -28,7 +28,9 @@ def check(series: Series, now: datetime) -> None:
 def create(*, actor: str, now: datetime, **fields: Any) -> Series:
     series = Series(**fields, created_at=now)
     check(series, now)
-    taken = Problem("series_exists", f"series_id: {series.slug!r} is taken by a series or a season. Choose another.")
+    taken = Problem(
+        "series_exists", f"{series.slug!r} is taken by a series or a season. Choose another.", field="series_id"
+    )
     if Season.objects.filter(slug__regex=f"^{re.escape(series.slug)}({definitions.PERIOD_SUFFIX})?$").exists():
         raise taken
     try:

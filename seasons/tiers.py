@@ -35,13 +35,13 @@ def clean(data: object) -> list[dict[str, Any]]:
     try:
         tiers = values.convert(data, list[Tier])
     except Invalid as error:
-        raise Invalid(f"tiers: {error.detail}") from None
+        raise Invalid(error.detail, field="tiers") from None
     if len(tiers) > MAX_TIERS:
-        raise Invalid(f"tiers: at most {MAX_TIERS}.")
+        raise Invalid(f"at most {MAX_TIERS}.", field="tiers")
     for number, tier in enumerate(tiers):
         values.identifier(tier.name, f"tiers[{number}].name")
         if tier.max_rank is None and tier.top_percent is None and tier.score is None:
-            raise Invalid(f"tiers[{number}]: give it max_rank, top_percent or score.")
+            raise Invalid("give it max_rank, top_percent or score.", field=f"tiers[{number}]")
     return [msgspec.to_builtins(tier) for tier in tiers]
 
 

@@ -17,14 +17,18 @@ def grant_for(authorization: str | None) -> Grant | None:
     scheme, _, key = authorization.partition(" ")
     if grant := keys.check(key.strip()) if scheme.lower() == "bearer" else None:
         return grant
-    raise Problem("invalid_key", "Authorization: send `Bearer KEY`, with a key that is not revoked.", status=401)
+    raise Problem(
+        "invalid_key", "send `Bearer KEY`, with a key that is not revoked.", field="Authorization", status=401
+    )
 
 
 def require(grant: Grant | None, scope: str) -> None:
     if grant is None:
-        raise Problem("key_required", f"Authorization: send `Bearer KEY`, with a key of scope {scope}.", status=401)
+        raise Problem(
+            "key_required", f"send `Bearer KEY`, with a key of scope {scope}.", field="Authorization", status=401
+        )
     if scope not in grant.scopes:
-        raise Problem("scope_required", f"Authorization: this key lacks the scope {scope}.", status=403)
+        raise Problem("scope_required", f"this key lacks the scope {scope}.", field="Authorization", status=403)
 
 
 class BearerKey(BaseAuthentication):

@@ -55,7 +55,7 @@ def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, s
     """Also gives the key itself, which cannot be had again."""
     values.identifier(name, "name")
     if not scopes or set(scopes) - set(SCOPES):
-        raise Invalid(f"scope: give one or more of {', '.join(SCOPES)}.")
+        raise Invalid(f"give one or more of {', '.join(SCOPES)}.", field="scope")
     key = f"rb_{secrets.token_hex(24)}"
     row = ApiKey.objects.create(name=name, prefix=key[:PREFIX_LENGTH], digest=_digest(key), scopes=sorted(set(scopes)))
     audit.record("key.created", actor=actor, name=name, prefix=row.prefix, scopes=row.scopes)
@@ -68,7 +68,7 @@ def create_unless_named(name: str, scopes: Collection[str], *, actor: str) -> tu
     """For a form, which may be sent twice: the second key would work without anybody having seen it."""
     raw_sql.results(f"LOCK TABLE {ApiKey._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
     if ApiKey.objects.filter(name=name, revoked_at=None).exists():
-        raise Invalid("name: a key in use has this name. Revoke it, or choose another.")
+        raise Invalid("a key in use has this name. Revoke it, or choose another.", field="name")
     return create(name, scopes, actor=actor)
 
 

@@ -17,11 +17,11 @@ def create(name: str, role: str, password: str, *, actor: str) -> User:
     try:
         user.clean_fields(exclude=["password"])
     except ValidationError:
-        raise Invalid("name: use 1 to 150 letters, digits and @ . + - _ only.") from None
+        raise Invalid("use 1 to 150 letters, digits and @ . + - _ only.", field="name") from None
     user.clean()
     # Approvals compare names in any case, and the trail must not confuse a person with Rankbook itself.
     if user.username.casefold() == audit.SYSTEM or User.objects.filter(username__iexact=user.username).exists():
-        raise Problem("login_exists", f"name: {name!r} is taken. Choose another.")
+        raise Problem("login_exists", f"{name!r} is taken. Choose another.", field="name")
     _set_password(user, password)
     _store(user, role)
     audit.record("login.created", actor=actor, name=user.username, role=role)
@@ -32,7 +32,9 @@ def create(name: str, role: str, password: str, *, actor: str) -> User:
 def edit(user: User, *, role: str, active: bool, password: str = "", actor: str) -> None:
     """A new password also lifts a lockout."""
     if user.username == actor and not (active and role == roles.role_of(user)):
-        raise Invalid("role: you cannot change your own role or switch yourself off. Ask another administrator.")
+        raise Invalid(
+            "you cannot change your own role or switch yourself off. Ask another administrator.", field="role"
+        )
     if password:
         _set_password(user, password)
         reset(username=user.username)
@@ -45,13 +47,13 @@ def _set_password(user: User, password: str) -> None:
     try:
         validate_password(password, user)
     except ValidationError as error:
-        raise Invalid(f"password: {' '.join(error.messages)}") from None
+        raise Invalid(" ".join(error.messages), field="password") from None
     user.set_password(password)
 
 
 def _store(user: User, role: str) -> None:
     if role not in roles.ROLES:
-        raise Invalid(f"role: choose one of {', '.join(roles.ROLES)}.")
+        raise Invalid(f"choose one of {', '.join(roles.ROLES)}.", field="role")
     user.is_staff, user.is_superuser = True, role == roles.ADMINISTRATOR
     user.save()
     user.groups.set(Group.objects.filter(name=role))

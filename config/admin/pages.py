@@ -84,7 +84,7 @@ def refuse(request: HttpRequest, detail: str, status: int) -> HttpResponse:
 def number(request: HttpRequest, name: str, default: int = 0) -> int:
     text = request.GET.get(name, "")
     if text and not (text.isascii() and text.isdigit() and len(text) < 16):
-        raise Invalid(f"{name}: must be a whole number.")
+        raise Invalid("must be a whole number.", field=name)
     return int(text) if text else default
 
 

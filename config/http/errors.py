@@ -63,7 +63,7 @@ def as_problem(error: Exception) -> Problem | None:
             log.warning("The index failed: %s", error)
             return Unavailable("index_unavailable", "The index did not answer. Try again shortly.")
         case exceptions.UnsupportedMediaType():
-            return Problem("unsupported_media_type", "Content-Type: send application/json.", status=415)
+            return Problem("unsupported_media_type", "send application/json.", field="Content-Type", status=415)
         case exceptions.APIException():
             return Problem(error.default_code, str(error.detail), status=error.status_code)
         case SuspiciousOperation() | UnreadablePostError():

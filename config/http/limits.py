@@ -37,14 +37,16 @@ def refuse(problem: Problem, environ: WSGIEnvironment, start_response: StartResp
 def _objection(environ: WSGIEnvironment, max_bytes: int) -> Problem | None:
     length = environ.get("CONTENT_LENGTH")
     if "HTTP_TRANSFER_ENCODING" in environ and not length:  # Django would take the body for an empty one.
-        return Problem("length_required", "Content-Length: is required. Do not send the body in chunks.", status=411)
+        return Problem(
+            "length_required", "is required. Do not send the body in chunks.", field="Content-Length", status=411
+        )
     if length and int(length) > max_bytes:
-        return Problem("too_large", f"body: at most {max_bytes:,} bytes. Send it in smaller parts.", status=413)
+        return Problem("too_large", f"at most {max_bytes:,} bytes. Send it in smaller parts.", field="body", status=413)
     try:  # Django would repair the text, and so look up another player or region.
         environ["PATH_INFO"].encode("latin-1").decode()
         unquote_to_bytes(environ.get("QUERY_STRING", "").encode("latin-1")).decode()
     except UnicodeError:
-        return Invalid("URL: percent-encode ids as UTF-8.")
+        return Invalid("percent-encode ids as UTF-8.", field="URL")
     return None
 
 

@@ -93,7 +93,7 @@ class Boards(PublicApi):
         query, place = self.query(shapes.TopQuery), self.place
         if place:
             if query.version not in (None, place.version) or query.region not in (None, place.region):
-                raise Invalid("cursor: belongs to another version or region.")
+                raise Invalid("belongs to another version or region.", field="cursor")
             query.version, query.region = place.version, place.region
 
         def ask(at: Snapshot) -> shapes.Top:

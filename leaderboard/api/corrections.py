@@ -142,7 +142,7 @@ class Corrections(Api):
     def retrieve(self, request: Request, correction_id: str, **path: Any) -> Response:
         known = Correction.objects.filter(season=self.season)
         if not (found := known.filter(correction_id=values.text(correction_id, "correction_id", 200)).first()):
-            raise NotFound("correction_not_found", "correction_id: this season has no such correction.")
+            raise NotFound("correction_not_found", "this season has no such correction.", field="correction_id")
         return Response(_info(self.season, found))
 
 

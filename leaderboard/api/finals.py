@@ -79,7 +79,7 @@ class PayoutInfo(Struct):
 
 def _named(view: Api) -> Season:
     if view.season.slug != view.kwargs["season_id"]:
-        raise Invalid("season_id: finals belong to one season. Use the season's own id, not the series'.")
+        raise Invalid("finals belong to one season. Use the season's own id, not the series'.", field="season_id")
     return view.season
 
 
@@ -119,7 +119,7 @@ class Finals(PublicApi):
         if isinstance(after, tuple):
             after, region = after
             if query.region not in (None, region):
-                raise Invalid("cursor: belongs to another region.")
+                raise Invalid("belongs to another region.", field="cursor")
         if region is None:
             members, reached = chunks.page(final, after, query.limit), after + query.limit
         else:
@@ -144,7 +144,7 @@ class Finals(PublicApi):
         if query.cursor:
             since, after = cursors.read(route, query.cursor, tuple[int, str])
         if since > newer.revision or query.from_revision not in (None, since):
-            raise Invalid(f"from_revision: must be {newer.revision} or less, and the same on every page.")
+            raise Invalid(f"must be {newer.revision} or less, and the same on every page.", field="from_revision")
         moves = revisions.moves(revisions.get(self.season, since), newer, after=after, limit=query.limit + 1)
         more = cursors.write(route, (since, moves[-2].player_id)) if len(moves) > query.limit else None
         return Response(MovePage(self.season.slug, since, newer.revision, moves[: query.limit], more))

@@ -38,7 +38,7 @@ def get(season: Season, revision: int | None) -> Final:
     """The newest, if `revision` is None."""
     final = newest(season) if revision is None else season.finals.filter(revision=revision).first()
     if final is None:
-        raise NotFound("revision_not_found", f"revision: season {season.slug} has no such final revision.")
+        raise NotFound("revision_not_found", f"season {season.slug} has no such final revision.", field="revision")
     return final
 
 

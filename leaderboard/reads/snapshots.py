@@ -123,7 +123,7 @@ def _open_final(season: Season, version: int | None, region: str | None) -> Snap
 
 def _no_such_version(version: int, current: int) -> Gone | NotFound:
     if version > current:
-        detail = f"version: {version} is not published yet. Try again in a second."
-        return NotFound("version_not_found", detail, current_version=current)
-    detail = f"version: {version} is no longer kept. Start again from the current one."
-    return Gone("version_expired", detail, current_version=current)
+        detail = f"{version} is not published yet. Try again in a second."
+        return NotFound("version_not_found", detail, field="version", current_version=current)
+    detail = f"{version} is no longer kept. Start again from the current one."
+    return Gone("version_expired", detail, field="version", current_version=current)

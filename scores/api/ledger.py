@@ -34,7 +34,7 @@ class Ledger(Api):
     def past_rank(self, request: Request, **path: Any) -> Response:
         season, query = self.season, self.query(PastQuery)
         if query.at and query.version is not None:
-            raise Invalid("at: give either at or version.")
+            raise Invalid("give either at or version.", field="at")
         self.check_named_for(query.version)
         version = epochs.version_at(season, values.instant(query.at, "at")) if query.at else query.version
         region = values.optional_identifier(query.region, "region")

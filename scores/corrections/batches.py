@@ -27,7 +27,7 @@ class Applied(NamedTuple):
 
 class ApprovalNeeded(Invalid):
     def __init__(self) -> None:
-        super().__init__("approved_by: the final is fixed, so somebody other than requested_by must approve.")
+        super().__init__("the final is fixed, so somebody other than requested_by must approve.", field="approved_by")
 
 
 def second_approver() -> bool:
@@ -41,13 +41,13 @@ def needs_approval(season: Season | LockedSeason) -> bool:
 
 def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[CorrectionRequest]:
     if not 0 < len(items) <= values.MAX_BATCH:
-        raise Invalid(f"corrections: send 1 to {values.MAX_BATCH:,}.")
+        raise Invalid(f"send 1 to {values.MAX_BATCH:,}.", field="corrections")
     parsed = []
     for number, item in enumerate(items):
         try:
             parsed.append(parsing.correction(item, actor=actor, now=now))
         except Invalid as problem:
-            raise Invalid(f"corrections[{number}]: {problem.detail}") from None
+            raise Invalid(problem.detail, field=f"corrections[{number}]") from None
     return parsed
 
 
@@ -58,7 +58,7 @@ def apply(
     players = {request.player_id for request in batch}
     wide = [request for request in batch if request.params.get("whole_series")]
     if wide and not season.series_id:
-        raise Invalid("whole_series: this season is not part of a series.")
+        raise Invalid("this season is not part of a series.", field="whole_series")
 
     def work(locked: dict[int, LockedSeason]) -> list[Applied]:
         opened = {number: LedgerWriter(locked[number], players) for number in locked}
@@ -92,8 +92,8 @@ def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: st
     for request in batch:
         if first := known.get(request.correction_id):
             if (first.kind, first.player_id, first.params) != (request.kind, request.player_id, request.params):
-                detail = f"correction_id: {request.correction_id!r} names another correction. Use a new id."
-                raise Problem("correction_conflict", detail)
+                detail = f"{request.correction_id!r} names another correction. Use a new id."
+                raise Problem("correction_conflict", detail, field="correction_id")
             applied.append(Applied(first, duplicate=True))
             continue
         if needs_approval(ledger.season) and request.approved_by.casefold() in ("", request.requested_by.casefold()):

@@ -37,12 +37,12 @@ def open_dispute(
     player_id = values.player_id(player_id)
     events = sorted({values.identifier(event, "event_ids") for event in event_ids})
     if len(events) > values.MAX_BATCH:
-        raise Invalid(f"event_ids: at most {values.MAX_BATCH:,}.")
+        raise Invalid(f"at most {values.MAX_BATCH:,}.", field="event_ids")
     if events:
         archived.check_not_archived(season.archived_at)
         found = Entry.objects.filter(season=season, player_id=player_id, event_id__in=events)
         if unknown := set(events) - set(found.values_list("event_id", flat=True)):
-            raise Invalid(f"event_ids: player {player_id!r} has no result {min(unknown)!r} in this season.")
+            raise Invalid(f"player {player_id!r} has no result {min(unknown)!r} in this season.", field="event_ids")
     told = {
         "event_ids": events,
         "reason": values.required_text(reason, "reason", parsing.MAX_REASON),
@@ -79,7 +79,7 @@ def uphold(
     """Make `correction`, or the usual one. If that needs an approval, the dispute stays open until it is given."""
     correction = correction or remedy(dispute, reason=reason or dispute.reason, actor=actor)
     if correction.player_id != dispute.player_id:
-        raise Invalid(f"player_id: this dispute is about {dispute.player_id!r}.")
+        raise Invalid(f"this dispute is about {dispute.player_id!r}.", field="player_id")
     dispute = Dispute.objects.select_for_update().get(pk=dispute.pk)
     if dispute.correction_id == correction.correction_id:
         return None

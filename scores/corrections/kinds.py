@@ -71,7 +71,7 @@ class CorrectionWriter:
     def _set_score(self, old: Standing, request: CorrectionRequest) -> None:
         season, score = self.ledger.season, request.params["score"]
         if season.policy != "sum" and not season.min_score <= score <= season.max_score:
-            raise Invalid(f"score: must be from {season.min_score} to {season.max_score} in this season.")
+            raise Invalid(f"must be from {season.min_score} to {season.max_score} in this season.", field="score")
         given = request.params.get("achieved_at")
         at = datetime.fromisoformat(given) if given else old.achieved_at or min(self.now, season.cutoff or self.now)
         self._rescore(request, rules.fold(season, rules.cleared(old), score, at, ""), score=score, finished_at=at)
@@ -82,7 +82,9 @@ class CorrectionWriter:
         entries = self.recorded[request.player_id] + [tuple(getattr(e, c) for c in _COLUMNS) for e in unwritten]
         revoked = set(request.params["event_ids"])
         if unknown := revoked - {entry[1] for entry in entries}:
-            raise Invalid(f"event_ids: player {request.player_id!r} has no result {min(unknown)!r} in this season.")
+            raise Invalid(
+                f"player {request.player_id!r} has no result {min(unknown)!r} in this season.", field="event_ids"
+            )
         revoked.update(event for entry in entries if entry[0] == "revoke" for event in entry[4]["event_ids"])
         standing = rules.cleared(old)
         for kind, event_id, score, finished_at, _ in entries:

@@ -70,9 +70,9 @@ def correction(data: object, *, actor: str, now: datetime) -> CorrectionRequest:
     params = {field: value for field, value in given.items() if value is not None}
     needed, optional = FIELDS[body.kind]
     if missing := needed - set(params):
-        raise Invalid(f"{min(missing)}: is required for {body.kind}.")
+        raise Invalid(f"is required for {body.kind}.", field=min(missing))
     if stray := set(params) - needed - optional:
-        raise Invalid(f"{min(stray)}: does not go with {body.kind}.")
+        raise Invalid(f"does not go with {body.kind}.", field=min(stray))
     return build(body.kind, values.player_id(body.player_id), params, body, actor=actor)
 
 

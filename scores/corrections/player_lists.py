@@ -55,9 +55,9 @@ def plan(
         first, *rest = (cell.strip() for cell in line.split("\t"))
         cells[first].update(filter(None, rest))
     if len(cells) > values.MAX_BATCH:
-        raise Invalid(f"players: at most {values.MAX_BATCH:,} at a time, and this list has {len(cells):,}.")
+        raise Invalid(f"at most {values.MAX_BATCH:,} at a time, and this list has {len(cells):,}.", field="players")
     if kind == "revoke" and not (results or all_results or any(cells.values())):
-        raise Invalid("results: name the results to revoke, or choose all of them.")
+        raise Invalid("name the results to revoke, or choose all of them.", field="results")
     spellings = [spelling for cell in cells for spelling in _spellings(cell)]
     rows = StandingRow.objects.filter(season=season, player_id__in=spellings, epoch__gt=0)
     banned = dict(rows.values_list("player_id", "banned"))

@@ -30,17 +30,21 @@ class Options:
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except (LookupError, ValueError):
-            raise Invalid(f"--encoding: {self.encoding!r} is unknown; use a name like cp1252 or utf-16.") from None
+            raise Invalid(
+                f"{self.encoding!r} is unknown; use a name like cp1252 or utf-16.", field="--encoding"
+            ) from None
         try:
             self.zone()
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise Invalid(f"--timezone: {self.timezone!r} is unknown; use a name like UTC or Europe/Berlin.") from None
+            raise Invalid(
+                f"{self.timezone!r} is unknown; use a name like UTC or Europe/Berlin.", field="--timezone"
+            ) from None
         if (separator := self.separator()) and (len(separator) != 1 or separator in '"\r\n'):
-            raise Invalid("--delimiter: give one character other than a quote, or the word tab.")
+            raise Invalid("give one character other than a quote, or the word tab.", field="--delimiter")
         if self.decimal_mark and self.decimal_mark not in DECIMAL_MARKS:
-            raise Invalid(f"--decimal-mark: give one of {', '.join(DECIMAL_MARKS)}.")
+            raise Invalid(f"give one of {', '.join(DECIMAL_MARKS)}.", field="--decimal-mark")
         if self.date_order and self.date_order not in DATE_ORDERS:
-            raise Invalid(f"--date-order: give one of {', '.join(DATE_ORDERS)}.")
+            raise Invalid(f"give one of {', '.join(DATE_ORDERS)}.", field="--date-order")
         values.optional_identifier(self.match_id, "--match-id")
         if self.same_results and self.new_results:
             raise Invalid("--same-results and --new-results contradict each other; give one.")

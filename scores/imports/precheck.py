@@ -112,8 +112,8 @@ class Precheck:
 
 def _no_season(row: Staged) -> Problem:
     if row.finished_at:
-        return Problem("season_not_open", "finished_at: is before the series' first season.")
-    return Invalid("finished_at: a series needs it to pick the season. Add the column, or give --finished-at.")
+        return Problem("season_not_open", "is before the series' first season.", field="finished_at")
+    return Invalid("a series needs it to pick the season. Add the column, or give --finished-at.", field="finished_at")
 
 
 def _changed_since(field: str) -> Problem:

@@ -45,7 +45,7 @@ def consume(topics: Sequence[str], options: dict[str, Any], *, stopping: Callabl
     try:
         consumer = kafka.Consumer({**options, "logger": client_log})
     except kafka.KafkaException as error:
-        raise Invalid(f"RANKBOOK_KAFKA_OPTIONS: {error.args[0].str()}") from None
+        raise Invalid(error.args[0].str(), field="RANKBOOK_KAFKA_OPTIONS") from None
     try:
         with closing(consumer):  # Closing commits what is stored, and hands the partitions to the rest of the group.
             consumer.subscribe(list(topics))

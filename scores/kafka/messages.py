@@ -65,22 +65,22 @@ def take(messages: Sequence[KafkaMessage], *, now: datetime) -> Counter[str]:
 
 def _fields(value: bytes | None) -> dict[str, object]:
     if value is None:
-        raise Invalid("message: is a tombstone, with no value. To take a result back, send a correction.")
+        raise Invalid("is a tombstone, with no value. To take a result back, send a correction.", field="message")
     if len(value) > MAX_BYTES:
-        raise Problem("too_large", f"message: is {len(value):,} bytes; the limit is {MAX_BYTES:,}.")
+        raise Problem("too_large", f"is {len(value):,} bytes; the limit is {MAX_BYTES:,}.", field="message")
     try:
         fields = json.loads(value.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise Invalid(f"message: is not JSON in UTF-8: {error}.") from None
+        raise Invalid(f"is not JSON in UTF-8: {error}.", field="message") from None
     if not isinstance(fields, dict):
-        raise Invalid("message: must be one JSON object, a result with its season_id.")
+        raise Invalid("must be one JSON object, a result with its season_id.", field="message")
     return fields
 
 
 def _season_id(fields: dict[str, object]) -> str:
     name = fields.get("season_id")
     if not isinstance(name, str):
-        raise Invalid("season_id: is required, as the id of a season or a series in quotes.")
+        raise Invalid("is required, as the id of a season or a series in quotes.", field="season_id")
     return name
 
 

@@ -24,5 +24,5 @@ def build(brokers: str, group: str, extra: str) -> dict[str, Any]:
         raise Invalid('RANKBOOK_KAFKA_OPTIONS: write a JSON object, such as {"security.protocol": "SASL_SSL"}.')
     own = {"bootstrap.servers": brokers, "group.id": group, **FIXED}
     if taken := sorted(own.keys() & given.keys()):
-        raise Invalid(f"RANKBOOK_KAFKA_OPTIONS: remove {', '.join(taken)}, which Rankbook sets itself.")
+        raise Invalid(f"remove {', '.join(taken)}, which Rankbook sets itself.", field="RANKBOOK_KAFKA_OPTIONS")
     return {**DEFAULTS, **given, **own}

@@ -37,8 +37,8 @@ def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark
         rows = raw_sql.rows(raw_sql.load("scores.ledger", "change_feed"), params)
     # A database that is put back to a backup gives out the same epochs and ids again, for other entries.
     if seal and (epoch > season.sealed_epoch or seal != [_stamp(epochs.sealed_at(season, epoch))]):
-        detail = "cursor: follows changes that the database lost in a restore. Replay the feed from its start."
-        raise Gone("cursor_expired", detail)
+        detail = "follows changes that the database lost in a restore. Replay the feed from its start."
+        raise Gone("cursor_expired", detail, field="cursor")
     changes = [Change(season.slug, *row[1:]) for row in rows[:limit]]
     if changes:
         mark = (changes[-1].leaderboard_version, rows[len(changes) - 1][0], _stamp(changes[-1].committed_at))

@@ -36,8 +36,8 @@ def rank(season: Season, player_id: str, version: int, region: str | None = None
 
 def _rank(season: Season, player_id: str, version: int, region: str | None) -> PastRank:
     if version > season.sealed_epoch:
-        detail = f"version: the newest is {season.sealed_epoch}."
-        raise NotFound("version_not_found", detail, current_version=season.sealed_epoch)
+        detail = f"the newest is {season.sealed_epoch}."
+        raise NotFound("version_not_found", detail, field="version", current_version=season.sealed_epoch)
     last = Entry.objects.filter(season=season, player_id=player_id, epoch__lte=version).order_by("-id").first()
     if last and (last.new_banned or last.new_score is None or region not in (None, last.new_region)):
         last = None

@@ -30,7 +30,7 @@ class Unrecorded(Problem):
     """The ledger's refusal of a queue's message. The consumer records it with its own, in the queue's order."""
 
     def __init__(self, problem: Problem, refusal: Refusal) -> None:
-        super().__init__(problem.code, problem.detail, status=problem.status, **problem.extra)
+        super().__init__(problem.code, problem.message, status=problem.status, field=problem.field, **problem.extra)
         self.refusal = refusal
 
 

@@ -39,12 +39,16 @@ def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetim
         if result.time_sent:
             waiting.append(place)
         else:
-            outcomes[place] = Invalid("finished_at: is required when writing to a series, as it picks the season.")
+            outcomes[place] = Invalid(
+                "is required when writing to a series, as it picks the season.", field="finished_at"
+            )
     while waiting:
         # Routed afresh for each season: an operator may close a period early while the batch is on its way.
         season = series.season_holding(recurring, results[waiting[0]].finished_at, now)
         if season is None:
-            outcomes[waiting.pop(0)] = Problem("season_not_open", "finished_at: is before the series' first season.")
+            outcomes[waiting.pop(0)] = Problem(
+                "season_not_open", "is before the series' first season.", field="finished_at"
+            )
             continue
         places = [waiting[0], *(place for place in waiting[1:] if season.holds(results[place].finished_at))]
         if earlier := series_duplicates.recorded_elsewhere(season, {place: results[place] for place in places}):

@@ -68,7 +68,7 @@ class Api(ViewSet):
         """The season that a cursor names: the one in the path or, as a series may have turned, any of its periods."""
         season = catalog.current(season_id, timezone.now())
         if self.kwargs["season_id"] not in (season.slug, season.series and season.series.slug):
-            raise Invalid("cursor: belongs to another season.")
+            raise Invalid("belongs to another season.", field="cursor")
         return season
 
     def resume(self, route: str, cursor: str | None, shape: Any) -> tuple[Season, Any]:
@@ -80,7 +80,9 @@ class Api(ViewSet):
 
     def check_named_for(self, version: int | None) -> None:
         if version is not None and self.season.slug != self.kwargs["season_id"]:
-            raise Invalid("version: belongs to one season. Use the season_id that the reply gave, not the series'.")
+            raise Invalid(
+                "belongs to one season. Use the season_id that the reply gave, not the series'.", field="version"
+            )
 
     @property
     def player_id(self) -> str:
@@ -97,7 +99,7 @@ class Api(ViewSet):
             return {}
         limit = self.body_limits.get(self.action, bodies.SMALL)
         if limit.max_bytes and int(request.META["CONTENT_LENGTH"]) > limit.max_bytes:
-            raise Problem("too_large", f"body: at most {limit.max_bytes:,} bytes on this route.", status=413)
+            raise Problem("too_large", f"at most {limit.max_bytes:,} bytes on this route.", field="body", status=413)
         if not (parser := request.negotiator.select_parser(request, request.parsers)):
             raise UnsupportedMediaType(request.content_type)
         return parser.parse(request.stream, request.content_type, {"by_item": limit.by_item})
@@ -111,7 +113,7 @@ class Api(ViewSet):
         given = self.request.query_params
         for name, repeated in given.lists():
             if len(set(repeated)) > 1:
-                raise Invalid(f"{name}: is given more than once.")
+                raise Invalid("is given more than once.", field=name)
         # Text stays text: without this, region=null would mean the world.
         numbers = {name: value for name, value in given.items() if value and name not in _TEXT}
         query = values.convert(numbers, shape, from_text=True)

@@ -74,7 +74,7 @@ def _load(body: bytes, refusals: list[Invalid]) -> Any:
     try:
         return json.loads(body.decode("utf-8-sig"), parse_constant=constant)
     except ValueError as error:
-        raise Invalid(f"body: is not JSON in UTF-8: {error}.") from None
+        raise Invalid(f"is not JSON in UTF-8: {error}.", field="body") from None
 
 
 def _count_values(text: bytes, start: int, end: int) -> int:
@@ -115,7 +115,7 @@ class _Outline:
         try:
             return start + indexOf(accumulate(self._steps[start:]), 0) + 1
         except ValueError:
-            raise Invalid("body: is not JSON: a bracket is never closed.") from None
+            raise Invalid("is not JSON: a bracket is never closed.", field="body") from None
 
     def refusal(self, start: int, end: int) -> Invalid:
         """Names the field that holds most of the values of the object at `start`."""
@@ -126,4 +126,4 @@ class _Outline:
                 name = self.body[self.text.rfind(b'"', start, closing) + 1 : max(closing, 0)]
                 field = name[:80].decode(errors="replace") or field
                 break
-        return Invalid(f"{field}: holds too many values, or is nested more than {values.MAX_DEPTH} deep.")
+        return Invalid(f"holds too many values, or is nested more than {values.MAX_DEPTH} deep.", field=field)

@@ -18,4 +18,4 @@ def read(route: str, cursor: str, shape: Any) -> Any:
         signed = signing.Signer(salt=route, sep=".").unsign(cursor)
         return msgspec.json.decode(signing.b64_decode(signed.encode()), type=shape)
     except (signing.BadSignature, msgspec.DecodeError):
-        raise Invalid("cursor: is not a next_cursor of this list. Start again without one.") from None
+        raise Invalid("is not a next_cursor of this list. Start again without one.", field="cursor") from None

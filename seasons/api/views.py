@@ -85,7 +85,7 @@ class SeriesViews(Api):
     def _series(self) -> Series:
         name = self.kwargs["series_id"]
         if not (found := values.SLUG.fullmatch(name) and Series.objects.filter(slug=name).first()):
-            raise NotFound("series_not_found", f"series_id: there is no series {name[:80]!r}.")
+            raise NotFound("series_not_found", f"there is no series {name[:80]!r}.", field="series_id")
         return found
 
     @operation(

@@ -1,24 +1,28 @@
-"""Refusals. Each has a stable code, and a detail that names the field and the cure."""
+"""The errors that Rankbook reports to a caller. Each has a stable code, and says what to do about it."""
 
 from typing import Any
 
 
 class Problem(Exception):
+    """`detail` is the whole sentence that a caller reads: the field at fault, if there is one, and the `message`."""
+
     status = 409
 
-    def __init__(self, code: str, detail: str, *, status: int | None = None, **extra: Any) -> None:
-        super().__init__(detail)
+    def __init__(self, code: str, detail: str, *, status: int | None = None, field: str = "", **extra: Any) -> None:
         self.code = code
-        self.detail = detail
+        self.field = field
+        self.message = detail
+        self.detail = f"{field}: {detail}" if field else detail
         self.status = status or self.status
         self.extra = extra
+        super().__init__(self.detail)
 
 
 class Invalid(Problem):
     status = 400
 
-    def __init__(self, detail: str) -> None:
-        super().__init__("invalid", detail)
+    def __init__(self, detail: str, *, field: str = "") -> None:
+        super().__init__("invalid", detail, field=field)
 
 
 class NotFound(Problem):

@@ -36,12 +36,13 @@ class Body(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 def convert(data: object, shape: type[T], *, from_text: bool = False) -> T:
     """Check decoded JSON (or, with `from_text`, a query's strings) against a shape."""
     if isinstance(data, Invalid):  # It stands for an item of a batch that was too large to decode.
-        raise Invalid(data.detail)
+        raise Invalid(data.message, field=data.field)
     try:
         return msgspec.convert(data, shape, strict=not from_text)
     except msgspec.ValidationError as error:
-        located = _LOCATED.fullmatch(str(error))
-        raise Invalid(f"{located[2]}: {located[1]}." if located else f"{error}.") from None
+        # msgspec gives the place of an error only in its message.
+        message, field = located.groups() if (located := _LOCATED.fullmatch(str(error))) else (error, "")
+        raise Invalid(f"{message}.", field=field) from None
     except UnicodeError:
         raise Invalid("A field holds a lone surrogate: send valid UTF-8.") from None
 
@@ -49,11 +50,11 @@ def convert(data: object, shape: type[T], *, from_text: bool = False) -> T:
 def identifier(value: Id, field: str) -> str:
     value = str(value)
     if _CONTROL.search(value):
-        raise Invalid(f"{field}: remove the control character or lone surrogate.")
+        raise Invalid("remove the control character or lone surrogate.", field=field)
     if not 0 < len(value.encode()) <= MAX_ID_BYTES:
-        raise Invalid(f"{field}: must be 1 to {MAX_ID_BYTES} bytes of UTF-8.")
+        raise Invalid(f"must be 1 to {MAX_ID_BYTES} bytes of UTF-8.", field=field)
     if value != value.strip():
-        raise Invalid(f"{field}: remove the space at its start or end.")
+        raise Invalid("remove the space at its start or end.", field=field)
     return value
 
 
@@ -64,7 +65,7 @@ def optional_identifier(value: Id | None, field: str) -> str | None:
 def player_id(value: Id, field: str = "player_id") -> str:
     value = identifier(value, field)
     if "/" in value or value in (".", ".."):
-        raise Invalid(f"{field}: cannot contain '/' or be '.' or '..', as it is part of a URL.")
+        raise Invalid("cannot contain '/' or be '.' or '..', as it is part of a URL.", field=field)
     return value
 
 
@@ -75,21 +76,21 @@ def player_ids(given: list[Id]) -> list[str]:
 def text(value: str, field: str, limit: int) -> str:
     """Free text: anything that PostgreSQL can store."""
     if len(value) > limit:
-        raise Invalid(f"{field}: at most {limit:,} characters.")
+        raise Invalid(f"at most {limit:,} characters.", field=field)
     if _UNSTORABLE.search(value):
-        raise Invalid(f"{field}: remove the NUL character or lone surrogate.")
+        raise Invalid("remove the NUL character or lone surrogate.", field=field)
     return value
 
 
 def required_text(value: str, field: str, limit: int) -> str:
     if not value.strip():
-        raise Invalid(f"{field}: is required.")
+        raise Invalid("is required.", field=field)
     return text(value, field, limit)
 
 
 def instant(value: datetime, field: str) -> datetime:
     if not EARLIEST <= value < LATEST:
-        raise Invalid(f"{field}: must lie between the years {EARLIEST.year} and {LATEST.year}.")
+        raise Invalid(f"must lie between the years {EARLIEST.year} and {LATEST.year}.", field=field)
     return value.astimezone(UTC)
 
 

@@ -26,9 +26,8 @@ class Form(forms.Form):
         try:
             yield
         except Problem as problem:
-            field, _, cure = problem.detail.partition(": ")
-            if field in self.fields and not self[field].is_hidden:
-                self.add_error(field, capfirst(cure))
+            if problem.field in self.fields and not self[problem.field].is_hidden:
+                self.add_error(problem.field, capfirst(problem.message))
             else:
                 self.add_error(None, problem.detail)
 

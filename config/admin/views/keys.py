@@ -36,7 +36,9 @@ def new(request: HttpRequest) -> HttpResponse:
         with form.showing_refusals():
             powerful = "operate" in form.cleaned_data["scopes"] and batches.second_approver()
             if powerful and not request.user.has_perm(ADMINISTER):
-                raise Invalid("scopes: an operate key names its own approver, so only an administrator may make one.")
+                raise Invalid(
+                    "an operate key names its own approver, so only an administrator may make one.", field="scopes"
+                )
             row, key = keys.create_unless_named(**form.cleaned_data, actor=actor(request))
             return show(request, "key", "The new key", row=row, key=key)
     words = {"intro": "It is shown only once.", "button": "Make the key"}
