@@ -1,0 +1,1 @@
+"""API keys, logins and roles. `authentication.py` checks a request's key."""

@@ -1,4 +1,4 @@
-"""The operators' pages. They sit above every layer, as one page shows a season's ledger, index and finals."""
+"""The pages for operators and support staff. `urls.py` lists them, and `pages.py` is what they all share."""
 
 from django.contrib import admin
 from django.contrib.auth.models import Group, User

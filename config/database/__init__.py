@@ -1,0 +1,1 @@
+"""Rankbook's PostgreSQL backend for Django."""

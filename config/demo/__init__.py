@@ -1,1 +1,1 @@
-"""`rankbook demo`: sample seasons and simulated matches, in a home of their own."""
+"""`rankbook demo`: sample seasons and simulated matches. Start at `launch.py`."""

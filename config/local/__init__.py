@@ -1,1 +1,1 @@
-"""Rankbook on one machine: its own servers, and the supervisor behind `rankbook up`."""
+"""Rankbook on one machine, with its own PostgreSQL and Redis. Start at `up.py`."""

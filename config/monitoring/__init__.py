@@ -1,0 +1,1 @@
+"""Health checks, logs and Prometheus metrics. Start at `metrics.py`."""

@@ -5,10 +5,12 @@ Celery would compare the sender's clock with the worker's, and drop every tick i
 
 import logging
 import math
+import time
 from contextlib import nullcontext, suppress
 from typing import Any
 
 import celery
+import psutil
 from celery.signals import celeryd_after_setup
 from django_redis import get_redis_connection
 from redis import RedisError
@@ -52,7 +54,9 @@ class Task(celery.Task):  # type: ignore[type-arg]
         if self.request.called_directly:
             return super().__call__(*args, **kwargs)
         if (seconds_left := self._seconds_left()) < 0:
-            log.warning("%s waited too long in its queue, and was dropped.", self.name)
+            # A task that expired before this process was started is no sign of trouble.
+            level = logging.WARNING if -seconds_left < time.time() - psutil.Process().create_time() else logging.INFO
+            log.log(level, "%s waited too long in its queue, and was dropped.", self.name)
             return None
         lane = _lanes.get(self.lane)
         with lane.enter() if lane else nullcontext(True) as entered:

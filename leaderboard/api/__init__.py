@@ -1,0 +1,1 @@
+"""The routes that read boards and finals, and those that take corrections. Start at `boards.py`."""

@@ -32,12 +32,12 @@ SENT = {
 
 
 class CorrectionBatch(values.Body):
-    batches: Annotated[list[parsing.CorrectionBody], Meta(min_length=1, max_length=values.MAX_BATCH)]
+    corrections: Annotated[list[parsing.CorrectionBody], Meta(min_length=1, max_length=values.MAX_BATCH)]
     dry_run: bool = False
 
 
 class _RawCorrections(values.Body):
-    batches: list[Any]
+    corrections: list[Any]
     dry_run: bool = False
 
 
@@ -68,7 +68,7 @@ class CorrectionInfo(Struct, kw_only=True):
 
 class CorrectionList(Struct):
     dry_run: bool
-    batches: list[CorrectionInfo]
+    corrections: list[CorrectionInfo]
 
 
 class RevisionPlace(Struct):

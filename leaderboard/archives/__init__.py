@@ -1,0 +1,1 @@
+"""Moves a final season's ledger to files and back. Start at `archiving.py`."""

@@ -1,0 +1,1 @@
+"""The leases and progress reports of long jobs."""

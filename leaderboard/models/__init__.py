@@ -1,3 +1,5 @@
+"""The tables of published versions, finals, archives and webhooks."""
+
 from leaderboard.models.archives import Archive
 from leaderboard.models.finals import Final, FinalChange, FinalChunk, Payout
 from leaderboard.models.publishing import HeartbeatToken, Publication, Verification

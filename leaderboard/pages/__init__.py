@@ -1,0 +1,1 @@
+"""The public page of a season. Start at `views.py`."""

@@ -1,0 +1,1 @@
+"""Turns sealed epochs into versions of the index. `scheduler.py` finds the work and `publisher.py` does it."""

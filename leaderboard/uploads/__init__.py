@@ -1,1 +1,1 @@
-"""Imports by upload in the admin. Web and workers share no disk, so a file waits in PostgreSQL."""
+"""Imports by upload in the admin. A file waits in PostgreSQL until `jobs.py` runs it."""

@@ -28,7 +28,7 @@ class HeldResult(msgspec.Struct):
 
 
 class HeldList(msgspec.Struct):
-    held_results: list[HeldResult]
+    held: list[HeldResult]
     next_cursor: str | None
 
 

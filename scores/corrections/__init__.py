@@ -1,0 +1,1 @@
+"""Revoked results, set scores and bans, with their disputes and approvals. Start at `batches.py`."""

@@ -1,1 +1,1 @@
-"""The parts of an import. Only `forecast` needs Django and the database."""
+"""Imports of score files. Start at `importer.py`, which checks every row before it writes any."""

@@ -1,1 +1,1 @@
-"""Results from Kafka. Only `consumer` needs the `kafka` extra."""
+"""Results from Kafka. Start at `consumer.py`, the only module that needs the `kafka` extra."""

@@ -1,0 +1,1 @@
+"""Writes and reads the ledger. A result passes through `submission.py`, `decisions.py` and `writer.py`."""

@@ -62,7 +62,7 @@ def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Out
         for result, outcome in zip(results, outcomes, strict=True)
         if isinstance(outcome, Reply) and not outcome.duplicate and not period.holds(result.finished_at)
     ]
-    later = Season.objects.filter(series_id=period.series_id, pk__gt=period.pk)
+    later = Season.objects.filter(series=period.series, pk__gt=period.pk)
     return bool(beyond) and later.filter(starts_at__lte=max(beyond)).exists()
 
 

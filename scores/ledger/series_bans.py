@@ -28,7 +28,7 @@ def _when_fixed(period: Season, players: Collection[str]) -> Bans:
     """SeriesBan holds today's bans, so a final's own are replayed from the corrections that came before it."""
     # A final is fixed after both of these moments. A ban between them and the fixing has left an entry.
     before = max(period.created_at, period.grace_ends_at or period.created_at)
-    earlier = Season.objects.filter(series_id=period.series_id, pk__lt=period.pk)
+    earlier = Season.objects.filter(series=period.series, pk__lt=period.pk)
     slugs = dict(earlier.values_list("pk", "slug"))
     corrections = Correction.objects.filter(season__in=slugs, player_id__in=players, created_at__lt=before)
     bans: Bans = {}

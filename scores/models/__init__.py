@@ -1,3 +1,5 @@
+"""The tables of the ledger, the standings, corrections, disputes and profiles."""
+
 from scores.models.corrections import Correction, SeriesBan
 from scores.models.disputes import Approval, Dispute, DisputeNote
 from scores.models.ledger import Entry, LateResult, Refusal, StandingRow

@@ -71,6 +71,7 @@ def page(
             extra: dict[str, Any] = {"metadata": metadata, "revoked": columns[0] in revoked}
         else:
             extra = {field: value for field, value in (metadata or {}).items() if field in JUSTIFICATION_FIELDS}
-        items.append(HistoryItem(kind, when, *columns, count=count, last_at=last_at, **extra))
+        extra |= {"count": count, "last_at": last_at}
+        items.append(HistoryItem(kind, when, *columns, **extra))
     last = rows[limit - 1] if len(rows) > limit else None
     return items, (last[0].isoformat(), last[1], last[2]) if last else None

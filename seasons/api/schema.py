@@ -38,6 +38,9 @@ PATH_PARAMETERS = {
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Generated clients name their classes after the schema's components, so a released name stays.
+RELEASED_NAMES = {"HistoryItem": "Happening", "Justification": "Grounds"}
+
 _components: dict[str, Any] = {}
 
 
@@ -59,6 +62,10 @@ def describe(shape: Any) -> dict[str, Any]:
     if isinstance(shape, dict):
         return shape
     (schema,), components = msgspec.json.schema_components([shape], ref_template="#/components/schemas/{name}")
+    text = msgspec.json.encode([schema, components]).decode()
+    for name, released in RELEASED_NAMES.items():
+        text = text.replace(f'{name}"', f'{released}"')
+    schema, components = msgspec.json.decode(text)
     _components.update(components)
     return schema
 

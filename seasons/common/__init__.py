@@ -1,0 +1,1 @@
+"""Errors, values, raw SQL, caches, paging and retries. Nothing here knows about seasons."""

@@ -41,7 +41,7 @@ def convert(data: object, shape: type[T], *, from_text: bool = False) -> T:
         return msgspec.convert(data, shape, strict=not from_text)
     except msgspec.ValidationError as error:
         # msgspec gives the place of an error only in its message.
-        message, field = located.groups() if (located := _LOCATED.fullmatch(str(error))) else (error, "")
+        message, field = located.groups() if (located := _LOCATED.fullmatch(str(error))) else (str(error), "")
         raise Invalid(f"{message}.", field=field) from None
     except UnicodeError:
         raise Invalid("A field holds a lone surrogate: send valid UTF-8.") from None

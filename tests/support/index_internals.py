@@ -1,5 +1,6 @@
 """A season's index from the inside, for tests that damage it or stop its publisher."""
 
+import os
 import pkgutil
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,6 +13,7 @@ from django_redis import get_redis_connection
 
 from leaderboard import index_connections
 from leaderboard.index import pointer
+from leaderboard.jobs import leases
 from leaderboard.publishing import current_version, publisher, scheduler
 from seasons.common import raw_sql
 from seasons.models import AuditEvent, PendingEpoch
@@ -116,6 +118,8 @@ class IndexInternals:
         publisher.publish(self.season.pk)
 
     def lose_lease(self, name="publish"):
+        for held in leases._renewed_in(os.getpid()):
+            held.released = True  # Otherwise its holder would take it back within a second.
         self.redis.delete(f"rankbook:lease:{name}:{self.season.pk}")
 
     def tick(self):

@@ -1,0 +1,1 @@
+"""The admin's forms. Start at `base.py`."""
