@@ -118,7 +118,7 @@ NAMES = {
         "Tier": "leaderboard.pages.content:TierLine",
     },
     "leaderboard.pages.rows": {"Row": "leaderboard.pages.rows:MemberRow"},
-    "leaderboard.progress": {"Report": "leaderboard.jobs.progress:ProgressCallback"},
+    "leaderboard.progress": {"Report": "leaderboard.jobs.progress:ProgressReport"},
     "leaderboard.ticking": {"survey": "leaderboard.publishing.scheduler:find_work"},
     "leaderboard.uploads.jobs": {"Superseded": "leaderboard.uploads.jobs:AttemptSuperseded"},
     "leaderboard.webhooks.calling": {"Message": "leaderboard.webhooks.http_client:WebhookRequest"},

@@ -15,7 +15,7 @@ KEPT_SECONDS = 3600
 Page = TypeVar("Page", bound=Sized)
 
 
-class ProgressCallback(NamedTuple):
+class ProgressReport(NamedTuple):
     job: str  # close, amendment, rebuild, audit or manual
     step: str
     done: int
@@ -33,7 +33,7 @@ class Progress:
     def step(self, step: str, done: int = 0, total: int = 0) -> None:
         leases.note_progress()
         cache.set(
-            self.key, tuple(ProgressCallback(self.job, step, done, total, self.started_at, time.time())), KEPT_SECONDS
+            self.key, tuple(ProgressReport(self.job, step, done, total, self.started_at, time.time())), KEPT_SECONDS
         )
 
     def over(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
@@ -54,9 +54,9 @@ def tracking(season: Season, job: str) -> Iterator[Progress]:
         cache.delete(progress.key)
 
 
-def current(season: Season, job: str) -> ProgressCallback | None:
+def current(season: Season, job: str) -> ProgressReport | None:
     found = cache.get(_key(season, job))
-    return ProgressCallback(*found) if found else None
+    return ProgressReport(*found) if found else None
 
 
 def _key(season: Season, job: str) -> str:
