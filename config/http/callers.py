@@ -11,7 +11,7 @@ MAX_REMEMBERED = 4096
 
 
 def forwarded_address(header: str, proxies: int) -> str | None:
-    """Each proxy appends its peer to X-Forwarded-For. Whatever stands before those is only the client's word."""
+    """Each proxy appends its peer to X-Forwarded-For. Whatever stands before those was written by the client."""
     hops = header.rsplit(",", proxies)
     if len(hops) < proxies:
         return None

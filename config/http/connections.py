@@ -1,4 +1,4 @@
-"""Looks after a web thread's connection to PostgreSQL, in place of Django's housekeeping round each request.
+"""Looks after a web thread's connection to PostgreSQL, in place of Django's checks around each request.
 
 No query is logged and no connection closes with age, so all that is needed is to replace one that has broken. Django
 would test it with a query before every request, which costs a tenth of a write.

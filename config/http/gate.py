@@ -1,6 +1,6 @@
 """What every request passes first: it gets an id and its true address, and is counted against its caller's rate.
 
-A replayed reply does little besides this, so but for a key's check once a second, nothing here waits for a store.
+A replayed reply does little else, so nothing here waits for a store, except that a key is checked once a second.
 """
 
 import itertools
@@ -44,7 +44,7 @@ class Gate:
         self.rates, self.keyring = Rates(), Keyring()
         self.requests = 0
         self.id_prefix = f"{secrets.token_hex(6)}-"
-        threading.Thread(target=self._keep_books, name="gate", daemon=True).start()
+        threading.Thread(target=self._flush_counts, name="gate", daemon=True).start()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         number = self.requests = self.requests + 1
@@ -57,7 +57,7 @@ class Gate:
         def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
             return start_response(status, [*headers, ("X-Request-ID", request_id)], exc_info)
 
-        if problem := self._objection(environ):
+        if problem := self.check(environ):
             return refuse(problem, environ, start)
         if self.id_rate:
             environ[COUNT_IDS] = self._count_ids
@@ -69,7 +69,7 @@ class Gate:
         if seconds := self.rates.wait(f"ids:{network}", self.id_rate, number):
             raise TooMany(f"With no key, an address may ask about {self.id_rate:,} ids a second.", seconds)
 
-    def _objection(self, environ: WSGIEnvironment) -> Problem | None:
+    def check(self, environ: WSGIEnvironment) -> Problem | None:
         path, authorization = environ["PATH_INFO"], environ.get("HTTP_AUTHORIZATION")
         if not (authorization and path.startswith(KEYED_PREFIXES)):
             return None if path in PROBES else self._count_address(environ, "no key")
@@ -92,7 +92,7 @@ class Gate:
                 return TooMany(f"With {kind}, an address may send {rate:,} requests a second.", seconds)
         return None
 
-    def _keep_books(self) -> None:
+    def _flush_counts(self) -> None:
         reported = 0
         for turn in itertools.count(1):
             time.sleep(1 / FLUSHES_PER_SECOND)

@@ -1,8 +1,7 @@
-"""Django's two ways in, both timed and logged: pages go through the middleware, the API round it."""
+"""Django's two handlers, both timed and logged. Pages go through the middleware, and the API goes without it."""
 
 import logging
 import time
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -10,9 +9,11 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpRequest, HttpResponseBase
+from django.template.response import SimpleTemplateResponse
+from django.urls import get_resolver
 
 from config.monitoring import logs, traffic
-from scores.rules import Reply
+from seasons.api.base import OUTCOMES, REJECTIONS
 
 log = logging.getLogger("config.requests")
 
@@ -21,44 +22,48 @@ class PageHandler(WSGIHandler):
     def get_response(self, request: HttpRequest) -> HttpResponseBase:
         token, started = logs.request_id.set(request.META.get("HTTP_X_REQUEST_ID")), time.perf_counter()
         try:
-            response = super().get_response(request)
+            response = self.respond(request)
             _observe(request, response, time.perf_counter() - started)
             return response
         finally:
             logs.request_id.reset(token)
 
+    def respond(self, request: HttpRequest) -> HttpResponseBase:
+        return super().get_response(request)
+
 
 class ApiHandler(PageHandler):
-    """Keys need no session, cookie or CSRF token, and the middleware for them costs more than a rank does."""
+    """Keys need no session, cookie or CSRF token, and the middleware for those costs more than a rank does."""
 
     def load_middleware(self, is_async: bool = False) -> None:
-        self._view_middleware: list[object] = []
-        self._template_response_middleware: list[object] = []
-        self._exception_middleware: list[object] = []
-        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        self.view = convert_exception_to_response(_call_view)
+
+    def respond(self, request: HttpRequest) -> HttpResponseBase:
+        response: HttpResponseBase = self.view(request)
+        return response
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:  # type: ignore[override]
         response: Any = super().__call__(environ, start_response)
         if response.streaming:
             return response  # type: ignore[no-any-return]
         response.close()
-        return [response.content]  # granian sends a list in one piece, with its length, and anything else in chunks.
+        return [response.content]  # A list is a whole reply. Anything else is a stream, and is sent in chunks.
+
+
+def _call_view(request: HttpRequest) -> Any:
+    match = request.resolver_match = get_resolver().resolve(request.path_info)
+    response = match.func(request, *match.args, **match.kwargs)
+    return response.render() if isinstance(response, SimpleTemplateResponse) else response
 
 
 def _observe(request: HttpRequest, response: HttpResponseBase, seconds: float) -> None:
     pattern = request.resolver_match.route if request.resolver_match else None
     traffic.answered(pattern, request.method, response.status_code, seconds)
-    if request.method == "POST":
-        _count_results(getattr(response, "data", None))
+    for outcome, count in request.META.get(OUTCOMES, {}).items():
+        traffic.taken(outcome, count)
+    for code, count in request.META.get(REJECTIONS, {}).items():
+        traffic.refused(code, count)
     if log.isEnabledFor(logging.INFO):
-        # The route, as a path would put players' ids in the log.
+        # The route is logged, as the path would put players' ids in the log.
         facts = {"method": request.method, "route": traffic.route(pattern), "status": response.status_code}
         log.info("%s %s %s in %.1f ms", *facts.values(), seconds * 1000, extra={**facts, "seconds": round(seconds, 6)})
-
-
-def _count_results(data: object) -> None:
-    items = data.get("results", ()) if isinstance(data, dict) else [data] if isinstance(data, Reply) else ()
-    for outcome, count in Counter(item.outcome for item in items if isinstance(item, Reply)).items():
-        traffic.taken(outcome, count)
-    for code, count in Counter(item.code for item in items if not isinstance(item, Reply)).items():
-        traffic.refused(code, count)

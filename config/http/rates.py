@@ -1,4 +1,4 @@
-"""Request rates. A request only counts in its own process; `settle` squares the counts with Redis in one call."""
+"""Request rates. A request is counted in its own process, and `settle` shares the counts through Redis in one call."""
 
 from importlib.resources import files
 from math import ceil

@@ -1,4 +1,7 @@
-"""Replays the viewsets' own successful GET replies under /v1 for a moment. Django costs more than the index does."""
+"""Replays successful GET replies under /v1 for a moment, as Django costs more than the index does.
+
+A viewset says in Cache-Control whether its reply may be stored.
+"""
 
 import hashlib
 import time
@@ -11,6 +14,7 @@ from django.conf import settings
 MAX_BYTES = 32 * 2**20
 OVERHEAD_BYTES = 1000
 EMPTIED_AFTER_LIFETIMES = 2
+NO_STORE = ("Cache-Control", "no-store")
 
 Headers = list[tuple[str, str]]
 
@@ -23,7 +27,11 @@ class CachedReply(NamedTuple):
 
 
 class ReplyCache:
-    """Keyed by URL and credentials. Its entries all expire so soon that it is simply emptied now and then."""
+    """A reply is kept under its URL and its credentials.
+
+    This is a plain dictionary that is emptied now and then, and not a ProcessCache: every entry expires within a
+    second, and a lock and a list of recent uses would cost as much as the rest of a replay.
+    """
 
     def __init__(self, application: WSGIApplication) -> None:
         self.application = application
@@ -32,48 +40,36 @@ class ReplyCache:
         self.emptied_at = 0.0
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        path = environ["PATH_INFO"]
-        if environ["REQUEST_METHOD"] != "GET" or not path.startswith("/v1/") or path.endswith(".csv"):
+        if environ["REQUEST_METHOD"] != "GET" or not environ["PATH_INFO"].startswith("/v1/"):
             return self.application(environ, start_response)
-        key, now = (path, environ.get("QUERY_STRING"), environ.get("HTTP_AUTHORIZATION")), time.monotonic()
-        reply = self.replies.get(key)
-        if reply is None or reply.expires <= now:
-            status, headers, body = self._run(environ)
-            named = dict(headers)
-            if not status.startswith("200") or "Cache-Control" in named:
-                start_response(status, list({**named, "Content-Length": str(len(body))}.items()))
-                return [body]
-            # A key may be shown profiles that the public may not, and not every proxy heeds Vary.
-            public = "Access-Control-Allow-Origin" in named and not environ.get("HTTP_AUTHORIZATION")
-            reply = self._keep(key, now, headers, body, public=public)
+        if not (reply := self.find(environ)):
+            started: list[Any] = []
+            body = self.application(environ, lambda *arguments: started.extend(arguments))  # type: ignore[arg-type]
+            status, headers = started[:2]
+            if not (status.startswith("200") and isinstance(body, list) and NO_STORE not in headers):
+                start_response(status, headers)
+                return body
+            reply = self.keep(environ, headers, b"".join(body))
         if reply.etag in environ.get("HTTP_IF_NONE_MATCH", ""):
             start_response("304 Not Modified", [h for h in reply.headers if not h[0].startswith("Content-")])
             return []
         start_response("200 OK", list(reply.headers))
         return [reply.body]
 
-    def _run(self, environ: WSGIEnvironment) -> tuple[str, Headers, bytes]:
-        started: list[Any] = []
-        response: Any = self.application(environ, lambda *arguments: started.extend(arguments))  # type: ignore[arg-type]
-        try:
-            return started[0], started[1], b"".join(response)
-        finally:
-            if hasattr(response, "close"):
-                response.close()
+    def find(self, environ: WSGIEnvironment) -> CachedReply | None:
+        reply = self.replies.get(_key(environ))
+        return reply if reply and reply.expires > time.monotonic() else None
 
-    def _keep(self, key: tuple[Any, ...], now: float, headers: Headers, body: bytes, *, public: bool) -> CachedReply:
+    def keep(self, environ: WSGIEnvironment, headers: Headers, body: bytes) -> CachedReply:
         etag = f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
-        headers += [
-            ("Content-Length", str(len(body))),
-            ("ETag", etag),
-            # A proxy may keep a public reply for a second; a client always asks again, with its ETag.
-            ("Cache-Control", "public, max-age=0, s-maxage=1" if public else "private, no-cache"),
-            ("Vary", "Authorization"),
-        ]
-        lifetime = settings.RANKBOOK_REPLY_CACHE_SECONDS
-        reply = CachedReply(now + lifetime, etag, headers, body)
-        self.size += len(body) + len(key[1] or "") + OVERHEAD_BYTES
+        now, lifetime = time.monotonic(), settings.RANKBOOK_REPLY_CACHE_SECONDS
+        reply = CachedReply(now + lifetime, etag, [*headers, ("Content-Length", str(len(body))), ("ETag", etag)], body)
+        self.size += len(body) + len(environ.get("QUERY_STRING", "")) + OVERHEAD_BYTES
         if self.size > MAX_BYTES or now > self.emptied_at + EMPTIED_AFTER_LIFETIMES * lifetime:
             self.replies, self.size, self.emptied_at = {}, 0, now
-        self.replies[key] = reply
+        self.replies[_key(environ)] = reply
         return reply
+
+
+def _key(environ: WSGIEnvironment) -> tuple[Any, ...]:
+    return environ["PATH_INFO"], environ.get("QUERY_STRING"), environ.get("HTTP_AUTHORIZATION")

@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 from django.utils import timezone
@@ -9,7 +10,7 @@ from scores.ledger import submission
 from scores.rules import Reply
 from scores.validation import ResultBody
 from seasons.api import bodies
-from seasons.api.base import Api
+from seasons.api.base import OUTCOMES, REJECTIONS, Api
 from seasons.api.schema import describe, operation
 from seasons.common import values
 from seasons.common.errors import Problem
@@ -67,6 +68,7 @@ class Results(Api):
         (outcome,) = submission.submit_raw(season_id, [self.payload()], now=timezone.now())
         if isinstance(outcome, Problem):
             raise outcome
+        request.META[OUTCOMES] = {outcome.outcome: 1}
         return Response(outcome)
 
     @operation(
@@ -80,6 +82,8 @@ class Results(Api):
     def batch_apply(self, request: Request, season_id: str) -> Response:
         """As if they were sent one by one. A bad result is rejected in its place and stops no other."""
         outcomes = submission.submit_raw(season_id, self.body(_RawResults).results, now=timezone.now())
+        request.META[OUTCOMES] = Counter(item.outcome for item in outcomes if isinstance(item, Reply))
+        request.META[REJECTIONS] = Counter(item.code for item in outcomes if isinstance(item, Problem))
         return Response({"results": [item if isinstance(item, Reply) else _rejection(item) for item in outcomes]})
 
 

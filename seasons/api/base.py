@@ -17,13 +17,16 @@ from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 
-# For routes. Each takes more than is valid, so that a bad value gets a reply that names it.
+# Parts of routes. Each matches more than is valid, so that a bad value gets a reply that names it.
 SEASON = r"seasons/(?P<season_id>[^/:]+)"
 PLAYER = r"players/(?P<player_id>[^/]+)"
 REVISION = r"finals/(?P<revision>[0-9]{1,9})"
 
 # In the WSGI environment: a function of that environment and a number of ids, which raises if the caller must wait.
 COUNT_IDS = "rankbook.count_ids"
+# A view that takes results leaves these there for the metrics: the number of each outcome, and of each error code.
+OUTCOMES = "rankbook.outcomes"
+REJECTIONS = "rankbook.rejections"
 
 _TEXT = ("region", "cursor", "series_id")
 
@@ -150,6 +153,12 @@ class PublicApi(Api):
         if self.open_to_all:
             response["Access-Control-Allow-Origin"] = "*"
             response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
+        if request.method == "GET" and not (response.streaming or response.has_header("Cache-Control")):
+            # A proxy may keep a public reply for a second. A client always asks again, with its ETag.
+            # A key may be shown profiles that the public may not, and not every proxy heeds Vary.
+            public = self.open_to_all and request.auth is None
+            response["Cache-Control"] = "public, max-age=0, s-maxage=1" if public else "private, no-cache"
+            response["Vary"] = "Authorization"
         return super().finalize_response(request, response, *args, **kwargs)
 
     def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
