@@ -3,16 +3,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test faults bench lint browser promtool
+PYTEST := $(BIN)/pytest -n auto
+# Without bytecode files, each of the many processes that the tests start would compile its code again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo quick test faults bench lint browser promtool
 
 demo: .venv/.installed
 	@exec $(BIN)/rankbook demo $(ARGS)
 
-test: lint browser promtool
-	$(BIN)/pytest -m "not faults" $(ARGS)
+quick: lint
+	$(PYTEST) -m "not faults" --quick -rfE $(ARGS)
+
+# On a new machine, Chromium is downloaded while mypy runs.
+test: promtool
+	@$(MAKE) --no-print-directory -j2 lint browser
+	$(PYTEST) -m "not faults" $(ARGS)
 
 faults: browser
-	$(BIN)/pytest -m faults $(ARGS)
+	$(PYTEST) -m faults $(ARGS)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)

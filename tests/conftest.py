@@ -5,6 +5,8 @@ workers, or break a server, get stores of their own through `tests.support.live`
 """
 
 import os
+import random
+from itertools import cycle
 from pathlib import Path
 
 import environ
@@ -17,9 +19,18 @@ from django.test import override_settings
 from config import celery_app
 from config.access import keys
 from config.access.models import SCOPES
+from config.local import ports
 from tests.support import client, live, servers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_configure(config):
+    """A port is chosen some time before it is used, so parallel processes each choose from ports of their own."""
+    if worker := getattr(config, "workerinput", None):
+        number, count = int(worker["workerid"].removeprefix("gw")), worker["workercount"]
+        own = ports.PORTS[number % count :: count]
+        ports.candidates = cycle(random.sample(own, len(own)))
 
 
 @pytest.fixture(scope="session")
@@ -89,5 +100,5 @@ def service(postgres_server):
 @pytest.fixture(scope="session")
 def data():
     if not DATA.is_dir():
-        pytest.skip("the published result tables are not beside this checkout")
+        pytest.skip("it replays published result tables, and ../shared/data does not exist")
     return DATA

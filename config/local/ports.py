@@ -1,22 +1,22 @@
 """TCP ports: finding a free one, and saying why one cannot be had."""
 
 import errno
-import secrets
+import random
 import socket
+from itertools import cycle
 
 from config.local.errors import CannotStart
 
 LOOPBACK = "127.0.0.1"
 
-# Below the ports that the kernel gives to outgoing connections, one of which could otherwise
-# take a server's port while it restarts. That holds for Redis Cluster's port + 10,000 too.
-_CANDIDATES = range(12_000, 22_000)
+# The kernel gives higher ports to outgoing connections, and one of those could take a server's port while it restarts.
+# Redis Cluster also listens on its port + 10,000, which is still low enough.
+PORTS = range(12_000, 22_000)
+candidates = cycle(random.sample(PORTS, len(PORTS)))
 
 
 def free_port() -> int:
-    while not is_free(port := secrets.choice(_CANDIDATES)):
-        pass
-    return port
+    return next(filter(is_free, candidates))
 
 
 def is_free(port: int) -> bool:

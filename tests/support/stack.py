@@ -60,8 +60,7 @@ class Stack:
 
     def __enter__(self):
         try:
-            if self._migrate:
-                self.run("migrate", "--no-input", check=True)
+            self._prepare_database()
             for name in self.commands if self._only is None else self._only:
                 self.start(name)
             if self._only is None:
@@ -77,6 +76,10 @@ class Stack:
             if log := self.log(name):
                 print(f"----- {name} -----\n{log[-20_000:]}", file=sys.stderr)
         self._scratch.cleanup()
+
+    def _prepare_database(self):
+        if self._migrate:
+            self.run("migrate", "--no-input", check=True)
 
     def run(self, *arguments, check=False, timeout=300, **options):
         """Run a `rankbook` command to its end, with its output as text."""

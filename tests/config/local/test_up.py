@@ -115,7 +115,10 @@ def test_up_clears_what_a_killed_one_left_keeps_the_data_and_stops_cleanly(home)
     home.process.send_signal(signal.SIGTERM)
     assert home.process.wait() == 0
     assert not any(map(is_alive, family))
-    assert not re.search("WARNING|ERROR|Traceback", home.output.read_text())
+    # On a busy machine, beat's first tasks expire before the workers have started.
+    starting, running = home.output.read_text().split("Rankbook is ready")
+    starting = re.sub(".* waited too long in its queue.*", "", starting)
+    assert not re.search("WARNING|ERROR|Traceback", starting + running)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
