@@ -1,4 +1,4 @@
-"""The stores, and Rankbook's own settings."""
+"""The settings for PostgreSQL and Redis, and Rankbook's own."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ DEBUG = False
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[])
 
-# Stores. Until there are some, the defaults name sockets that do not exist: never somebody else's server.
+# With no store configured, the defaults name sockets that do not exist, so no other program's server is reached.
 NO_SERVER = home() / "no-server"
 DATABASE_URL = env.str("DATABASE_URL", local.get("DATABASE_URL", ""))
 REDIS_URL = with_tls_checks(env.str("REDIS_URL", local.get("REDIS_URL", f"unix://{NO_SERVER}")))
@@ -30,7 +30,13 @@ CACHES = {
         "BACKEND": "django_redis.cache.RedisCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "rankbook",
-        "OPTIONS": {"SOCKET_CONNECT_TIMEOUT": 0.5, "SOCKET_TIMEOUT": 0.5, "IGNORE_EXCEPTIONS": True},
+        "VERSION": 2,  # The keys of version 1 hold pickles, and are never read.
+        "OPTIONS": {
+            "SERIALIZER": "seasons.common.shared_cache.MsgpackSerializer",
+            "SOCKET_CONNECT_TIMEOUT": 0.5,
+            "SOCKET_TIMEOUT": 0.5,
+            "IGNORE_EXCEPTIONS": True,
+        },
     }
 }
 

@@ -64,6 +64,10 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
         """How many keys lie before each bucket."""
         return list(accumulate((bucket.size for bucket in self.buckets), initial=0))
 
+    @property
+    def shards(self) -> list[Shard]:
+        return self.buckets + self.directory
+
     def bucket_of(self, key: bytes) -> int:
         return bisect_right(self.lows, key) - 1
 

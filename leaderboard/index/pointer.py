@@ -1,22 +1,19 @@
 """A season's pointer, which tells readers the current manifest, and the manifests themselves."""
 
-import threading
 from collections.abc import Collection
 from typing import Any, NamedTuple
-
-from cachetools import LRUCache
 
 from leaderboard.index import manifest as manifests
 from leaderboard.index import scripts
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
+from seasons.common.process_cache import ProcessCache
 
 DOUBTS = "rb:doubts.1"  # a set of seasons
 
-# Bounded by shards, which is what a manifest's size follows. A digest names its content, so none goes out of date.
-_decoded: LRUCache[str, Manifest] = LRUCache(60_000, getsizeof=lambda m: min(20_000, len(m.buckets) + len(m.directory)))
-_guard = threading.Lock()
+# A manifest's size is counted in shards. Its key is the digest of its content, so it never goes out of date.
+_manifests: ProcessCache[str, Manifest] = ProcessCache(60_000, lambda manifest: min(20_000, len(manifest.shards)))
 
 
 class Pointer(NamedTuple):
@@ -85,10 +82,4 @@ def load_manifest(store: Store, season: str, digest: str) -> Manifest:
 
 
 def cached_manifest(store: Store, season: str, digest: str) -> Manifest:
-    with _guard:
-        manifest = _decoded.get(digest)
-    if manifest is None:
-        manifest = load_manifest(store, season, digest)
-        with _guard:
-            _decoded[digest] = manifest
-    return manifest
+    return _manifests.get(digest) or _manifests.put(digest, load_manifest(store, season, digest))

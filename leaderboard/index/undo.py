@@ -7,7 +7,6 @@ blocks of 1, 4, 16, ... versions, so that any span of versions takes only a few 
 """
 
 import sys
-import threading
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,12 +15,11 @@ from itertools import repeat
 from operator import add, sub
 from typing import Any, NamedTuple
 
-from cachetools import LRUCache
-
 from leaderboard.index import scripts
 from leaderboard.index.errors import Lost
 from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.store import Store
+from seasons.common.process_cache import ProcessCache
 
 ADDED = ord("+")
 STEPS_PER_ROUND_TRIP = 1000  # A step is one key or one player in one version.
@@ -55,8 +53,7 @@ class Block(NamedTuple):
     replaced: dict[bytes, bytes]  # a directory's values before each player's first change
 
 
-_blocks: LRUCache[tuple[str, str, int, int], Block] = LRUCache(MAX_CACHED_BYTES, getsizeof=lambda block: block.size)
-_guard = threading.Lock()
+_blocks: ProcessCache[tuple[str, str, int, int], Block] = ProcessCache(MAX_CACHED_BYTES, lambda block: block.size)
 
 
 class Undo:
@@ -134,19 +131,15 @@ class Undo:
     def _blocks(self, answer: Answer, measure: str) -> list[Block]:
         """Oldest first. Together they must hold as many entries as the shard has just counted."""
         names = [(self.manifest.season, answer.shard.name, *span) for span in _spans(self.version, answer.reached)]
-        with _guard:
-            known = [_blocks.get(name) for name in names]
-        blocks = [
-            block or self._fetch(answer.shard, measure, *name[2:]) for name, block in zip(names, known, strict=True)
-        ]
-        with _guard:
-            if sum(block.entries for block in blocks) != answer.changes:
-                for name in names:
-                    _blocks.pop(name, None)
-                raise Lost("a shard's past changes are not what they were")
-            for name, block, cached in zip(names, blocks, known, strict=True):
-                if not cached and block.size <= MAX_CACHED_BYTES:
-                    _blocks[name] = block
+        cached = {name: _blocks.get(name) for name in names}
+        fetched = {name: self._fetch(answer.shard, measure, *name[2:]) for name in names if not cached[name]}
+        blocks = [cached[name] or fetched[name] for name in names]
+        if sum(block.entries for block in blocks) != answer.changes:
+            for name in names:
+                _blocks.drop(name)
+            raise Lost("a shard's past changes are not what they were")
+        for name, block in fetched.items():
+            _blocks.put(name, block)
         return blocks
 
     def _fetch(self, shard: Shard, measure: str, after: int, last: int) -> Block:

@@ -1,13 +1,12 @@
-"""How far a season's long job has got. In the cache, as the job itself may be inside a transaction."""
+"""How far a season's long job has got. This is kept in the cache, as the job may be inside a transaction."""
 
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from django.core.cache import cache
-
 from leaderboard.jobs import leases
+from seasons.common.shared_cache import SharedCache
 from seasons.models import Season
 
 KEPT_SECONDS = 3600
@@ -24,17 +23,18 @@ class ProgressReport(NamedTuple):
     updated_at: float
 
 
+_reports = SharedCache("progress.1", ProgressReport, KEPT_SECONDS)
+
+
 class Progress:
     def __init__(self, season: Season, job: str) -> None:
-        self.key = _key(season, job)
+        self.key = f"{season.uid}:{job}"
         self.job = job
         self.started_at = time.time()
 
     def step(self, step: str, done: int = 0, total: int = 0) -> None:
         leases.note_progress()
-        cache.set(
-            self.key, tuple(ProgressReport(self.job, step, done, total, self.started_at, time.time())), KEPT_SECONDS
-        )
+        _reports.put(self.key, ProgressReport(self.job, step, done, total, self.started_at, time.time()))
 
     def over(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
         done = 0
@@ -51,13 +51,8 @@ def tracking(season: Season, job: str) -> Iterator[Progress]:
     try:
         yield progress
     finally:
-        cache.delete(progress.key)
+        _reports.drop(progress.key)
 
 
 def current(season: Season, job: str) -> ProgressReport | None:
-    found = cache.get(_key(season, job))
-    return ProgressReport(*found) if found else None
-
-
-def _key(season: Season, job: str) -> str:
-    return f"progress.1:{season.uid}:{job}"
+    return _reports.get(Progress(season, job).key)

@@ -3,31 +3,29 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from django.core.cache import cache
-
 from leaderboard.finals import rows
 from leaderboard.index import keys
 from leaderboard.index.ranks import IndexBoard
 from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.reads.snapshots import Snapshot
 from seasons.common import raw_sql
+from seasons.common.shared_cache import SharedCache
 
 MOST_LISTED = 500
 KEPT_SECONDS = 10
 
+_listed = SharedCache("regions.1", list[str], KEPT_SECONDS)
+
 
 def listed(snapshot: Snapshot) -> list[str]:
-    """It costs a step for each region, so it is kept for a while."""
-    key = f"regions.1:{snapshot.season.uid}:{snapshot.revision}"
-    found: list[str] | None = cache.get(key)
-    if not found:
-        if isinstance(snapshot.world, IndexBoard):
-            found = list(islice(_in_index(snapshot.world.reader), MOST_LISTED))
-        else:
-            sql = raw_sql.load("leaderboard.pages", "final_regions").format(table=final_table(snapshot))
-            found = [row[0] for row in raw_sql.rows(sql, {"most": MOST_LISTED})]
-        cache.set(key, found, KEPT_SECONDS)
-    return found
+    """The list is cached, as finding it takes one look-up for each region."""
+    name = f"{snapshot.season.uid}:{snapshot.revision}"
+    if found := _listed.get(name):
+        return found
+    if isinstance(snapshot.world, IndexBoard):
+        return _listed.put(name, list(islice(_in_index(snapshot.world.reader), MOST_LISTED)))
+    sql = raw_sql.load("leaderboard.pages", "final_regions").format(table=final_table(snapshot))
+    return _listed.put(name, [region for (region,) in raw_sql.rows(sql, {"most": MOST_LISTED})])
 
 
 def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str | None]:

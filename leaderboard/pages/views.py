@@ -1,12 +1,8 @@
 """The page of a public season. Its script fetches the same address again to keep it live."""
 
 import sys
-import threading
-import time
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cachetools import LRUCache
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -21,6 +17,7 @@ from leaderboard.pages.query import Query
 from leaderboard.reads import snapshots
 from seasons import catalog
 from seasons.common.errors import Invalid, NotFound, Unavailable
+from seasons.common.process_cache import ProcessCache
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
@@ -30,22 +27,27 @@ MAX_CACHED_BYTES = 16 * 2**20
 
 
 class Rendering(NamedTuple):
-    expires: float
-    size: int
     status: int
-    text: str
+    text: str  # The HTML or, for a redirect to the one player that a search found, the query string.
+    size: int
 
 
+# Everyone sees the same page, so a crowd on one address costs each process a few renderings a second.
 # Visitors can make up any number of addresses, so these are kept here, within a bound, and not in Redis.
-_renderings: LRUCache[str, Rendering] = LRUCache(MAX_CACHED_BYTES, getsizeof=lambda rendering: rendering.size)
-_guard = threading.Lock()
+_renderings: ProcessCache[str, Rendering] = ProcessCache(MAX_CACHED_BYTES, lambda rendering: rendering.size)
 
 
 @require_safe
 @gzip_page
 @conditional_page
 def board(request: HttpRequest, season_id: str) -> HttpResponse:
-    status, text = _shared(request.get_full_path(), lambda: _render(request, season_id))
+    address = request.get_full_path()
+    if cached := _renderings.get(address, settings.RANKBOOK_REPLY_CACHE_SECONDS):
+        status, text = cached.status, cached.text
+    else:
+        status, text = _render(request, season_id)
+        size = sys.getsizeof(address) + sys.getsizeof(text) + 500  # The cache's own entry takes about 500 bytes.
+        _renderings.put(address, Rendering(status, text, size))
     if status == 302:
         return HttpResponseRedirect(request.path + text)
     headers = {
@@ -56,21 +58,7 @@ def board(request: HttpRequest, season_id: str) -> HttpResponse:
     return HttpResponse(text, status=status, headers=headers)
 
 
-def _shared(address: str, render: Callable[[], tuple[int, str]]) -> tuple[int, str]:
-    """Everyone sees the same page, so a crowd on one address costs each process a few renderings a second."""
-    with _guard:
-        kept = _renderings.get(address)
-    if kept and time.monotonic() < kept.expires:
-        return kept.status, kept.text
-    status, text = render()
-    size = sys.getsizeof(address) + sys.getsizeof(text) + 500  # with the cache's own entries
-    with _guard:
-        _renderings[address] = Rendering(time.monotonic() + settings.RANKBOOK_REPLY_CACHE_SECONDS, size, status, text)
-    return status, text
-
-
 def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
-    """A status with its HTML or, for a search that found one player, the query that leads to them."""
     context: dict[str, Any] = {"path": request.path}
     status = 200
     try:

@@ -25,13 +25,14 @@ from leaderboard.publishing import current_version
 from scores.models import Correction
 from seasons import catalog
 from seasons.common.errors import Gone, NotFound, Unavailable
+from seasons.common.process_cache import ProcessCache
 from seasons.models import Season, State
 
 STALE_SECONDS = 5
 
 T = TypeVar("T")
 
-_pointers: dict[str, tuple[float, Pointer]] = {}
+_pointers: ProcessCache[str, Pointer] = ProcessCache(10_000)
 
 
 @dataclass(slots=True)
@@ -49,11 +50,11 @@ class Snapshot:
 def read(season: Season, version: int | None, region: str | None, question: Callable[[Snapshot], T]) -> T:
     """What this process remembers may be a moment old, so nothing is refused before a second look."""
     with suppress(Lost, NotFound, ProgrammingError):
-        return question(_open(season, version, region, remembered=True))
+        return question(_open(season, version, region, cached=True))
     with suppress(OperationalError, InterfaceError):
         season = catalog.reload(season) if _may_be_final(season) else season
     try:
-        return question(_open(season, version, region, remembered=False))
+        return question(_open(season, version, region, cached=False))
     except Lost as error:
         with suppress(IndexFailure):
             pointer.request_check(index_connections.for_reads(), season.uid)
@@ -64,10 +65,10 @@ def _may_be_final(season: Season) -> bool:
     return season.cutoff_at is not None or pointer.read(index_connections.for_reads(), season.uid) is None
 
 
-def _open(season: Season, version: int | None, region: str | None, *, remembered: bool) -> Snapshot:
+def _open(season: Season, version: int | None, region: str | None, *, cached: bool) -> Snapshot:
     if season.state == State.FINAL:
         return _open_final(season, version, region)
-    manifest, fresh_at = _current(season, remembered)
+    manifest, fresh_at = _current(season, cached)
     if version is not None and version != manifest.version:
         kept = next((kept for kept in manifest.kept if kept.version == version and kept.until > time.time()), None)
         if kept is None:
@@ -79,13 +80,10 @@ def _open(season: Season, version: int | None, region: str | None, *, remembered
     return Snapshot(season, manifest.version, as_of, time.time() - fresh_at > STALE_SECONDS, board, world, season.tiers)
 
 
-def _current(season: Season, remembered: bool) -> tuple[Manifest, float]:
-    now = time.time()
-    read_at, found = _pointers.get(season.uid) or (0.0, None)
-    if not remembered or now - read_at >= settings.RANKBOOK_PROCESS_CACHE_SECONDS:
-        found = _read_pointer(season, now)
-        if found:
-            _pointers[season.uid] = (now, found)
+def _current(season: Season, cached: bool) -> tuple[Manifest, float]:
+    found = _pointers.get(season.uid, settings.RANKBOOK_PROCESS_CACHE_SECONDS) if cached else None
+    if found is None and (found := _read_pointer(season)):
+        _pointers.put(season.uid, found)
     if found is None:
         return _unpublished(season), season.created_at.timestamp()
     if not found.digest:
@@ -93,11 +91,11 @@ def _current(season: Season, remembered: bool) -> tuple[Manifest, float]:
     return pointer.cached_manifest(index_connections.for_reads(), season.uid, found.digest), found.fresh_at
 
 
-def _read_pointer(season: Season, now: float) -> Pointer | None:
+def _read_pointer(season: Season) -> Pointer | None:
     """A busy season's pointer is fresh by itself. An idle one's is not written to, so the heartbeat speaks for it."""
     store = index_connections.for_reads()
     found = pointer.read(store, season.uid)
-    if found and now - found.fresh_at > STALE_SECONDS / 2:
+    if found and time.time() - found.fresh_at > STALE_SECONDS / 2:
         with suppress(IndexFailure):  # On a cluster the heartbeat may be on a node that this read does not need.
             return found._replace(fresh_at=max(found.fresh_at, heartbeat.fresh_at(store, season.uid, found.version)))
     return found

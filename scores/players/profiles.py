@@ -1,13 +1,10 @@
 """Names, avatars and regions, joined to ranks only as a reply is made."""
 
-import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
-from cachetools import LRUCache
-from django.core.cache import cache
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Value
 from django.db.models.functions import Collate, Lower
@@ -17,15 +14,18 @@ from scores.players import regions
 from scores.validation import ProfileChange
 from seasons import audit
 from seasons.common import raw_sql
+from seasons.common.process_cache import ProcessCache
+from seasons.common.shared_cache import SharedCache
 
 # A change is written through at once. This bounds how long a copy can outlive a change that the cache missed.
 TRUSTED_SECONDS = 30
 KEPT_SECONDS = 600
 
-# When each of some unranked ids was last seen to have no profile. A caller can make up any number of such ids, so
-# they are kept here, within a bound, and not in Redis. A profile that is set later is found in Redis first.
-_absent: LRUCache[str, float] = LRUCache(50_000)
-_guard = threading.Lock()
+# Each copy is the time when it was stored, and a Card's fields or None for a player without a profile.
+_copies = SharedCache("profile.1", tuple[float, tuple[str | None, ...] | None], KEPT_SECONDS)
+# Unranked ids that have no profile. A caller can make up any number of such ids, so they are kept here, within a
+# bound, and not in Redis. A profile that is set later is found in Redis first.
+_absent: ProcessCache[str, bool] = ProcessCache(50_000)
 
 
 class Card(msgspec.Struct, frozen=True, gc=False):
@@ -43,9 +43,9 @@ def upsert(changes: Sequence[ProfileChange]) -> dict[str, Card]:
     stored = raw_sql.rows(
         raw_sql.load("scores.players", "upsert_profiles"), {"sent": msgspec.json.encode(sent).decode()}
     )
-    cards = {row[0]: Card(*row[1:4]) for row in stored}
+    cards = {player_id: Card(name, avatar_url, region) for player_id, name, avatar_url, region, _ in stored}
     transaction.on_commit(lambda: _share(cards), robust=True)
-    regions.adopt([row[0] for row in stored if row[4]])
+    regions.adopt([player_id for player_id, *_, region_pending in stored if region_pending])
     return cards
 
 
@@ -57,27 +57,25 @@ def erase(player_id: str, *, actor: str) -> None:
 
 
 def cards(player_ids: Collection[str], *, unranked: Collection[str] = ()) -> dict[str, Card | None]:
-    """One cache read, and no SQL once warm. While PostgreSQL is down, the cache's copies are all there is.
+    """This takes one cache read, and no SQL once the cache is warm. While PostgreSQL is down, old copies serve.
 
     `unranked` names those of the ids that may belong to nobody. They add nothing to Redis unless they have a profile.
     """
-    copies = cache.get_many([_key(player) for player in player_ids])
-    now = time.time()
-    with _guard:
-        strangers = {player: _absent.get(player, 0) for player in unranked if _key(player) not in copies}
+    copies, now = _copies.get_many(player_ids), time.time()
+    unknown = {player for player in unranked if player not in copies}
     found: dict[str, Card | None] = {}
-    doubtful = []
+    expired = []
     for player in player_ids:
-        at, fields = copies.get(_key(player)) or (strangers.get(player, 0), None)
+        stored_at, fields = copies.get(player, (0, None))
         found[player] = Card(*fields) if fields else None
-        if at < now - TRUSTED_SECONDS:
-            doubtful.append(player)
-    if doubtful:
+        if stored_at < now - TRUSTED_SECONDS and not (player in unknown and _absent.get(player, TRUSTED_SECONDS)):
+            expired.append(player)
+    if expired:
         with suppress(OperationalError, InterfaceError):
-            loaded = _load(doubtful)
-            absent = {player: now for player, card in loaded.items() if card is None and player in strangers}
-            with _guard:
-                _absent.update(absent)
+            loaded = _load(expired)
+            absent = {player for player, card in loaded.items() if card is None and player in unknown}
+            for player in absent:
+                _absent.put(player, True)
             found.update(_share({player: card for player, card in loaded.items() if player not in absent}))
     return found
 
@@ -90,7 +88,7 @@ def search(text: str, limit: int) -> list[str]:
 
 
 def _share(read: Mapping[str, Card | None]) -> dict[str, Card | None]:
-    """Store copies, then look again: they may have overwritten a later change, and that may be an erasure."""
+    """Store copies, then read the rows again: a copy may have overwritten a later change, such as an erasure."""
     _keep(read)
     current = _load(list(read))
     if changed := {player: card for player, card in current.items() if card != read[player]}:
@@ -100,14 +98,9 @@ def _share(read: Mapping[str, Card | None]) -> dict[str, Card | None]:
 
 def _load(player_ids: Collection[str]) -> dict[str, Card | None]:
     rows = Profile.objects.filter(pk__in=player_ids).values_list("pk", "display_name", "avatar_url", "region")
-    return {**dict.fromkeys(player_ids), **{row[0]: Card(*row[1:]) for row in rows}}
-
-
-def _key(player_id: str) -> str:
-    return f"profile.1:{player_id}"
+    return {**dict.fromkeys(player_ids), **{player_id: Card(*fields) for player_id, *fields in rows}}
 
 
 def _keep(found: Mapping[str, Card | None]) -> None:
     now = time.time()
-    copies = {_key(player): (now, card and msgspec.structs.astuple(card)) for player, card in found.items()}
-    cache.set_many(copies, KEPT_SECONDS)
+    _copies.put_many({player: (now, msgspec.structs.astuple(card) if card else None) for player, card in found.items()})

@@ -35,7 +35,7 @@ def history(api):
 
 @pytest.fixture(autouse=True)
 def cold():
-    undo._blocks.clear()
+    undo._blocks._entries.clear()
 
 
 @contextmanager
@@ -116,7 +116,7 @@ def test_changes_that_this_process_remembers_do_not_stand_in_for_a_shard(season)
     for score in (1, 2, 3):
         season.fill({player: score * 1000 + place for place, player in enumerate(PLAYERS)})
     season.lookup(PLAYERS, version=1)
-    assert undo._blocks
+    assert undo._blocks._entries
     index.redis.delete(index.bucket()[2])
     assert season.ask("players:lookup", PLAYERS, version=1).status_code == 503
 
@@ -125,9 +125,9 @@ def test_remembered_changes_that_the_shard_no_longer_has_are_dropped(history):
     _, _, manifests = history
     reader, players = IndexReader(index_connections.for_reads(), manifests[3]), [player.encode() for player in PLAYERS]
     right = reader.standings(players)
-    for name, block in list(undo._blocks.items()):
+    for name, (_, block) in list(undo._blocks._entries.items()):
         if name[1] == manifests[3].directory[manifests[3].directory_shard_of(players[0])].name:
-            undo._blocks[name] = block._replace(entries=block.entries + 1)
+            undo._blocks.put(name, block._replace(entries=block.entries + 1))
     with pytest.raises(Lost):
         reader.standings(players)
     assert reader.standings(players) == right

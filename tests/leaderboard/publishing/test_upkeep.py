@@ -147,6 +147,17 @@ def test_a_large_epoch_is_not_flipped_while_another_worker_has_a_part(season, in
     assert season.ranks() == ranks_of(raised)
 
 
+def test_the_scores_of_a_part_may_add_up_to_more_than_64_bits(make_season, settings):
+    settings.RANKBOOK_PART_ENTRIES, highest = 2500, 2**53 - 1
+    season = make_season(max_score=highest)
+    season.send_batch([{"player_id": f"p{number}", "score": highest} for number in range(5000)])
+    index = IndexInternals(season)
+    with dying_at("leaderboard.index.writer.complete"):
+        index.publish_once()
+    assert season.publish() == 1  # This run reads the parts' tallies from the cache.
+    assert int(index.manifest.score_sum) == 5000 * highest
+
+
 def test_parts_applied_before_a_restore_do_not_count_for_another_epoch_of_that_number(season, index, settings):
     settings.RANKBOOK_PART_ENTRIES = 1
     season.send_batch([{"player_id": player, "score": 99} for player in ("p00", "p01")])
@@ -176,7 +187,7 @@ def test_an_epoch_that_rewrites_most_of_the_board_is_built_as_a_rebuild(season, 
 
 def test_a_lease_is_taken_back_after_redis_has_lost_it(index):
     with leases.job(index.season.pk):
-        index.lose_lease("job")
+        index.redis.delete(f"rankbook:lease:job:{index.season.pk}")
         wait_for(lambda: index.redis.exists(f"rankbook:lease:job:{index.season.pk}"))
         with leases.job(index.season.pk) as held:
             assert not held

@@ -53,7 +53,10 @@ def test_profiles_are_joined_in_one_cache_read_and_without_sql_once_warm(api, se
         None
     ] * 10
 
-    with CaptureQueriesContext(connection) as queries, mock.patch.object(profiles, "cache", wraps=cache) as spy:
+    with (
+        CaptureQueriesContext(connection) as queries,
+        mock.patch("seasons.common.shared_cache.cache", wraps=cache) as spy,
+    ):
         assert season.top(include="profile") == cold
     assert [query for query in queries if "scores_profile" in query["sql"]] == []
     assert [name for name, *_ in spy.method_calls] == ["get_many"]

@@ -47,8 +47,7 @@ def test_a_key_that_another_process_revoked_does_not_come_back(load):
 def test_a_silent_cache_is_waited_for_once_and_not_by_every_request(load, monkeypatch):
     monkeypatch.setattr(row_cache, "AVOIDED_SECONDS", 600)
     known = RowCache(unique(), load)
-    with mock.patch.object(row_cache, "shared_cache") as shared_cache:
-        silent = shared_cache.return_value
+    with mock.patch.object(row_cache, "cache") as silent:
         silent.get_many.side_effect = lambda _: time.sleep(0.5) or {}
         assert [known.get("key") for _ in range(3)] == ["granted"] * 3
         load.return_value = None
