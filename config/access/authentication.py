@@ -11,7 +11,7 @@ from seasons.common.errors import Problem
 
 
 def grant_for(authorization: str | None) -> Grant | None:
-    """None without a header. A key that is sent has to be good, even where none is needed."""
+    """Returns None if there is no header. A key that is sent has to be valid, even where none is needed."""
     if not authorization:
         return None
     scheme, _, key = authorization.partition(" ")

@@ -52,7 +52,7 @@ def check(key: str) -> Grant | None:
 
 @transaction.atomic
 def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, str]:
-    """Also gives the key itself, which cannot be had again."""
+    """Returns the row and the key itself. Only the key's hash is stored, so it cannot be shown again."""
     values.identifier(name, "name")
     if not scopes or set(scopes) - set(SCOPES):
         raise Invalid(f"give one or more of {', '.join(SCOPES)}.", field="scope")
@@ -65,7 +65,7 @@ def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, s
 
 @transaction.atomic
 def create_unless_named(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, str]:
-    """For a form, which may be sent twice: the second key would work without anybody having seen it."""
+    """Refuses a name that is in use, so that a form sent twice makes no second key that nobody has seen."""
     raw_sql.results(f"LOCK TABLE {ApiKey._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
     if ApiKey.objects.filter(name=name, revoked_at=None).exists():
         raise Invalid("a key in use has this name. Revoke it, or choose another.", field="name")
@@ -80,7 +80,7 @@ def revoke(row: ApiKey, *, actor: str, now: datetime) -> None:
 
 
 def renew() -> None:
-    """Keep a shared copy of every key in use, for when PostgreSQL is down, and none of a revoked one."""
+    """Keep every valid key in the shared cache, so that it works while PostgreSQL is down. Drop revoked ones."""
     in_use = ApiKey.objects.filter(revoked_at=None)
     _grants.renew(
         lambda: list(in_use.values_list("digest", flat=True)),

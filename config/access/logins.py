@@ -1,4 +1,4 @@
-"""Who may log in to the admin. A login is switched off, never deleted or renamed: the audit trail names it."""
+"""Creates and edits the admin's logins. None is ever deleted or renamed, because the audit trail names it."""
 
 from axes.utils import reset
 from django.contrib.auth.models import Group, User
@@ -19,11 +19,11 @@ def create(name: str, role: str, password: str, *, actor: str) -> User:
     except ValidationError:
         raise Invalid("use 1 to 150 letters, digits and @ . + - _ only.", field="name") from None
     user.clean()
-    # Approvals compare names in any case, and the trail must not confuse a person with Rankbook itself.
+    # Approvals ignore the case of names, and the audit trail must not confuse a person with Rankbook itself.
     if user.username.casefold() == audit.SYSTEM or User.objects.filter(username__iexact=user.username).exists():
         raise Problem("login_exists", f"{name!r} is taken. Choose another.", field="name")
     _set_password(user, password)
-    _store(user, role)
+    _save_with_role(user, role)
     audit.record("login.created", actor=actor, name=user.username, role=role)
     return user
 
@@ -39,7 +39,7 @@ def edit(user: User, *, role: str, active: bool, password: str = "", actor: str)
         _set_password(user, password)
         reset(username=user.username)
     user.is_active = active
-    _store(user, role)
+    _save_with_role(user, role)
     audit.record("login.edited", actor=actor, name=user.username, role=role, active=active, new_password=bool(password))
 
 
@@ -51,7 +51,7 @@ def _set_password(user: User, password: str) -> None:
     user.set_password(password)
 
 
-def _store(user: User, role: str) -> None:
+def _save_with_role(user: User, role: str) -> None:
     if role not in roles.ROLES:
         raise Invalid(f"choose one of {', '.join(roles.ROLES)}.", field="role")
     user.is_staff, user.is_superuser = True, role == roles.ADMINISTRATOR

@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, for which a server that has become read-only is an outage.
+"""Extends Django's PostgreSQL backend to treat a server that has become read-only as an outage.
 
 After a failover the old primary may go on answering. A connection to it has to be given up, as only a new one can
 reach the server that took over.
@@ -33,7 +33,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return _ReadOnlyAsOutage(self)
 
     def is_usable(self) -> bool:
-        """Without the question, a thread that only reads would stay with the old primary for ever."""
+        """A read-only connection is unusable. Otherwise a thread that only reads would never leave the old primary."""
         if self.connection is None:
             return False
         try:

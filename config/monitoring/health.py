@@ -1,4 +1,4 @@
-"""Whether the stores and the workers are there."""
+"""/healthz and /readyz, and the checks of the stores and the workers that they and /metrics use."""
 
 import time
 
@@ -32,12 +32,12 @@ def readyz(request: HttpRequest) -> HttpResponse:
 
 
 def tick_age() -> float:
-    """Infinite once the heartbeat has expired."""
+    """Seconds since the scheduler's last tick. It is infinite once the heartbeat has expired."""
     return time.time() - float(cache.get(scheduler.HEARTBEAT, "-inf"))
 
 
 def queue_lengths() -> dict[str, int] | None:
-    """None if Redis does not answer."""
+    """Returns None if Redis does not answer."""
     try:
         return {queue: get_redis_connection().llen(queue) for queue in QUEUES}
     except RedisError:

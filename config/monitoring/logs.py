@@ -1,4 +1,4 @@
-"""Log lines, as text or JSON: with the request's id, without secrets, and without an outage's endless repeats."""
+"""Formats log lines as text or JSON. It adds the request's id, masks secrets, and drops repeated warnings."""
 
 import logging
 import re
@@ -16,7 +16,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _SECRET = re.compile(
     r"""(?x)
-      (rb_[0-9a-f]{7}) [0-9a-f]{41}     # an API key, but for the prefix that the admin shows
+      (rb_[0-9a-f]{7}) [0-9a-f]{41}     # an API key; the prefix that the admin shows is kept
     | (whsec_) [\w+/=-]+                # a webhook's secret
     | (://[^\s:/@]*:) [^\s/]+ (?=@)     # a password in a URL
     | (password=) [^\s&]+               # or in its query, or in a connection string
@@ -62,7 +62,7 @@ class Quiet(logging.Filter):
         self._guard = threading.Lock()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if record.name == "django.request":  # A 503 is an answer. Its cause is logged where it is known.
+        if record.name == "django.request":  # A 503 is no bug, and the code that met the outage logs it.
             return getattr(record, "status_code", None) != 503
         if record.name.startswith("django.security."):
             record.exc_info = None

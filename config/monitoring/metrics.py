@@ -1,4 +1,4 @@
-"""GET /metrics. What a store that is down would have told is left out, and the rest is still given."""
+"""Serves GET /metrics. While a store is down, its series are left out and the rest are still served."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

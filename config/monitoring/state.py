@@ -1,4 +1,4 @@
-"""Figures about the seasons, read from the stores at each scrape. None costs more with more players."""
+"""Reads the seasons' metrics from the stores at each scrape. The cost does not grow with the number of players."""
 
 import time
 from collections.abc import Iterator
@@ -45,9 +45,9 @@ def from_database(now: datetime) -> Survey:
     readings = [
         Reading(name, value, {"season": season.slug})
         for season, row in live
-        for name, value in _publishing(season, row, newest.get(season.pk, 0), now).items()
+        for name, value in _publishing_gauges(season, row, newest.get(season.pk, 0), now).items()
     ]
-    # Finals too, but only while they fail: there is no end to their number.
+    # A final season gets this series only while it fails, because final seasons pile up without limit.
     latest = Verification.objects.order_by("season_id", "-id").distinct("season_id").values("id")
     failing = set(Verification.objects.filter(id__in=latest, passed=False).values_list("season__slug", flat=True))
     for slug in failing | {season.slug for season, _ in live}:
@@ -59,7 +59,7 @@ def from_database(now: datetime) -> Survey:
     return Survey(live, readings, dict.fromkeys(PURPOSES, 0) | dict(failed))
 
 
-def _publishing(season: Season, row: Publication | None, newest: int, now: datetime) -> dict[str, float]:
+def _publishing_gauges(season: Season, row: Publication | None, newest: int, now: datetime) -> dict[str, float]:
     version = row.version if row else 0
     owed = newest if season.high_water is None else min(newest, season.high_water)
     waited = latency.longest_wait(season.pk, after=version, through=owed) if owed > version else 0

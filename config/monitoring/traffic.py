@@ -1,4 +1,4 @@
-"""Figures about requests. A request only appends to a queue; `flush` does the locking and the file work."""
+"""Collects metrics about requests. A request only appends to a queue, and `flush` does the locking and file work."""
 
 import os
 import threading
@@ -14,16 +14,16 @@ BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
-_own = CollectorRegistry()
-_requests = Counter("rankbook_requests", "All requests, with replayed and rate-limited ones.", registry=_own)
-_refusals = Counter("rankbook_refusals", "Error replies and rejected batch items.", ["code"], registry=_own)
-_results = Counter("rankbook_results", "Results taken over HTTP.", ["outcome"], registry=_own)
+_registry = CollectorRegistry()
+_requests = Counter("rankbook_requests", "All requests, with replayed and rate-limited ones.", registry=_registry)
+_refusals = Counter("rankbook_refusals", "Error replies and rejected batch items.", ["code"], registry=_registry)
+_results = Counter("rankbook_results", "Results taken over HTTP.", ["outcome"], registry=_registry)
 _durations = Histogram(
     "rankbook_request_duration_seconds",
     "Requests that reached Django.",
     ["route", "method", "status"],
     buckets=BOUNDS,
-    registry=_own,
+    registry=_registry,
 )
 _refusals.labels("internal")  # Prometheus sees no increase in a series that starts at 1.
 
@@ -45,7 +45,7 @@ def taken(outcome: str, count: int) -> None:
 
 
 def flush(requests: int) -> None:
-    """`requests` is the number since the last call."""
+    """Move the queued observations into the metrics. `requests` counts the requests since the last call."""
     with _flushing:
         _requests.inc(requests)
         for _ in range(len(_timed)):
@@ -63,15 +63,15 @@ def _series(pattern: str | None, method: str, hundreds: int) -> Histogram:
 
 @cache
 def route(pattern: str | None) -> str:
-    """One of a fixed few, whatever is asked for."""
+    """The label for a URL pattern. Labels come from a fixed set, so that callers cannot create new series."""
     if pattern is None:
         return "other"
     return "/admin/" if pattern.startswith("admin/") else simplify_regex(pattern).replace("\\", "")
 
 
 def collect() -> Iterable[Metric]:
-    """Of all the web processes that share this one's folder."""
+    """The metrics of all the web processes that share this one's PROMETHEUS_MULTIPROC_DIR."""
     flush(0)
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-        return _own.collect()
+        return _registry.collect()
     return MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call, no-any-return]

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-# What is left over is for short tasks. Each lane has at least one place.
+# Each lane's share of a worker's processes, which is at least one. The rest are left for short tasks.
 SHARES = {"long": 3 / 8, "close": 2 / 8, "regions": 1 / 8}
 
 
@@ -20,7 +20,7 @@ class Lane:
 
     @contextmanager
     def enter(self) -> Iterator[bool]:
-        """Says whether a place was free."""
+        """Hold a place during the block. Yields False if the lane is full."""
         try:
             yield any(self._take(place) for place in range(self.places))
         finally:
@@ -34,5 +34,5 @@ class Lane:
 
 
 def share_out(processes: int) -> dict[str, Lane]:
-    """Call this before the worker forks."""
+    """Call this before the worker forks, so that its processes inherit the lanes' files."""
     return {name: Lane(max(1, int(processes * share))) for name, share in SHARES.items()}

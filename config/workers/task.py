@@ -1,4 +1,4 @@
-"""The class of every task. It measures `expires` on Redis's clock, bounds the queues, and keeps slow tasks in lanes.
+"""The base class of all tasks. It measures `expires` on Redis's clock, bounds the queues, and runs tasks in lanes.
 
 Celery would compare the sender's clock with the worker's, and drop every tick if the sender's were a little behind.
 """
@@ -73,7 +73,7 @@ class Task(celery.Task):  # type: ignore[type-arg]
         return math.inf
 
     def _postpone(self) -> None:
-        """The message keeps its deadline. While it waits, it takes up no process."""
+        """Queue the task again with the same deadline, so that it uses no process while it waits for its lane."""
         request = self.request
         self.apply_async(
             request.args,
