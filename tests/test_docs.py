@@ -1,6 +1,8 @@
 """What the manual says, where that can be checked."""
 
+import inspect
 import json
+import pkgutil
 import re
 import subprocess
 import sys
@@ -8,9 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from leaderboard.publishing import publisher
+from tests.support import examples
 from tests.support.stack import CHECKOUT
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+SOURCE_FOLDERS = ("config", "leaderboard", "scores", "seasons", "templates", "tests")
+OFFERED = re.findall(r"(?m)^\| `([\w.]+)(?:\((.*?)\))?`", (CHECKOUT / "docs/python.md").read_text())
 
 
 def prose(page):
@@ -32,6 +39,36 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_source_path_exists(page):
+    quoted = re.findall(r"`([\w./-]+)`", prose(page))
+    paths = [name for name in quoted if "/" in name and name.partition("/")[0] in SOURCE_FOLDERS]
+    assert [path for path in paths if not (CHECKOUT / path).exists()] == []
+
+    # A file may also be named by the end of its path.
+    sources = [path for folder in SOURCE_FOLDERS for path in (CHECKOUT / folder).rglob("*.*")]
+    files = [name for name in quoted if re.search(r"\w\.(py|sql|lua)$", name)]
+    assert [name for name in files if not any(str(path).endswith(f"/{name}") for path in sources)] == []
+
+
+@pytest.mark.parametrize(("name", "parameters"), OFFERED, ids=[name for name, _ in OFFERED])
+def test_an_offered_name_imports_and_takes_its_parameters(name, parameters):
+    found = pkgutil.resolve_name(name)
+    if inspect.isfunction(found) or inspect.isclass(found):
+        assert f"{found.__module__}.{found.__name__}" == name, "it has moved, and the page names its old path"
+    if parameters:
+        listed = parameters.split(", ")
+        assert list(inspect.signature(found).parameters)[: len(listed)] == listed
+
+
+def test_the_python_example_writes_and_reads(season, capsys):
+    program = examples.run("python.md")
+    assert capsys.readouterr().out.splitlines() == examples.promised_output("python.md")
+
+    publisher.publish(program["season"].pk, wait=10)
+    assert [(member.player_id, member.score, member.rank) for member in program["top_ten"]()] == [("mia", 1200, 1)]
 
 
 def test_the_readme_lists_every_page():
