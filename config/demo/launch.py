@@ -8,7 +8,7 @@ from rich.console import Console
 from config.local import processes, up
 from config.local.environment import chosen_by_user
 from config.local.errors import CannotStart
-from config.local.home import GENERATED_FILE, home
+from config.local.home import GENERATED_FILE, home, writing_home
 from config.local.supervisor import say
 
 PLAYERS = 100_000
@@ -24,22 +24,22 @@ def run(*, host: str, port: int, workers: int | None, players: int | None) -> No
     wanted = _claim_home(players)
 
     def prepare(url: str, environment: dict[str, str]) -> None:
-        command = _calling("sample", f"prepare({url!r}, {wanted})")
-        # In a session of its own, like up's children: Ctrl-C reaches only us, and we end it.
+        command = _command_that_calls("sample", f"prepare({url!r}, {wanted})")
+        # In its own session the loader does not get Ctrl-C. This process gets it, and ends the loader.
         try:
             status = subprocess.call(command, env=environment, cwd=processes.CODE_ROOT, start_new_session=True)
         finally:
-            Console(stderr=True).show_cursor()  # Its progress bar may not have had the chance.
+            Console(stderr=True).show_cursor()  # An interrupted progress bar leaves the cursor hidden.
         if status:
             raise CannotStart(f"Could not load the sample data. Run it again, or delete {home()} to start afresh.")
 
-    matches = _calling("matches", f"play({wanted})")
+    matches = _command_that_calls("matches", f"play({wanted})")
     up.run(host=host, port=port, workers=workers, on_ready=prepare, extra={"matches": matches})
 
 
 def _leave_real_stores_alone() -> None:
     if not os.environ.get("RANKBOOK_HOME"):
-        # Not the default home: a later `rankbook up` must start empty, without the demo's superuser.
+        # The default home is not used, because a later `rankbook up` must start empty, without the demo's superuser.
         os.environ["RANKBOOK_HOME"] = f"{home()}-demo"
     if ignored := [name for name in STORES if chosen_by_user(name)]:
         say(f"Ignoring {' and '.join(ignored)}: the demo runs servers of its own.")
@@ -49,24 +49,21 @@ def _leave_real_stores_alone() -> None:
 
 def _claim_home(players: int | None) -> int:
     marker = home() / MARKER
-    try:
+    with writing_home():
         if not marker.is_file() and any((home() / name).exists() for name in (GENERATED_FILE, "postgres")):
             raise CannotStart(
                 f"{home()} holds a real installation, and the demo would add sample data and a superuser to it. "
                 "Unset RANKBOOK_HOME, or point it at a new folder."
             )
-        home().mkdir(mode=0o700, parents=True, exist_ok=True)
         earlier = int(marker.read_text() or 0) if marker.is_file() else 0
         if players and players < earlier:
             say(f"The demo already has {earlier:,} players. Delete {home()} to start afresh.")
         wanted = max(players or 0, earlier) or PLAYERS
         marker.write_text(f"{wanted}\n")
-    except OSError as error:
-        raise CannotStart(f"Cannot keep data in {home()} ({error.strerror}): set another RANKBOOK_HOME.") from None
     return wanted
 
 
-def _calling(module: str, call: str) -> list[str]:
-    """A new process, as this one read its settings before the demo's servers existed."""
+def _command_that_calls(module: str, call: str) -> list[str]:
+    """The call needs a new process, because this one read its settings before the demo's servers existed."""
     code = f"from config.demo import {module}; {module}.{call}"
     return processes.rankbook("shell", "--no-imports", "--command", code)

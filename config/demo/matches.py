@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 PLAYERS_A_MATCH = 10
 CONTENDERS = 15
-SWING = 45  # of a rating round its player's skill
+SWING = 45  # the standard deviation of a rating around its player's skill
 
 
 def play(count: int) -> None:
@@ -37,7 +37,7 @@ def play(count: int) -> None:
 
 
 def _match(count: int) -> None:
-    """Ten players at random and one from the top, which would otherwise hardly ever move."""
+    """Plays ten random players and one of the leaders. Otherwise the top of the board would hardly ever change."""
     now = timezone.now()
     numbers = {*random.sample(range(1, count + 1), PLAYERS_A_MATCH), *_contender(count)}
     match_id = f"m-{uuid.uuid4().hex[:12]}"
@@ -53,7 +53,7 @@ def _match(count: int) -> None:
 
 
 def _contender(count: int) -> list[int]:
-    """Never a player whom a visitor has added."""
+    """Picks at most one of the leaders, and never a player whom a visitor has added."""
     top = snapshots.read(catalog.current(LIVE, timezone.now()), None, None, lambda at: at.board.page(None, CONTENDERS))
     numbers = [number for member in top if (number := players.number_of(member.player_id)) and number <= count]
     return random.sample(numbers, min(1, len(numbers)))

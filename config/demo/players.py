@@ -17,8 +17,8 @@ _SECOND = (
     "Mantis Meteor Moth Narwhal Nomad Noodle Orca Otter Owl Panda Phoenix Pilot Puffin Ranger Raven Rocket Sparrow "
     "Sprite Tiger Titan Toucan Viper Waffle Walrus Wizard Wolf Wombat Yeti"
 )
-_WORDS = _FIRST.split(), _SECOND.split()
 _REGIONS = "US BR DE JP KR IN GB FR MX PL CA ES TR ID AU IT SE PH NG ZA NZ"  # the largest first
+_WORDS = _FIRST.split(), _SECOND.split()
 _CODES = _REGIONS.split()
 _SHARES = list(accumulate(1 / (place + 2) for place in range(len(_CODES))))
 
@@ -40,8 +40,8 @@ def number_of(player_id: str) -> int | None:
 
 
 def numbered(number: int) -> DemoPlayer:
-    chance = random.Random(number)
-    name = "".join(chance.choice(words) for words in _WORDS)
-    suffix = str(chance.randrange(2, 100)) if chance.random() < 0.7 else ""
-    (region,) = chance.choices(_CODES, cum_weights=_SHARES)
-    return DemoPlayer(id_of(number), name + suffix, region, max(100, round(chance.gauss(1500, 300))))
+    rng = random.Random(number)
+    name = "".join(rng.choice(words) for words in _WORDS)
+    suffix = str(rng.randrange(2, 100)) if rng.random() < 0.7 else ""
+    (region,) = rng.choices(_CODES, cum_weights=_SHARES)
+    return DemoPlayer(id_of(number), name + suffix, region, max(100, round(rng.gauss(1500, 300))))

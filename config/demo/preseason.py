@@ -20,15 +20,15 @@ CHEAT, SUSPECT = players.id_of(7), players.id_of(3)
 
 @transaction.atomic
 def play(count: int) -> None:
-    """The workers then make its final."""
+    """Creates, fills and closes the season. The workers then make its final."""
     if Season.objects.filter(slug=SLUG).exists():
         return
     rules = {"name": "Demo Arena: Preseason", "tiers": TIERS, "public": True, "grace_seconds": 0, "next_slug": LIVE}
     season = definitions.create(actor=ACTOR, now=timezone.now(), slug=SLUG, **rules)
-    chance = random.Random(0)
-    field = [players.numbered(number) for number in range(1, min(count, MOST_PLAYERS) + 1)]
+    rng = random.Random(0)
+    entrants = [players.numbered(number) for number in range(1, min(count, MOST_PLAYERS) + 1)]
     for match in ("round-1", "round-2"):
-        results = [{"player_id": p.id, "region": p.region, "score": p.skill + chance.randrange(200)} for p in field]
+        results = [{"player_id": p.id, "region": p.region, "score": p.skill + rng.randrange(200)} for p in entrants]
         send(SLUG, [{"event_id": match, "match_id": match, **result} for result in results])
     send(SLUG, [{"event_id": "round-3", "match_id": "round-3", "player_id": CHEAT, "score": 9999}])
     lifecycle.close(season, actor=ACTOR, now=timezone.now())
@@ -36,7 +36,7 @@ def play(count: int) -> None:
 
 @transaction.atomic
 def amend() -> None:
-    """Once it is final. Also leaves one dispute open, for the visitor to decide."""
+    """Revokes the cheat's result once the season is final, and leaves another dispute open for the visitor."""
     season, now = Season.objects.get(slug=SLUG), timezone.now()
     if Dispute.objects.filter(season=season, token=ACTOR).exists():
         return

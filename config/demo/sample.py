@@ -28,21 +28,21 @@ def prepare(url: str, count: int) -> None:
     console = Console(stderr=True, highlight=False)
     preseason.play(count)
     season = _live_season()
-    loaded = _loaded(season, count)
+    loaded = _count_loaded(season, count)
     if loaded < count and season.state == State.OPEN:
         console.print(f"Loading {count - loaded:,} players. Later runs start without this step.")
         with Progress("Players", BarColumn(), MofNCompleteColumn(), console=console) as progress:
             task = progress.add_task("", total=count, completed=loaded)
             for start in range(loaded, count, values.MAX_BATCH):
                 batch = [players.numbered(n + 1) for n in range(start, min(start + values.MAX_BATCH, count))]
-                _enrol(batch)
+                _load_players(batch)
                 progress.advance(task, len(batch))
     with console.status("Publishing ranks, and amending the preseason's final"):
         _wait_for(lambda: Season.objects.filter(slug=preseason.SLUG, state=State.FINAL).exists())
         preseason.amend()
         _wait_for(lambda: Season.objects.get(slug=preseason.SLUG).finals.count() > 1)
         newest = StandingRow.objects.filter(season=season, player_id=players.id_of(count)).first()
-        _wait_for(lambda: _published() >= (newest.epoch if newest else 0))
+        _wait_for(lambda: _published_version() >= (newest.epoch if newest else 0))
     welcome.greet(url)
 
 
@@ -56,7 +56,7 @@ def _live_season() -> Season:
     return found or definitions.create(slug=LIVE, name="Demo Arena: Season 1", policy="latest", tiers=TIERS, **rules)
 
 
-def _loaded(season: Season, count: int) -> int:
+def _count_loaded(season: Season, count: int) -> int:
     """Players are loaded in order, so the first one missing tells how far an earlier run came."""
     standings = StandingRow.objects.filter(season=season)
     return bisect_left(
@@ -64,12 +64,12 @@ def _loaded(season: Season, count: int) -> int:
     )
 
 
-def _enrol(batch: Sequence[players.DemoPlayer]) -> None:
+def _load_players(batch: Sequence[players.DemoPlayer]) -> None:
     profiles.upsert([validation.profile({"player_id": p.id, "display_name": p.name}) for p in batch])
     send(LIVE, [{"event_id": "placement", "player_id": p.id, "score": p.skill, "region": p.region} for p in batch])
 
 
-def _published() -> int:
+def _published_version() -> int:
     try:
         return snapshots.read(catalog.current(LIVE, timezone.now()), None, None, lambda snapshot: snapshot.version)
     except Unavailable:  # The index is being rebuilt after a crash.

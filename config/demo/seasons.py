@@ -21,7 +21,7 @@ TIERS = [
 
 
 def send(season_id: str, results: Sequence[dict[str, Any]]) -> None:
-    """Through the write path that the API uses. Raises the first refusal."""
+    """Submits results in the same way as the API, and raises the first refusal."""
     for outcome in submission.submit_raw(season_id, results, now=timezone.now()):
         if isinstance(outcome, Problem):
             raise outcome

@@ -1,4 +1,4 @@
-"""Fresh logins and a key, and what to try with them."""
+"""Makes new passwords and an API key, and prints them with some things to try."""
 
 import secrets
 import shlex

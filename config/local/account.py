@@ -1,4 +1,4 @@
-"""The user that PostgreSQL runs as, for it refuses to run as root."""
+"""Chooses the user that PostgreSQL runs as, because it refuses to run as root."""
 
 import os
 import pwd
@@ -13,7 +13,7 @@ from config.local.errors import CannotStart
 
 @dataclass(frozen=True)
 class Account:
-    """Another user, or by default the present one."""
+    """The user `other`, or the current user if that is None."""
 
     other: pwd.struct_passwd | None = None
 
@@ -32,19 +32,18 @@ class Account:
         return {"user": self.other.pw_uid, "group": self.other.pw_gid, "extra_groups": []}
 
     def take(self, folder: Path) -> None:
-        """Become the owner of a folder that is new, was copied by root, or ran as another user."""
+        """Makes this user the owner of the folder and of everything in it."""
         if self.other is None or folder.stat().st_uid == self.other.pw_uid:
             return
-        # The folder itself comes last, so that an interrupted change is taken up again.
+        # The folder itself comes last, so that the next call finishes an interrupted change.
         for path in [*folder.rglob("*"), folder.resolve()]:
             os.lchown(path, self.other.pw_uid, self.other.pw_gid)
 
     @contextmanager
     def way_into(self, folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-        """A path by which this user reaches `folder`, and the options of Popen that make it work.
+        """Gives a path by which this user can reach `folder`, and the Popen options that the path needs.
 
-        The folders above it stay closed to everyone but root. Linux lets a process that was handed
-        an open folder go straight there.
+        The parent folders may be closed to this user, so on Linux the path is that of an inherited file descriptor.
         """
         if self.other is None or not os.path.isdir("/proc/self/fd"):
             yield str(folder), self.popen_options()

@@ -1,4 +1,4 @@
-"""A program that runs in the background, and that ends with all its own children when we do."""
+"""Runs a program in the background. It and its own children end when this process ends."""
 
 import os
 import signal
@@ -13,7 +13,7 @@ import psutil
 
 from config.local.errors import CannotStart
 
-# Its input is a pipe that we never write to, and that the kernel closes however we die.
+# This script stops the child once its input closes. The kernel closes that pipe even if this process is killed.
 _GUARD = """
 read never
 kill -s "$2" "$1"
@@ -24,11 +24,10 @@ while [ "$left" -gt 0 ] && kill -s 0 -- "-$1"; do sleep 1; left=$((left - 1)); d
 
 
 class Child:
-    """Can be started again after it has ended. Without a `log`, it writes where we do."""
+    """A child can be started again after it has ended. Without a `log`, it shares this process's output."""
 
     stop_signal = signal.SIGTERM
-    patience = 10
-    """Seconds between asking it to stop and killing it."""
+    patience = 10  # seconds between asking it to stop and killing it
 
     def __init__(
         self,
@@ -68,7 +67,7 @@ class Child:
 
     def send_signal(self, number: int) -> None:
         """Signal the program and every process under it."""
-        for process in self._family():
+        for process in self._process_tree():
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
 
@@ -86,10 +85,10 @@ class Child:
         self.kill()
 
     def kill(self) -> None:
-        """Kill whatever is left of it, orphans included."""
+        """Kill the program and every process that it started, even if the program itself has ended."""
         if self._process is None or self._guard is None:
             return
-        kill_group(self.pid, self._family())
+        kill_group(self.pid, self._process_tree())
         self._process.wait()
         self._guard.kill()
         self._guard.communicate()
@@ -97,7 +96,7 @@ class Child:
         if self.pid_file:
             self.pid_file.unlink(missing_ok=True)
 
-    def _family(self) -> list[psutil.Process]:
+    def _process_tree(self) -> list[psutil.Process]:
         with suppress(psutil.NoSuchProcess):
             if self.running:
                 leader = psutil.Process(self.pid)
@@ -110,7 +109,7 @@ class Child:
         self.kill()
         with ExitStack() as files:
             output = files.enter_context(self.log.open("ab")) if self.log else None
-            # A session of its own keeps Ctrl-C from it, so that we choose the order of stopping.
+            # In its own session the child does not get Ctrl-C, so the supervisor decides the order of stopping.
             self._process = subprocess.Popen(
                 command,
                 env=self.environment,
@@ -122,9 +121,9 @@ class Child:
                 **options,
             )
         self._kill_at = None
-        orders = [str(self.pid), self.stop_signal.name.removeprefix("SIG"), str(self.patience)]
+        arguments = [str(self.pid), self.stop_signal.name.removeprefix("SIG"), str(self.patience)]
         self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, f"guard-of-{self.name}", *orders],
+            ["/bin/sh", "-c", _GUARD, f"guard-of-{self.name}", *arguments],
             env={"PATH": os.defpath},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -132,20 +131,20 @@ class Child:
             start_new_session=True,
         )
         if self.pid_file:
-            born = psutil.Process(self.pid).create_time()
-            self.pid_file.write_text(f"{self.pid} {born} {self.stop_signal.value}\n")
+            created_at = psutil.Process(self.pid).create_time()
+            self.pid_file.write_text(f"{self.pid} {created_at} {self.stop_signal.value}\n")
 
 
 def kill_group(leader: int, others: Sequence[psutil.Process] = ()) -> None:
     """Kill a process group, and `others` that may have left it, and wait until they are gone."""
-    doomed = list(others)
+    members = list(others)
     for process in psutil.process_iter():
         with suppress(ProcessLookupError, PermissionError):
             if os.getpgid(process.pid) == leader:
-                doomed.append(process)
+                members.append(process)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
-    kill_all(doomed)
+    kill_all(members)
 
 
 def kill_all(processes: Sequence[psutil.Process]) -> None:
@@ -162,7 +161,7 @@ def wait_until_gone(processes: Sequence[psutil.Process], *, seconds: float) -> N
 
 
 def is_alive(process: psutil.Process) -> bool:
-    """A zombie counts as dead: in a container, nothing may ever collect it."""
+    """A zombie counts as dead, because a container may have no init process to reap it."""
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

@@ -1,4 +1,4 @@
-"""Programs from conda-forge, installed once into a cache that all of a user's homes share."""
+"""Installs programs from conda-forge into a cache that all of a user's installations share."""
 
 import asyncio
 import os
@@ -23,7 +23,7 @@ def cache() -> Path:
 
 
 def conda_bin(package: str, series: str = "") -> Path:
-    """The folder with a package's programs: its newest version, or the newest of `series`."""
+    """Gives the folder of a package's programs. The first call installs the newest version within `series`."""
     prefix = cache() / (f"{package}-{series}" if series else package)
     complete = prefix / ".complete"
     if complete.exists():

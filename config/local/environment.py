@@ -1,4 +1,4 @@
-"""The environment that `up` gives its children, and the part that it leaves for other commands."""
+"""Builds the environment of the processes that `up` starts, and saves the part that other commands need."""
 
 import ipaddress
 import json
@@ -15,12 +15,12 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
 def chosen_by_user(name: str) -> bool:
-    """One of our own addresses, exported for psql's sake, names no outside server."""
+    """Whether the variable names an outside server. A URL that `up` generated and the user exported does not."""
     return os.environ.get(name, "") not in ("", discovered().get(name))
 
 
 def record_generated(urls: Mapping[str, str]) -> dict[str, str]:
-    """Leave the addresses of our own servers, and the secret key, for `discovered`."""
+    """Saves the local servers' URLs and the secret key, for `home.discovered` to read."""
     generated = {"SECRET_KEY": discovered().get("SECRET_KEY") or secrets.token_urlsafe(50), **urls}
     write_private(home() / GENERATED_FILE, json.dumps(generated, indent=2) + "\n")
     return generated
@@ -35,14 +35,14 @@ def child_environment(generated: Mapping[str, str], *, host: str, metrics: Path)
         "RANKBOOK_HTTPS": os.environ.get("RANKBOOK_HTTPS") or "false",
         "ALLOWED_HOSTS": allowed_hosts(host),
         "PROMETHEUS_MULTIPROC_DIR": str(metrics),
-        # The code that is running now, whether or not it is installed.
+        # The children run the same code as this process, whether or not it is installed.
         "PYTHONPATH": os.pathsep.join(filter(None, [str(CODE_ROOT), os.environ.get("PYTHONPATH")])),
         "PYTHONUNBUFFERED": "1",
     }
 
 
 def allowed_hosts(host: str) -> str:
-    """The user's list, and the names that reach us locally. With no list, a public host takes any."""
+    """Adds the local names to the user's ALLOWED_HOSTS. If that is empty, a public address accepts any name."""
     chosen = [name.strip() for name in os.environ.get("ALLOWED_HOSTS", "").split(",")]
     if not any(chosen) and not ipaddress.ip_address(host).is_loopback:
         return "*"
@@ -50,7 +50,7 @@ def allowed_hosts(host: str) -> str:
 
 
 def url_host(host: str) -> str:
-    """How a client on this machine names the address that we listen on."""
+    """Gives the host part of a URL by which a client on this machine reaches the listening address."""
     address = ipaddress.ip_address(host)
     if address.version == 6:
         return "[::1]" if address.is_unspecified else f"[{address}]"

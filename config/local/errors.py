@@ -2,4 +2,4 @@
 
 
 class CannotStart(Exception):
-    """Something could not be started. The message is for the user, and names the cure."""
+    """Something could not be started. The message is for the user, and says what to do."""

@@ -1,11 +1,12 @@
-"""Where a local Rankbook keeps its state, and what `rankbook up` generated there.
-
-The settings import this module, so it imports no Django.
-"""
+"""The home is the folder with a local Rankbook's data. The settings import this module, so it imports no Django."""
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from config.local.errors import CannotStart
 
 GENERATED_FILE = "generated.json"
 GENERATED_NAMES = ("SECRET_KEY", "DATABASE_URL", "REDIS_URL")
@@ -19,8 +20,18 @@ def home() -> Path:
     return Path(os.path.abspath(data)) / "rankbook"
 
 
+@contextmanager
+def writing_home() -> Iterator[None]:
+    """Creates the home if it is missing, and explains a failure to write there."""
+    try:
+        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise CannotStart(f"Cannot keep data in {home()} ({error.strerror}): set another RANKBOOK_HOME.") from None
+
+
 def discovered() -> dict[str, str]:
-    """The settings that `up` generated for this home: none if it never ran or is not ours."""
+    """Gives the settings that `up` generated in this home, or none if the file is missing or cannot be read."""
     try:
         stored = json.loads((home() / GENERATED_FILE).read_bytes())
     except (OSError, ValueError):

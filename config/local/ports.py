@@ -1,4 +1,4 @@
-"""TCP ports: finding a free one, and saying why one cannot be had."""
+"""Finds a free TCP port, and explains why a chosen one cannot be used."""
 
 import errno
 import random
@@ -30,9 +30,9 @@ def is_free(port: int) -> bool:
 
 
 def listening_address(host: str, port: int) -> str:
-    """The IP address that `host` stands for, once it is seen that the port can be had there.
+    """Resolves `host` to an IP address, and checks that the port is free there.
 
-    The web server cannot tell by itself: it shares its port with any other that allows it.
+    The web server would not notice a taken port, because it listens with SO_REUSEPORT.
     """
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)

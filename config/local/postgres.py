@@ -1,4 +1,4 @@
-"""A PostgreSQL of Rankbook's own."""
+"""Creates and runs the local PostgreSQL server."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ ROLE = DATABASE = "rankbook"
 
 
 def ledger_settings() -> dict[str, str]:
-    """For many small writes, on a machine that Redis and the web server need too."""
+    """These suit many small writes, and leave memory for Redis and the web server."""
     megabytes = _memory() // 2**20
     return {
         "shared_buffers": f"{min(max(megabytes // 8, 32), 8192)}MB",
@@ -44,7 +44,7 @@ def ledger_settings() -> dict[str, str]:
 
 
 def _memory() -> int:
-    """The machine's, or the container's if that is less."""
+    """Gives the machine's memory in bytes, or the container's limit if that is lower."""
     total: int = psutil.virtual_memory().total
     with suppress(OSError, ValueError):
         return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
@@ -52,7 +52,7 @@ def _memory() -> int:
 
 
 class Postgres(Server):
-    # A fast shutdown: SIGTERM would wait for every client to leave.
+    # SIGINT asks for a fast shutdown. SIGTERM would wait for every client to leave.
     stop_signal = signal.SIGINT
 
     def __init__(self, folder: Path, settings: Mapping[str, str] | None = None) -> None:
@@ -86,29 +86,24 @@ class Postgres(Server):
         self._end_orphans()
         self._drop_stale_lock()
         self._account.take(self.data)
-        settings = {
-            **self.settings,
-            "listen_addresses": LOOPBACK,
-            "port": str(self.port),
-            "unix_socket_directories": "",
-        }
+        settings = {**self.settings, "listen_addresses": LOOPBACK, "port": self.port, "unix_socket_directories": ""}
         flags = [f"--{name}={value}" for name, value in settings.items()]
         with self._account.way_into(self.data) as (data, options):
             self._spawn([str(self.bin / "postgres"), "-D", data, *flags], **options)
 
     def _answers(self) -> bool:
-        # A ping needs no login, so a refused one is reported by its user, not waited for here.
+        # A ping does not log in, so a wrong password fails the first real connection instead of hanging here.
         address = f"host={LOOPBACK} port={self.port} user={ROLE} sslmode=disable connect_timeout=2"
         return psycopg.pq.PGconn.ping(address.encode()) == psycopg.pq.Ping.OK
 
     def _initialise(self) -> None:
-        """Built aside and then renamed, so that a data directory is never half made."""
+        """The data directory is built under another name and then renamed, so it is never half made."""
         draft = self.folder / "data.new"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(0o700)
         self._account.take(draft)
-        letters = "UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-        flags = ["--encoding=UTF8", "--locale=C", f"--lc-ctype={letters}", "--data-checksums"]
+        ctype = "UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+        flags = ["--encoding=UTF8", "--locale=C", f"--lc-ctype={ctype}", "--data-checksums"]
         if self.settings["fsync"] == "off":
             flags.append("--no-sync")
         self._run(draft, ["initdb", f"--username={ROLE}", "--auth=reject", *flags])
@@ -137,7 +132,7 @@ class Postgres(Server):
             raise self._failure()
 
     def _end_orphans(self) -> None:
-        """Backends leave the server's process group, and a busy one bars the next start."""
+        """Backends leave the server's process group, and one that is still running prevents the next start."""
         data = os.path.realpath(self.data)
         found = []
         for process in psutil.process_iter():
@@ -147,7 +142,7 @@ class Postgres(Server):
         kill_all(found)
 
     def _drop_stale_lock(self) -> None:
-        """PostgreSQL takes a zombie, or a stranger with the old process id, for a live server."""
+        """PostgreSQL mistakes a zombie, or another program with the old process id, for a running server."""
         lock = self.data / "postmaster.pid"
         with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
             holder = psutil.Process(abs(int(lock.read_text().partition("\n")[0])))

@@ -12,7 +12,7 @@ def private_folder(path: Path) -> Path:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace the file whole: neither a reader nor a power cut sees half a password."""
+    """Replaces the file atomically, so that it is never half written, even after a power cut."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
         file.write(text)
         file.flush()

@@ -1,4 +1,4 @@
-"""Choosing the PostgreSQL and the Redis to run: the machine's own, or else conda-forge's."""
+"""Finds the PostgreSQL and Redis programs on this machine, or else installs them from conda-forge."""
 
 import glob
 import os
@@ -27,7 +27,7 @@ _POSTGRES_FOLDERS = (
 
 
 def postgres_bin(account: Account, major: int | None = None) -> Path:
-    """The folder of a PostgreSQL that `account` can run: of that major version, or the newest."""
+    """Gives the folder of a PostgreSQL that `account` can run. Without `major`, it is the newest version."""
     packaged = [folder for pattern in _POSTGRES_FOLDERS for folder in glob.glob(pattern)]
     found: dict[int, Path] = {}
     for folder in [*os.get_exec_path(), *packaged]:
@@ -50,7 +50,7 @@ def postgres_bin(account: Account, major: int | None = None) -> Path:
 
 
 def redis_program(name: str | None = None) -> Path:
-    """The server of that name, or with none either Redis or Valkey."""
+    """Gives the server program of that name. Without a name, either Redis or Valkey will do."""
     for candidate in [name] if name else ["redis-server", "valkey-server"]:
         path = shutil.which(candidate)
         if path and _major_version(Path(path), Account()) >= OLDEST_REDIS:
@@ -60,15 +60,10 @@ def redis_program(name: str | None = None) -> Path:
 
 
 def _major_version(program: Path, account: Account) -> int:
-    """Zero for a program that does not run."""
+    """Gives zero for a program that does not run."""
     try:
         answer = subprocess.check_output(
-            [program, "--version"],
-            stderr=subprocess.DEVNULL,
-            text=True,
-            timeout=30,
-            cwd="/",
-            **account.popen_options(),
+            [program, "--version"], stderr=subprocess.DEVNULL, text=True, timeout=30, cwd="/", **account.popen_options()
         )
     except (OSError, subprocess.SubprocessError):
         return 0

@@ -1,4 +1,4 @@
-"""Asking a Rankbook on this machine whether it is ready."""
+"""Asks a Rankbook on this machine whether it is ready."""
 
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 
 def why_not_ready(base_url: str, probe: str = "/readyz") -> str | None:
-    # Not urlopen, which would go through any proxy that the environment names.
+    # urlopen would go through any proxy that the environment names.
     try:
         with closing(HTTPConnection(urlsplit(base_url).netloc, timeout=5)) as connection:
             connection.request("GET", probe)

@@ -1,4 +1,4 @@
-"""A Redis, or Valkey, of Rankbook's own."""
+"""Runs the local Redis or Valkey server."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ SETTINGS = {
     "maxmemory-policy": "noeviction",
     "lazyfree-lazy-expire": "yes",
     "lazyfree-lazy-user-del": "yes",
-    # All of it can be rebuilt, so it never forks to save. A clean stop saves it, to spare that.
+    # Everything in Redis can be rebuilt, so it takes no snapshots. It saves on a clean stop, to avoid that rebuild.
     "save": '""',
     "appendonly": "no",
     "shutdown-on-sigterm": "save force",
@@ -48,10 +48,10 @@ class RedisServer(Server):
         except CannotStart:
             if self.running or not saved.exists():
                 raise
-            # Damaged, or written by another version.
+            # The snapshot is damaged, or another version wrote it.
             saved.unlink()
             super().start()
-        # After a crash it would bring back an index from long ago.
+        # If the snapshot stayed, a start after a crash would load an outdated index.
         saved.unlink(missing_ok=True)
 
     def _launch(self) -> None:

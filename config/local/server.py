@@ -16,14 +16,14 @@ _LOG_LIMIT = 10 * 2**20
 
 
 class Server(Child, ABC):
-    """A store on loopback, behind a password, with all its files in one private folder."""
+    """A server that listens on loopback, requires a password, and keeps all its files in one private folder."""
 
     patience = 60
     log: Path
 
     def __init__(self, name: str, folder: Path, password: str | None = None) -> None:
         self.folder = private_folder(folder.absolute())
-        # Ours could hold PGPORT, PGDATA, or a locale that the machine lacks.
+        # The inherited environment could hold PGPORT, PGDATA, or a locale that the machine lacks.
         environment = {"PATH": os.defpath, "LC_ALL": "C"}
         if libraries := os.environ.get("LD_LIBRARY_PATH"):
             environment["LD_LIBRARY_PATH"] = libraries
@@ -46,7 +46,7 @@ class Server(Child, ABC):
     def _answers(self) -> bool: ...
 
     def start(self) -> None:
-        """Returns once it answers. Recovery takes as long as it takes, so there is no deadline."""
+        """Returns once the server answers. There is no deadline, because crash recovery can take any time."""
         if self.running:
             raise CannotStart(f"{self.name} is already running.")
         if self.log.exists() and self.log.stat().st_size > _LOG_LIMIT:

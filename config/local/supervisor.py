@@ -1,4 +1,4 @@
-"""Keeping children running, and stopping them in order."""
+"""Restarts child processes that die, and stops them in order."""
 
 import signal
 import sys
@@ -24,13 +24,13 @@ def say(message: str) -> None:
 
 
 @dataclass
-class _Watch:
+class _Supervised:
     child: Child
     started_at: float = field(default_factory=time.monotonic)
     delay: float = 0
     restart_at: float | None = None
 
-    def tend(self) -> None:
+    def restart_if_due(self) -> None:
         if self.child.running:
             return
         if self.restart_at is None:
@@ -56,11 +56,11 @@ class _Watch:
 class Supervisor:
     def __init__(self, pid_folder: Path) -> None:
         self._pid_folder = pid_folder
-        self._stages: list[list[_Watch]] = []
+        self._stages: list[list[_Supervised]] = []
 
     def start(self, *children: Child) -> None:
-        """These stop together, and before any that were started earlier."""
-        self._stages.append([_Watch(child) for child in children])
+        """Children that are started in one call stop together, and before any that were started earlier."""
+        self._stages.append([_Supervised(child) for child in children])
         for child in children:
             child.pid_file = self._pid_folder / f"{child.name}.pid"
             child.start()
@@ -75,18 +75,18 @@ class Supervisor:
         return child.exit_status
 
     def tend(self) -> None:
-        """Restart the dead whose time has come, and rest a moment."""
+        """Restart each dead child whose delay has passed, and then sleep briefly. Call this in a loop."""
         for stage in self._stages:
-            for watch in stage:
-                watch.tend()
+            for supervised in stage:
+                supervised.restart_if_due()
         time.sleep(0.2)
 
     def stop(self) -> None:
         for stage in reversed(self._stages):
-            for watch in stage:
-                watch.child.ask_to_stop()
-            for watch in stage:
-                watch.child.stop()
+            for supervised in stage:
+                supervised.child.ask_to_stop()
+            for supervised in stage:
+                supervised.child.stop()
 
 
 @contextmanager

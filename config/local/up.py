@@ -1,9 +1,9 @@
-"""All of Rankbook under one process: the stores, the migrations, then web, workers and beat."""
+"""`rankbook up` starts the stores, migrates the database, and then runs the web server, the workers and beat."""
 
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,7 +12,7 @@ from config.local import processes
 from config.local.child import Child
 from config.local.environment import child_environment, chosen_by_user, record_generated, url_host
 from config.local.errors import CannotStart
-from config.local.home import home
+from config.local.home import home, writing_home
 from config.local.leftovers import end_leftovers
 from config.local.ports import LOOPBACK, listening_address
 from config.local.postgres import Postgres
@@ -22,7 +22,7 @@ from config.local.redis_server import RedisServer
 from config.local.server import Server
 from config.local.supervisor import Supervisor, say, supervising
 
-_SECONDS_BETWEEN_NOTES = 30
+_SECONDS_BETWEEN_MESSAGES = 30
 
 
 def run(
@@ -36,11 +36,11 @@ def run(
     """Run until Ctrl-C, SIGTERM or SIGHUP, or raise CannotStart.
 
     Once /readyz is 200, `on_ready` gets the base URL and the children's environment. When it has
-    returned, the `extra` commands are supervised too, by name, with whatever it added there.
+    returned, the `extra` commands are started too, in that environment, which `on_ready` may change.
     """
     workers = workers or processes.default_web_workers()
     folder = home() / "run"
-    with _alone_in_home(), supervising(folder) as supervisor:
+    with _home_lock(), supervising(folder) as supervisor:
         end_leftovers(folder)
         shutil.rmtree(folder, ignore_errors=True)
         metrics = private_folder(private_folder(folder) / "metrics")
@@ -53,7 +53,7 @@ def run(
         supervisor.start(*stores.values())
         _migrate(supervisor, environment, log=folder / "migrate.log")
 
-        # Again, for all that took time.
+        # Another program may have taken the port in the meantime.
         listening_address(host, port)
         services = processes.services(host=address, port=port, workers=workers)
         supervisor.start(*_children(services, environment))
@@ -68,19 +68,14 @@ def run(
             supervisor.tend()
 
 
-@contextmanager
-def _alone_in_home() -> Iterator[None]:
-    with ExitStack() as held:
+def _home_lock() -> AbstractContextManager[object]:
+    with writing_home():
         try:
-            home().mkdir(mode=0o700, parents=True, exist_ok=True)
-            held.enter_context(FileLock(home() / "up.lock", blocking=False, mode=0o600))
+            return FileLock(home() / "up.lock", blocking=False, mode=0o600).acquire()
         except Timeout:
             raise CannotStart(
                 f"Rankbook is already running from {home()}: stop it, or set another RANKBOOK_HOME."
             ) from None
-        except OSError as error:
-            raise CannotStart(f"Cannot keep data in {home()} ({error.strerror}): set another RANKBOOK_HOME.") from None
-        yield
 
 
 def _own_stores(workers: int) -> dict[str, Server]:
@@ -110,9 +105,9 @@ def _migrate(supervisor: Supervisor, environment: Mapping[str, str], *, log: Pat
 
 
 def _wait_until_ready(supervisor: Supervisor, url: str) -> None:
-    noted_at = time.monotonic()
+    said_at = time.monotonic()
     while reason := why_not_ready(url):
         supervisor.tend()
-        if time.monotonic() - noted_at > _SECONDS_BETWEEN_NOTES:
-            noted_at = time.monotonic()
+        if time.monotonic() - said_at > _SECONDS_BETWEEN_MESSAGES:
+            said_at = time.monotonic()
             say(f"Not ready yet: {reason}")

@@ -21,12 +21,12 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000, help="of web; default: 8000")
 
     def handle(self, *, process: str, port: int, **options: Any) -> None:
-        if reason := _complaint(process, port):
+        if reason := _why_unhealthy(process, port):
             raise CommandError(reason)
 
 
-def _complaint(process: str, port: int) -> str | None:
-    if process == "web":  # Not /readyz: with a store down, web still serves what it can.
+def _why_unhealthy(process: str, port: int) -> str | None:
+    if process == "web":  # /readyz fails while a store is down, although web still serves what it can.
         return why_not_ready(f"http://{LOOPBACK}:{port}", "/healthz")
     if (queues := health.queue_lengths()) is None:
         return "Redis does not answer."
