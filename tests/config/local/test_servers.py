@@ -77,7 +77,7 @@ def test_a_store_keeps_its_address_until_somebody_takes_its_port(tmp_path):
 # Root gives up its rights only after the imports: its interpreter may be closed to other users.
 AS_AN_ORDINARY_USER = """
 import encodings.idna, os, pwd
-from tests import servers
+from tests.support import servers
 if os.geteuid() == 0:
     os.setuid(pwd.getpwnam("nobody").pw_uid)
 with servers.postgres(fsync=False) as postgres, servers.redis() as redis:
