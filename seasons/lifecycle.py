@@ -25,9 +25,35 @@ def follow_calendar(now: datetime) -> None:
             log.warning("Could not close %s yet: %s", season, error)
 
 
+def allowed_actions(season: Season, now: datetime) -> set[str]:
+    """What an operator can do to the season now. The admin shows a button for each."""
+    rules = {
+        "close": not season.cutoff_at and not _is_future_period(season, now),
+        "finalize": awaits_operator(season),
+        "correct": not season.archived_at,
+        "rebuild": season.state in (State.OPEN, State.CLOSING),
+        "verify": season.state != State.SCHEDULED,
+    }
+    return {action for action, allowed in rules.items() if allowed}
+
+
+def _is_future_period(season: Season, now: datetime) -> bool:
+    return bool(season.series_id and season.starts_at and season.starts_at > now)
+
+
+def awaits_operator(season: Season) -> bool:
+    """Whether the final will not be made until an operator asks for it."""
+    released = season.finalize == "auto" or season.finalize_requested or season.high_water is not None
+    return season.state == State.CLOSING and not released
+
+
+def grace_is_over(season: Season, now: datetime) -> bool:
+    return season.high_water is not None or bool(season.grace_ends_at and season.grace_ends_at <= now)
+
+
 @transaction.atomic
 def _open(season: Season, now: datetime) -> None:
-    # No lock: writers judge a result by the season's times, not by this state.
+    # This needs no lock, because writers judge a result by the season's times, not by this state.
     if Season.objects.filter(pk=season.pk, state=State.SCHEDULED, starts_at__lte=now).update(state=State.OPEN):
         audit.record("season.opened", actor=audit.SYSTEM, season=season)
         catalog.changed(season)
@@ -46,14 +72,14 @@ def close(season: Season, *, actor: str, now: datetime) -> Season:
     if season.series:
         series.extend(season.series, now)
     season = locks.for_changing(season)
-    if season.series_id and season.starts_at and season.starts_at > now:
+    if _is_future_period(season, now):
         raise Problem("season_not_open", "This period has not started. Deactivate its series to stop the series.")
     cutoff = min(season.ends_at or now, now)
     if _cut_off(season, cutoff, actor) and season.series_id:
         for successor in Season.objects.filter(slug=season.next_slug, starts_at__gt=cutoff):
             successor = locks.for_changing(successor)
             successor.starts_at, successor.state = cutoff, State.OPEN
-            _store(successor, "season.opened", actor, "starts_at", "state")
+            _save_and_audit(successor, "season.opened", actor, "starts_at", "state")
             assert season.series
             series.extend(season.series, now)
     return season
@@ -64,29 +90,26 @@ def _cut_off(season: Season, cutoff: datetime, actor: str) -> bool:
         return False
     season.state, season.cutoff_at = State.CLOSING, cutoff
     epochs.seal(season)
-    _store(season, "season.closed", actor, "state", "cutoff_at")
+    _save_and_audit(season, "season.closed", actor, "state", "cutoff_at")
     audit.announce("season.closing", season, cutoff_at=values.rfc3339(cutoff))
     return True
 
 
 @transaction.atomic
 def request_final(season: Season, *, actor: str) -> Season:
-    """Release a season that waits for an operator. It still sits out its grace period."""
+    """Ask for the final of a season that waits for an operator. It is made once the grace period is over."""
     season = locks.for_changing(season)
     if season.cutoff_at is None:
         raise Problem("season_not_closing", "Close the season before finalizing it.")
     if season.state == State.CLOSING and not season.finalize_requested:
         season.finalize_requested = True
-        _store(season, "season.finalize_requested", actor, "finalize_requested")
+        _save_and_audit(season, "season.finalize_requested", actor, "finalize_requested")
     return season
 
 
 def is_due(season: Season, now: datetime) -> bool:
     """Whether the final should be made now."""
-    if season.state != State.CLOSING or season.grace_ends_at is None:
-        return False
-    released = season.finalize == "auto" or season.finalize_requested
-    return season.high_water is not None or (released and season.grace_ends_at <= now)
+    return season.state == State.CLOSING and grace_is_over(season, now) and not awaits_operator(season)
 
 
 @transaction.atomic
@@ -102,7 +125,7 @@ def fix_high_water(season: Season, *, now: datetime, again: bool = False) -> Sea
 
 
 def mark_final(season: Season, *, version: int) -> None:
-    """Inside the transaction that stores a revision made from `version`."""
+    """Call this inside the transaction that stores a revision made from `version`."""
     season = locks.for_changing(season)
     season.state, season.high_water = State.FINAL, version
     season.save(update_fields=["state", "high_water"])
@@ -110,14 +133,14 @@ def mark_final(season: Season, *, version: int) -> None:
 
 
 def mark_archived(season: Season, *, at: datetime | None, actor: str) -> Season:
-    """Inside the transaction that removes the ledger or, with `at` None, brings it back."""
+    """Call this inside the transaction that removes the ledger or, with `at` None, brings it back."""
     season = locks.for_changing(season)
     season.archived_at = at
-    _store(season, "season.archived" if at else "season.restored", actor, "archived_at")
+    _save_and_audit(season, "season.archived" if at else "season.restored", actor, "archived_at")
     return season
 
 
-def _store(season: Season, action: str, actor: str, *fields: str) -> None:
+def _save_and_audit(season: Season, action: str, actor: str, *fields: str) -> None:
     season.save(update_fields=fields)
     audit.record(action, actor=actor, season=season, **{field: getattr(season, field) for field in fields})
     catalog.changed(season)

@@ -1,4 +1,4 @@
-"""Reward tiers. A player has the first that fits, by global rank, so players tied on a boundary all qualify."""
+"""Reward tiers. A player gets the first tier that fits their global rank, so players tied on a boundary all get it."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -39,10 +39,15 @@ def clean(data: object) -> list[dict[str, Any]]:
     if len(tiers) > MAX_TIERS:
         raise Invalid(f"at most {MAX_TIERS}.", field="tiers")
     for number, tier in enumerate(tiers):
-        values.identifier(tier.name, f"tiers[{number}].name")
-        if tier.max_rank is None and tier.top_percent is None and tier.score is None:
-            raise Invalid("give it max_rank, top_percent or score.", field=f"tiers[{number}]")
+        check(tier, f"tiers[{number}]")
     return [msgspec.to_builtins(tier) for tier in tiers]
+
+
+def check(tier: Tier, path: str = "") -> None:
+    """An error's field starts with `path`, and is only that if the tier has no condition."""
+    values.identifier(tier.name, f"{path}.name" if path else "name")
+    if tier.max_rank is None and tier.top_percent is None and tier.score is None:
+        raise Invalid("give it max_rank, top_percent or score.", field=path)
 
 
 def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:
@@ -58,7 +63,7 @@ def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:
 
 @lru_cache(1024)
 def _share(percent: float, total: int) -> int:
-    # Through its decimal spelling, so that 0.3% of 1,000 is 3 and not 2.999...
+    # The percentage is read as a decimal, so that 0.3% of 1,000 is 3 and not 2.999...
     return Fraction(str(percent)) * total // 100
 
 

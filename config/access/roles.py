@@ -1,4 +1,4 @@
-"""The roles. Their rights follow from these rules and are not stored, so a new model needs no grant."""
+"""The roles of logins. Their permissions are worked out here, and are not stored in the database."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def role_of(user: AbstractBaseUser | AnonymousUser) -> str | None:
 
 
 class RoleBackend(ModelBackend):
-    """Django itself allows an administrator, who is its superuser, everything."""
+    """The permissions of support and operators. An administrator is a superuser, whom Django allows everything."""
 
     def has_perm(self, user_obj: Any, perm: str, obj: Any = None) -> bool:
         role = role_of(user_obj) if user_obj.is_active else None

@@ -3,5 +3,5 @@
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 
-# Django's own pages would change logins unaudited, and offer permissions that the roles do not use.
+# Django's own pages would change logins without an audit record, and offer permissions that the roles do not use.
 admin.site.unregister([Group, User])

@@ -1,4 +1,4 @@
-"""What waits for a person."""
+"""The work that waits for an operator. Home, the sidebar and a season's page show it."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from leaderboard.models import Verification
 from scores.models import Approval, Dispute, LateResult
+from seasons import lifecycle
 from seasons.models import Season, State
 
-MOST = 99
+MAX_COUNT = 99
 
 
 def disputes() -> QuerySet[Dispute]:
@@ -23,8 +24,8 @@ def held() -> QuerySet[LateResult]:
     return LateResult.objects.filter(state=LateResult.State.HELD)
 
 
-def to_finalize() -> QuerySet[Season]:
-    return Season.objects.filter(state=State.CLOSING, finalize="manual", finalize_requested=False, high_water=None)
+def seasons_to_finalize() -> list[Season]:
+    return list(filter(lifecycle.awaits_operator, Season.objects.filter(state=State.CLOSING).order_by("cutoff_at")))
 
 
 def failed_checks() -> QuerySet[Verification]:
@@ -33,7 +34,12 @@ def failed_checks() -> QuerySet[Verification]:
     return Verification.objects.filter(~Exists(later), passed=False)
 
 
-def tally(rows: QuerySet[Any]) -> str:
-    """How many, looking no further than a badge can show. Empty for none."""
-    found = len(rows.values_list("pk")[: MOST + 1])
-    return f"{MOST}+" if found > MOST else str(found or "")
+def capped_count(rows: QuerySet[Any]) -> str:
+    """Count the rows, but stop at "99+". The text is empty if there are none."""
+    found = len(rows.values_list("pk")[: MAX_COUNT + 1])
+    return f"{MAX_COUNT}+" if found > MAX_COUNT else str(found or "")
+
+
+def counts(**filters: Season) -> dict[str, str]:
+    queues = {"disputes": disputes(), "approvals": approvals(), "held": held()}
+    return {name: capped_count(rows.filter(**filters)) for name, rows in queues.items()}

@@ -1,4 +1,4 @@
-"""How a season is doing. A page goes on without the index: all else that it shows is in PostgreSQL."""
+"""A season's live figures. If the index fails, a page still shows everything that PostgreSQL holds."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ from seasons.models import Season, State
 T = TypeVar("T")
 
 
-class Index:
-    """Asks questions for one page. Once Redis has failed it is not waited for again."""
+class PageReader:
+    """Reads the index for one page. After Redis has failed once, the page does not wait for it again."""
 
     def __init__(self) -> None:
         self.down = False
-        self.trouble = ""
+        self.warning = ""
 
     def ask(self, season: Season, question: Callable[[Snapshot], T]) -> T | None:
         if self.down and season.state != State.FINAL:
@@ -28,9 +28,9 @@ class Index:
         try:
             return snapshots.read(season, None, None, question)
         except IndexFailure:
-            self.down, self.trouble = True, "Redis does not answer, so live ranks cannot be shown."
+            self.down, self.warning = True, "Redis does not answer, so live ranks cannot be shown."
         except Problem:
-            self.trouble = "The index is being rebuilt from the ledger, so live ranks cannot be shown yet."
+            self.warning = "The index is being rebuilt from the ledger, so live ranks cannot be shown yet."
         return None
 
 
@@ -43,7 +43,7 @@ class IndexReading:
     revision: int | None
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "IndexReading":
+    def from_snapshot(cls, snapshot: Snapshot) -> "IndexReading":
         return cls(snapshot.world.total(), snapshot.version, snapshot.as_of, snapshot.stale, snapshot.revision)
 
 
@@ -58,9 +58,8 @@ def rate(season: Season, now: datetime) -> float | None:
     return None if season.state == State.FINAL else activity.rate(season, now)
 
 
-def survey(seasons: Iterable[Season], now: datetime) -> tuple[list[SeasonHealth], str]:
-    """Also says what is wrong with the index, if anything."""
-    index = Index()
-    return [
-        SeasonHealth(season, index.ask(season, IndexReading.of), rate(season, now)) for season in seasons
-    ], index.trouble
+def read_all(seasons: Iterable[Season], now: datetime) -> tuple[list[SeasonHealth], str]:
+    """Return each season's figures, and a warning that is empty unless the index could not be read."""
+    index = PageReader()
+    rows = [SeasonHealth(item, index.ask(item, IndexReading.from_snapshot), rate(item, now)) for item in seasons]
+    return rows, index.warning

@@ -1,9 +1,11 @@
 from django.contrib import admin
-from django.urls import URLPattern, URLResolver, include, path
+from django.shortcuts import redirect
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from config.admin.views import (
     approvals,
     corrections,
+    deliveries,
     disputes,
     finals,
     held_results,
@@ -15,9 +17,11 @@ from config.admin.views import (
     season,
     season_actions,
     season_editing,
+    uploads,
+    webhooks,
 )
 
-of_a_season = [
+_season_pages = [
     path("", season.season, name="season"),
     path("edit/", season_editing.season_form, name="edit_season"),
     path("close/", season_actions.close, name="close"),
@@ -36,7 +40,7 @@ _pages: list[URLPattern | URLResolver] = [
     path("", home.home, name="home"),
     path("seasons/", home.seasons, name="seasons"),
     path("seasons/new/", season_editing.season_form, name="new_season"),
-    path("season/<slug:slug>/", include(of_a_season)),
+    path("season/<slug:slug>/", include(_season_pages)),
     path("series/", season_editing.series_list, name="series"),
     path("series/new/", season_editing.series_form, name="new_series"),
     path("series/<slug:series_id>/edit/", season_editing.series_form, name="edit_series"),
@@ -51,6 +55,16 @@ _pages: list[URLPattern | URLResolver] = [
     path("corrections/", records.corrections, name="corrections"),
     path("refusals/", records.refusals, name="refusals"),
     path("audit/", records.audit, name="audit"),
+    path("leaderboard/webhook/", webhooks.listing, name="webhooks"),
+    path("leaderboard/webhook/add/", webhooks.new, name="new_webhook"),
+    path("leaderboard/webhook/<int:number>/change/", webhooks.detail, name="webhook"),
+    path("leaderboard/webhook/<int:number>/delete/", webhooks.delete, name="delete_webhook"),
+    path("leaderboard/delivery/", deliveries.listing, name="deliveries"),
+    path("leaderboard/delivery/<int:number>/change/", deliveries.detail, name="delivery"),
+    path("leaderboard/delivery/<int:number>/resend/", deliveries.resend, name="resend"),
+    path("uploads/upload/", uploads.listing, name="uploads"),
+    path("uploads/upload/add/", uploads.new, name="new_upload"),
+    path("uploads/upload/<int:number>/change/", uploads.report, name="upload"),
     path("keys/", keys.listing, name="keys"),
     path("keys/new/", keys.new, name="new_key"),
     path("keys/<int:number>/revoke/", keys.revoke, name="revoke_key"),
@@ -59,4 +73,10 @@ _pages: list[URLPattern | URLResolver] = [
     path("logins/<int:number>/", logins.edit, name="edit_login"),
     path("password_change/", logins.change_password, name="change_password"),
 ]
-urlpatterns = [path("", include((_pages, "rankbook"))), path("", admin.site.urls)]
+# A bookmark may hold one of these addresses, which Django gave to the same lists and rows.
+_redirects = [
+    path("leaderboard/", lambda _: redirect("rankbook:webhooks")),
+    path("uploads/", lambda _: redirect("rankbook:uploads")),
+    re_path(r"^(\w+/(?:webhook|delivery|upload)/\d+)/(?:history/)?$", lambda _, row: redirect(f"/admin/{row}/change/")),
+]
+urlpatterns = [path("", include((_pages, "rankbook"))), *_redirects, path("", admin.site.urls)]

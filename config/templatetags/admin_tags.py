@@ -20,11 +20,13 @@ from seasons.models import Season
 register = template.Library()
 
 NOTHING = "–"
+TIME = '<time title="{}">{}</time>'
 TONES = {
     "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban"),
+    "success": ("delivered", "checked", "imported"),
     "bad": ("failed", "ban", "banned", "revoke", "revoked", "loses", "drops", "refusal"),
-    "warn": ("closing season", "open", "waiting", "held", "stale"),
-    "brand": ("final season", "set_score", "set_region", "accept_held"),
+    "warn": ("closing season", "open", "waiting", "held", "stale", "pending"),
+    "brand": ("final season", "set_score", "set_region", "accept_held", "running"),
 }
 WORDS = {
     "top_100": "Top 100",
@@ -57,8 +59,8 @@ def num(value: object) -> str:
 
 
 @register.filter
-def figures(value: object) -> str:
-    """A rate: whole if it is large, else to two significant figures."""
+def rate_text(value: object) -> str:
+    """Show a rate as a whole number if it is 10 or more, and otherwise to two significant figures."""
     if not isinstance(value, int | float):
         return NOTHING
     return f"{value:,.0f}" if value >= 10 else f"{float(f'{value:.2g}'):f}".rstrip("0").rstrip(".")
@@ -69,7 +71,7 @@ def when(moment: datetime | str | None) -> str:
     if not moment:
         return NOTHING
     moment = (datetime.fromisoformat(moment) if isinstance(moment, str) else moment).astimezone(UTC)
-    return format_html('<time title="{}">{}</time>', moment.isoformat(), f"{moment:%Y-%m-%d %H:%M:%S}")
+    return format_html(TIME, moment.isoformat(), f"{moment:%Y-%m-%d %H:%M:%S}")
 
 
 @register.filter
@@ -78,9 +80,7 @@ def ago(moment: datetime) -> str:
     early, late = sorted((moment, now))
     seconds = int((late - early).total_seconds())
     span = f"{seconds} s" if seconds < 60 else timesince(early, late, depth=1)
-    return format_html(
-        '<time title="{}">{}</time>', moment.isoformat(), f"in {span}" if moment > now else f"{span} ago"
-    )
+    return format_html(TIME, moment.isoformat(), f"in {span}" if moment > now else f"{span} ago")
 
 
 @register.filter
@@ -89,7 +89,7 @@ def lookup(mapping: Mapping[Any, Any], key: object) -> Any:
 
 
 @register.filter
-def linked(text: str) -> str:
+def link_urls(text: str) -> str:
     """A line that is just a web address becomes a link to it; all else stays text."""
     link = '<a href="{0}" target="_blank" rel="noopener noreferrer">{0}</a>'
     parts = [format_html(link, line) if re.fullmatch(r"https?://\S+", line) else line for line in text.splitlines()]
@@ -97,7 +97,7 @@ def linked(text: str) -> str:
 
 
 @register.filter
-def plain(value: object) -> str:
+def json_text(value: object) -> str:
     """A stored JSON value, as a person would write it."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
@@ -105,9 +105,9 @@ def plain(value: object) -> str:
 
 
 @register.filter
-def facts(details: Mapping[str, Any] | None) -> list[tuple[str, str]]:
-    """Not `details.items` in a template, where a key named `items` would win."""
-    return [(name, plain(value)) for name, value in (details or {}).items() if value not in (None, "", [])]
+def detail_pairs(details: Mapping[str, Any] | None) -> list[tuple[str, str]]:
+    """Use this instead of `details.items`, which a template would read as a key named `items` if there were one."""
+    return [(name, json_text(value)) for name, value in (details or {}).items() if value not in (None, "", [])]
 
 
 @register.simple_tag

@@ -15,6 +15,7 @@ def choose(page, content):
 
 def upload(page, content):
     choose(page, content)
+    expect(page.locator("[name=match_id]")).to_be_empty()
     page.get_by_role("button", name="Upload", exact=True).click()
 
 

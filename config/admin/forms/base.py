@@ -1,4 +1,4 @@
-"""The base of the admin's forms. Fields go by the API's names, so that a refusal lands on the field that it names."""
+"""The base classes of the admin's forms. Fields have the API's names, so an error is shown at the field it names."""
 
 import hashlib
 import uuid
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from django import forms
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 
@@ -18,11 +19,12 @@ from seasons.models import Season
 
 class Form(forms.Form):
     @classmethod
-    def of(cls, request: HttpRequest, **options: Any) -> Self:
+    def from_request(cls, request: HttpRequest, **options: Any) -> Self:
         return cls(request.POST if request.method == "POST" else None, **options)
 
     @contextmanager
-    def showing_refusals(self) -> Iterator[None]:
+    def showing_errors(self) -> Iterator[None]:
+        """Catch a `Problem`, and add it to the form's errors."""
         try:
             yield
         except Problem as problem:
@@ -33,13 +35,13 @@ class Form(forms.Form):
 
 
 class OnceForm(Form):
-    """Its token is the same when the form is sent twice, which lets the second be recognised."""
+    """A form with a random token. If it is sent twice the token is the same, so the repeat can be recognised."""
 
     token = forms.RegexField(r"\A[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=lambda: uuid.uuid4().hex)
 
 
 class EditForm(Form):
-    """Sends every field back, so it is refused if what it showed has changed since: it would undo that change."""
+    """A form that edits a row. It is refused if the row has changed since it was opened, as it would undo that."""
 
     shown = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -51,8 +53,23 @@ class EditForm(Form):
         return hashlib.sha256(repr(self.initial).encode()).hexdigest()
 
     def clean(self) -> None:
+        super().clean()
         if self.cleaned_data.pop("shown", "") not in ("", self._digest()):
             raise forms.ValidationError("This was changed after you opened it, so nothing was saved. Open it again.")
+
+
+class FilterForm(Form):
+    """Filters a list. A field matches the column of its name, unless `LOOKUPS` gives it another lookup."""
+
+    LOOKUPS: dict[str, str] = {}
+
+    def condition(self, name: str, value: object) -> Q:
+        return Q((self.LOOKUPS.get(name, name), value))
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        if not self.is_valid():
+            return rows.none()
+        return rows.filter(*(self.condition(name, value) for name, value in self.cleaned_data.items() if value))
 
 
 class TimeField(forms.DateTimeField):

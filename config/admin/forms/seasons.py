@@ -1,6 +1,5 @@
 """The forms for a season and a series."""
 
-import re
 from datetime import datetime
 from typing import Any
 from zoneinfo import available_timezones
@@ -11,6 +10,7 @@ from django.utils import timezone
 
 from config.admin.forms.base import EditForm, TimeField
 from seasons import tiers
+from seasons.common import values
 from seasons.common.errors import Invalid
 from seasons.models import Rules, Season, Series, State
 
@@ -43,8 +43,22 @@ class TierForm(forms.Form):
 TierRows = forms.formset_factory(TierForm, max_num=tiers.MAX_TIERS, absolute_max=2 * tiers.MAX_TIERS)
 
 
+def _tier(number: int, row: dict[str, Any]) -> dict[str, Any]:
+    """Check one row by itself, so that an error can name the row."""
+    tier = {"name": "", **row}
+    if "top_percent" in tier and tier["top_percent"].is_integer():
+        tier["top_percent"] = int(tier["top_percent"])
+    try:
+        tiers.check(values.convert(tier, tiers.Tier))
+    except Invalid as problem:
+        if problem.field:
+            raise Invalid(problem.message, field=f"Tier {number} {problem.field}") from None
+        raise Invalid("give it a rank, a percentage or a score.", field=f"Tier {number}") from None
+    return tier
+
+
 class RulesForm(EditForm):
-    """What cannot change is shown disabled, and Django then ignores whatever is sent for it."""
+    """The rules of a season or series. A field that cannot change is disabled, so what is sent for it is ignored."""
 
     def __init__(self, data: QueryDict | None, *, item: Season | Series) -> None:
         super().__init__(data)
@@ -55,12 +69,12 @@ class RulesForm(EditForm):
         self.item = item
         self.tier_rows = TierRows(data, initial=item.tiers, prefix="tiers")
         if item.pk:
-            self.fix("Fixed at creation.", "season_id", "series_id", *Rules.FIXED)
+            self.disable("Fixed at creation.", "season_id", "series_id", *Rules.FIXED)
 
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names if name in self.fields]) for title, names in SECTIONS.items()]
 
-    def fix(self, why: str, *names: str) -> None:
+    def disable(self, why: str, *names: str) -> None:
         for name in self.fields.keys() & names:
             self.fields[name].disabled, self.fields[name].help_text = True, why
 
@@ -69,20 +83,11 @@ class RulesForm(EditForm):
         if not self.tier_rows.is_valid():
             raise forms.ValidationError("Tiers: mend the marked rows.")
         rows = [{k: v for k, v in row.cleaned_data.items() if v not in (None, "")} for row in self.tier_rows]
-        for row in rows:
-            if "top_percent" in row and row["top_percent"].is_integer():
-                row["top_percent"] = int(row["top_percent"])
-        try:
-            self.cleaned_data["tiers"] = tiers.clean([{"name": "", **row} for row in rows if row])
-        except Invalid as problem:
-            detail = re.sub(r"^tiers(?:: )?\[(\d+)]\.?", lambda found: f"Tier {int(found[1]) + 1} ", problem.detail)
-            cure = detail.replace(" :", ":").replace(
-                "max_rank, top_percent or score", "a rank, a percentage or a score"
-            )
-            raise forms.ValidationError(cure) from None
+        with self.showing_errors():
+            self.cleaned_data["tiers"] = tiers.clean([_tier(*row) for row in enumerate(filter(None, rows), 1)])
 
     def model_fields(self) -> dict[str, Any]:
-        """For an edit only what was changed: the form cannot show a time's microseconds."""
+        """An edit saves only the changed fields, because the form would drop a time's microseconds."""
         names = [*self.changed_data, "tiers"] if self.item.pk else self.cleaned_data
         return {MODEL_NAMES.get(name, name): self.cleaned_data[name] for name in names if name != "shown"}
 
@@ -96,14 +101,14 @@ class SeasonForm(RulesForm):
     def __init__(self, data: QueryDict | None, *, item: Season) -> None:
         super().__init__(data, item=item)
         if item.pk and item.state != State.SCHEDULED:
-            self.fix("The season has opened.", "starts_at")
+            self.disable("The season has opened.", "starts_at")
         if item.cutoff_at:
-            self.fix("The season has closed.", "ends_at")
+            self.disable("The season has closed.", "ends_at")
         if item.series_id:
-            self.fix("Set by the series.", "starts_at", "ends_at", "next_season_id")
+            self.disable("Set by the series.", "starts_at", "ends_at", "next_season_id")
 
     def clean_ends_at(self) -> datetime | None:
-        """A slip in the date would close the season for good, with no confirmation."""
+        """A mistake in the date would close the season for good, with no confirmation."""
         end: datetime | None = self.cleaned_data["ends_at"]
         if end and "ends_at" in self.changed_data and end <= timezone.now():
             raise forms.ValidationError("That time has passed. To end a season now, use Close season on its page.")

@@ -3,13 +3,11 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
 from config.admin.forms.base import ReasonForm
-from config.admin.pages import actor, page, show
-from config.admin.queues import queue
+from config.admin.pages import actor, page, render_page, state_tabs
 from scores.corrections import approvals
 from scores.models import Approval, Correction
 from scores.players import profiles
@@ -18,7 +16,8 @@ from seasons.common.errors import Problem
 
 @page()
 def listing(request: HttpRequest) -> HttpResponse:
-    return show(request, "approvals", "Approvals", **queue(request, Approval.objects.all(), Approval.State.values))
+    tabs = state_tabs(request, Approval.objects.all(), Approval.State.values)
+    return render_page(request, "approvals", "Approvals", **tabs)
 
 
 @page()
@@ -30,21 +29,21 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
         messages.success(request, "Approved. A new revision of the final follows.")
         return redirect("rankbook:approval", number)
     made = Correction.objects.filter(season=season, correction_id__in=[asked.correction_id for asked in batch])
-    effects, obstacle = list(made.order_by("id")), ""
+    changes, obstacle = list(made.order_by("id")), ""
     if approval.state == Approval.State.WAITING:
         try:
-            effects = approvals.preview(season, batch, actor=actor(request), now=now)
+            changes = approvals.preview(season, batch, actor=actor(request), now=now)
         except Problem as problem:
             obstacle = problem.detail
-    return show(
+    return render_page(
         request,
         "approval",
         f"Approval {number}",
         approval=approval,
         season=season,
         first=batch[0],
-        corrections=effects or batch,
-        unmeasured=not effects,
+        corrections=changes or batch,
+        unmeasured=not changes,
         obstacle=obstacle,
         cards=profiles.cards({asked.player_id for asked in batch}),
         own=approval.requested_by == actor(request),
@@ -53,14 +52,10 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
 
 @page(OPERATE)
 def decline(request: HttpRequest, number: int) -> HttpResponse:
-    approval, form = get_object_or_404(Approval, pk=number), ReasonForm.of(request)
+    approval, form = get_object_or_404(Approval, pk=number), ReasonForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             approvals.decline(approval, **form.cleaned_data, actor=actor(request), now=timezone.now())
             return redirect("rankbook:approval", number)
-    words = {
-        "intro": "The final stays as it is.",
-        "button": "Decline",
-        "cancel": reverse("rankbook:approval", args=[number]),
-    }
-    return show(request, "form", f"Decline approval {number}", form=form, season=approval.season, **words)
+    texts = {"intro": "The final stays as it is.", "button": "Decline"}
+    return render_page(request, "form", f"Decline approval {number}", form=form, season=approval.season, **texts)

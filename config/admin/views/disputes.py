@@ -4,14 +4,12 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE, READ
 from config.admin.forms.base import OnceForm, ReasonForm, evidence, lines, reason
-from config.admin.pages import actor, page, show
-from config.admin.queues import queue
-from config.admin.views.players import origin
+from config.admin.pages import actor, page, render_page, state_tabs
+from config.admin.views.players import return_url
 from scores.corrections import disputes, parsing, player_lists
 from scores.models import Approval, Correction, Dispute, Entry
 from scores.players import history, profiles
@@ -33,31 +31,34 @@ class NoteForm(OnceForm):
 
 @page()
 def listing(request: HttpRequest) -> HttpResponse:
-    return show(request, "disputes", "Disputes", **queue(request, Dispute.objects.all(), Dispute.State.values))
+    tabs = state_tabs(request, Dispute.objects.all(), Dispute.State.values)
+    return render_page(request, "disputes", "Disputes", **tabs)
 
 
 @page(to_post=READ)
 def new(request: HttpRequest, season: Season) -> HttpResponse:
     suggested = {"player_id": request.GET.get("id"), "event_ids": "\n".join(request.GET.getlist("event"))}
-    form = DisputeForm.of(request, initial=suggested)
+    form = DisputeForm.from_request(request, initial=suggested)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             fields = {**form.cleaned_data, "event_ids": player_lists.lines(form.cleaned_data["event_ids"])}
             opened = disputes.open_dispute(season, **fields, actor=actor(request), now=timezone.now())
             return redirect("rankbook:dispute", opened.pk)
-    words = {"intro": "Nothing changes until an operator upholds it.", "button": "Open the dispute"}
-    return show(request, "form", "Open a dispute", form=form, season=season, cancel=origin(request, season), **words)
+    texts = {"intro": "Nothing changes until an operator upholds it.", "button": "Open the dispute"}
+    return render_page(
+        request, "form", "Open a dispute", form=form, season=season, cancel=return_url(request, season), **texts
+    )
 
 
 @page(to_post=READ)
 def detail(request: HttpRequest, number: int) -> HttpResponse:
     dispute = get_object_or_404(Dispute, pk=number)
-    season, player_id, form = dispute.season, dispute.player_id, NoteForm.of(request)
+    season, player_id, form = dispute.season, dispute.player_id, NoteForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             disputes.add_note(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
             return redirect("rankbook:dispute", number)
-    return show(
+    return render_page(
         request,
         "dispute",
         f"Dispute {number}",
@@ -75,12 +76,11 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
 
 @page(OPERATE)
 def reject(request: HttpRequest, number: int) -> HttpResponse:
-    dispute, form = get_object_or_404(Dispute, pk=number), ReasonForm.of(request)
+    dispute, form = get_object_or_404(Dispute, pk=number), ReasonForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             disputes.reject(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
             messages.success(request, "The dispute is rejected.")
             return redirect("rankbook:dispute", number)
-    words = {"intro": "The player's standing stays as it is.", "button": "Reject the dispute"}
-    cancel = reverse("rankbook:dispute", args=[number])
-    return show(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, cancel=cancel, **words)
+    texts = {"intro": "The player's standing stays as it is.", "button": "Reject the dispute"}
+    return render_page(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, **texts)

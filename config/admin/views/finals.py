@@ -1,4 +1,4 @@
-"""A final's revisions: one with its proof and payouts, and two side by side."""
+"""The pages of a final: one revision with its checks and payouts, its CSV file, and a comparison of two revisions."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,12 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from config.admin.forms.base import Form
-from config.admin.pages import PAGE_SIZE, Page, actor, number, page, show
+from config.admin.pages import PAGE_SIZE, actor, page, query_number, render_page
 from leaderboard.finals import chunks, revisions
 from leaderboard.models import Final
 from scores.models import Correction
 from scores.players import profiles
-from seasons.common import values
+from seasons.common import paging, values
 from seasons.models import Season
 
 CORRECTIONS_SHOWN = 10
@@ -26,10 +26,10 @@ class PayoutForm(Form):
 
 class ChangedPlayer(NamedTuple):
     move: revisions.Move
-    verdict: str  # gains, loses, rises, drops, or empty if the tier is the same
+    verdict: str  # It is "gains", "loses", "rises" or "drops", or empty if the tier is the same.
 
 
-def _judge(move: revisions.Move, final: Final) -> ChangedPlayer:
+def _tier_change(move: revisions.Move, final: Final) -> ChangedPlayer:
     names = [tier["name"] for tier in final.tiers]
     old, new = (placing.tier if placing else None for placing in (move.old, move.new))
     if old == new:
@@ -41,15 +41,15 @@ def _judge(move: revisions.Move, final: Final) -> ChangedPlayer:
 
 @page()
 def revision(request: HttpRequest, season: Season, revision: int) -> HttpResponse:
-    final, form = revisions.get(season, revision), PayoutForm.of(request)
+    final, form = revisions.get(season, revision), PayoutForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             revisions.record_payout(final, **form.cleaned_data, actor=actor(request), now=timezone.now())
             messages.success(request, f"The payout is recorded against revision {revision}.")
             return redirect("rankbook:revision", season.slug, revision)
-    after = number(request, "after")
-    placings = chunks.page(final, after, PAGE_SIZE)
-    return show(
+    after = query_number(request, "after")
+    placings = paging.page(lambda limit: chunks.page(final, after, limit), PAGE_SIZE, lambda row: row.position)
+    return render_page(
         request,
         "revision",
         f"Revision {revision}",
@@ -57,8 +57,8 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         final=final,
         newest=revisions.get(season, None),
         form=form,
-        page=Page(placings, after + PAGE_SIZE if after + PAGE_SIZE < final.total_players else None),
-        cards=profiles.cards([placing.player_id for placing in placings]),
+        page=placings,
+        cards=profiles.cards([placing.player_id for placing in placings.rows]),
     )
 
 
@@ -71,17 +71,21 @@ def download(request: HttpRequest, season: Season, revision: int) -> StreamingHt
 
 @page()
 def compare(request: HttpRequest, season: Season) -> HttpResponse:
-    """Unless told otherwise: the newest revision against the one that was paid, or else the one before."""
-    last = number(request, "new") or revisions.get(season, None).revision
+    """By default, compare the newest revision with the last one that was paid, or else with the one before it."""
+    last = query_number(request, "new") or revisions.get(season, None).revision
     paid = season.finals.filter(payouts__isnull=False, revision__lt=last).order_by("-revision").first()
-    first = number(request, "old") or (paid.revision if paid else max(1, last - 1))
+    first = query_number(request, "old") or (paid.revision if paid else max(1, last - 1))
     older, newer = (revisions.get(season, revision) for revision in sorted((first, last)))
     tiers_only = request.GET.get("show", "tiers" if newer.tiers else "all") == "tiers"
     after = values.text(request.GET.get("after", ""), "after", values.MAX_ID_BYTES)
-    moves = revisions.moves(older, newer, after=after, limit=PAGE_SIZE + 1, tiers_only=tiers_only)
+    moves, next_after = paging.page(
+        lambda limit: revisions.moves(older, newer, after=after, limit=limit, tiers_only=tiers_only),
+        PAGE_SIZE,
+        lambda move: move.player_id,
+    )
     between = Correction.objects.filter(season=season, epoch__gt=older.version, epoch__lte=newer.version)
-    causes = list(between.order_by("epoch", "id")[: CORRECTIONS_SHOWN + 1])
-    return show(
+    causes = paging.page(lambda limit: between.order_by("epoch", "id")[:limit], CORRECTIONS_SHOWN, lambda row: row.pk)
+    return render_page(
         request,
         "compare",
         "Compare revisions",
@@ -89,10 +93,8 @@ def compare(request: HttpRequest, season: Season) -> HttpResponse:
         pair=[older, newer],
         finals=list(season.finals.order_by("revision")),
         tiers_only=tiers_only,
-        page=Page(
-            [_judge(move, newer) for move in moves[:PAGE_SIZE]], moves[-2].player_id if len(moves) > PAGE_SIZE else None
-        ),
-        corrections=causes[:CORRECTIONS_SHOWN],
-        more_corrections=len(causes) > CORRECTIONS_SHOWN,
-        cards=profiles.cards({item.player_id for item in moves} | {item.player_id for item in causes}),
+        page=paging.Page([_tier_change(move, newer) for move in moves], next_after),
+        corrections=causes.rows,
+        more_corrections=causes.after,
+        cards=profiles.cards({item.player_id for item in moves} | {item.player_id for item in causes.rows}),
     )

@@ -12,8 +12,7 @@ from django.utils import timezone
 
 from config.admin import pending_work
 from config.admin.forms.base import OnceForm, reason
-from config.admin.pages import actor, page, show
-from config.admin.queues import queue
+from config.admin.pages import actor, page, render_page, state_tabs
 from scores.corrections import approvals, held_results
 from scores.corrections.parsing import CorrectionRequest, Justification
 from scores.models import Approval, LateResult
@@ -33,9 +32,9 @@ class DecisionForm(OnceForm):
 
 @page()
 def listing(request: HttpRequest) -> HttpResponse:
-    form = DecisionForm.of(request)
+    form = DecisionForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             if asked := _decide(actor(request), **form.cleaned_data):
                 return redirect("rankbook:approval", asked[0].pk)
             messages.success(request, f"{len(form.cleaned_data['chosen'])} {form.cleaned_data['decision']}ed.")
@@ -45,8 +44,8 @@ def listing(request: HttpRequest) -> HttpResponse:
         for approval in pending_work.approvals().filter(corrections__0__kind="accept_held")
         for asked in approvals.batch_of(approval)
     }
-    listed = queue(request, LateResult.objects.all(), [State.HELD, State.ACCEPTED, State.REJECTED])
-    return show(request, "held", "Held results", form=form, proposed=proposed, **listed)
+    listed = state_tabs(request, LateResult.objects.all(), [State.HELD, State.ACCEPTED, State.REJECTED])
+    return render_page(request, "held", "Held results", form=form, proposed=proposed, **listed)
 
 
 @transaction.atomic

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from config.admin import pending_work, season_health
-from config.admin.pages import actor, newest_first, page, show
+from config.admin.pages import actor, newest_first, page, render_page
 from seasons.models import Season, State
 
 SHOWN = 4
@@ -15,7 +15,7 @@ LIVE_SHOWN = 40
 def home(request: HttpRequest) -> HttpResponse:
     live = Season.objects.exclude(state=State.FINAL).order_by("state", "-id")[:LIVE_SHOWN]
     ended = Season.objects.filter(state=State.FINAL).order_by("-cutoff_at")[:SHOWN]
-    seasons, trouble = season_health.survey([*live, *ended], timezone.now())
+    seasons, warning = season_health.read_all([*live, *ended], timezone.now())
     queues = {
         "disputes": pending_work.disputes(),
         "approvals": pending_work.approvals().exclude(requested_by=actor(request)),
@@ -23,11 +23,9 @@ def home(request: HttpRequest) -> HttpResponse:
         "failed": pending_work.failed_checks(),
     }
     oldest = {name: list(rows.prefetch_related("season").order_by("pk")[:SHOWN]) for name, rows in queues.items()}
-    tallies = {name: pending_work.tally(rows) for name, rows in queues.items()}
-    unfinished = pending_work.to_finalize().order_by("cutoff_at")[:SHOWN]
-    return show(
-        request, "home", "Home", seasons=seasons, trouble=trouble, tallies=tallies, unfinished=unfinished, **oldest
-    )
+    closed = {"to_finalize": pending_work.seasons_to_finalize()[:SHOWN]}
+    counts = {name: pending_work.capped_count(rows) for name, rows in queues.items()}
+    return render_page(request, "home", "Home", seasons=seasons, warning=warning, counts=counts, **oldest, **closed)
 
 
 @page()
@@ -35,5 +33,5 @@ def seasons(request: HttpRequest) -> HttpResponse:
     state, series = request.GET.get("state"), request.GET.get("series", "")
     rows = Season.objects.filter(state=state) if state in State.values else Season.objects.all()
     listed = newest_first(request, rows.filter(series__slug=series) if series.isprintable() and series else rows)
-    found, trouble = season_health.survey(listed.rows, timezone.now())
-    return show(request, "seasons", "Seasons", seasons=found, page=listed, trouble=trouble, states=State.values)
+    found, warning = season_health.read_all(listed.rows, timezone.now())
+    return render_page(request, "seasons", "Seasons", seasons=found, page=listed, warning=warning, states=State.values)

@@ -4,14 +4,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.utils import timezone
 
 from config.access import keys
 from config.access.models import SCOPES, ApiKey
 from config.access.roles import ADMINISTER, OPERATE
 from config.admin.forms.base import Form
-from config.admin.pages import actor, newest_first, page, show
+from config.admin.pages import actor, newest_first, page, render_page
 from scores.corrections import batches
 from seasons.common.errors import Invalid
 
@@ -26,23 +25,21 @@ class KeyForm(Form):
 
 @page()
 def listing(request: HttpRequest) -> HttpResponse:
-    return show(request, "keys", "API keys", page=newest_first(request, ApiKey.objects.all()))
+    return render_page(request, "keys", "API keys", page=newest_first(request, ApiKey.objects.all()))
 
 
 @page(OPERATE)
 def new(request: HttpRequest) -> HttpResponse:
-    form = KeyForm.of(request)
+    form = KeyForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             powerful = "operate" in form.cleaned_data["scopes"] and batches.second_approver()
             if powerful and not request.user.has_perm(ADMINISTER):
-                raise Invalid(
-                    "an operate key names its own approver, so only an administrator may make one.", field="scopes"
-                )
+                message = "an operate key names its own approver, so only an administrator may make one."
+                raise Invalid(message, field="scopes")
             row, key = keys.create_unless_named(**form.cleaned_data, actor=actor(request))
-            return show(request, "key", "The new key", row=row, key=key)
-    words = {"intro": "It is shown only once.", "button": "Make the key"}
-    return show(request, "form", "New API key", form=form, cancel=reverse("rankbook:keys"), **words)
+            return render_page(request, "key", "The new key", row=row, key=key)
+    return render_page(request, "form", "New API key", form=form, intro="It is shown only once.", button="Make the key")
 
 
 @page(OPERATE)
@@ -54,4 +51,4 @@ def revoke(request: HttpRequest, number: int) -> HttpResponse:
         return redirect("rankbook:keys")
     intro = f"Every request with the key {row.name} ({row.prefix}…) will be refused. This cannot be undone."
     title = "Revoke the key"
-    return show(request, "form", title, intro=intro, button=title, dangerous=True, cancel=reverse("rankbook:keys"))
+    return render_page(request, "form", title, intro=intro, button=title, dangerous=True)

@@ -7,11 +7,10 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
 from config.access import logins, roles
 from config.admin.forms.base import EditForm, Form
-from config.admin.pages import actor, newest_first, page, show
+from config.admin.pages import actor, newest_first, page, render_page
 from seasons import audit
 
 SECRET = forms.PasswordInput({"autocomplete": "new-password"})
@@ -25,14 +24,14 @@ class RoleForm(Form):
     )
 
 
-class NewForm(RoleForm):
+class NewLoginForm(RoleForm):
     field_order = ["name"]
 
     name = forms.CharField(help_text="It cannot be changed: the audit trail shows it.")
     password = forms.CharField(strip=False, widget=SECRET, help_text="At least 10 characters. Its owner can change it.")
 
 
-class ChangeForm(RoleForm, EditForm):
+class EditLoginForm(RoleForm, EditForm):
     active = forms.BooleanField(label="May log in", required=False)
     password = forms.CharField(
         strip=False,
@@ -46,32 +45,33 @@ class ChangeForm(RoleForm, EditForm):
 @page(roles.ADMINISTER)
 def listing(request: HttpRequest) -> HttpResponse:
     listed = newest_first(request, User.objects.prefetch_related("groups"))
-    return show(request, "logins", "Logins", page=listed, roles={user: roles.role_of(user) for user in listed.rows})
+    role_of = {user: roles.role_of(user) for user in listed.rows}
+    return render_page(request, "logins", "Logins", page=listed, roles=role_of)
 
 
 @page(roles.ADMINISTER)
 def new(request: HttpRequest) -> HttpResponse:
-    form = NewForm.of(request)
+    form = NewLoginForm.from_request(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             logins.create(**form.cleaned_data, actor=actor(request))
             messages.success(request, "The login is ready.")
             return redirect("rankbook:logins")
-    return show(request, "form", "New login", form=form, button="Make the login", cancel=reverse("rankbook:logins"))
+    return render_page(request, "form", "New login", form=form, button="Make the login")
 
 
 @page(roles.ADMINISTER)
 def edit(request: HttpRequest, number: int) -> HttpResponse:
     user = get_object_or_404(User, pk=number)
-    form = ChangeForm.of(request, initial={"role": roles.role_of(user), "active": user.is_active})
+    form = EditLoginForm.from_request(request, initial={"role": roles.role_of(user), "active": user.is_active})
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             logins.edit(user, **form.cleaned_data, actor=actor(request))
             if user == request.user:
                 update_session_auth_hash(request, user)
             messages.success(request, "The login is saved.")
             return redirect("rankbook:logins")
-    return show(request, "form", f"Login {user.username}", form=form, button="Save", cancel=reverse("rankbook:logins"))
+    return render_page(request, "form", f"Login {user.username}", form=form, button="Save")
 
 
 @page(to_post=roles.READ)

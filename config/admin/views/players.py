@@ -1,4 +1,4 @@
-"""Finding a player, and one page that says why they stand where they do."""
+"""The search for players, and a player's page, which explains their rank."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from config.admin import season_health
 from config.admin.forms.base import Form, TimeField, season_choice
-from config.admin.pages import PAGE_SIZE, Page, page, show
+from config.admin.pages import PAGE_SIZE, page, render_page
 from config.templatetags.admin_tags import player_url
 from leaderboard.finals import revisions
 from leaderboard.index.ranks import Member
@@ -22,10 +22,10 @@ from leaderboard.reads.snapshots import Snapshot
 from scores.ledger import past_ranks
 from scores.models import Dispute
 from scores.players import history, profiles
-from scores.players import search as finding
+from scores.players import search as player_search
 from seasons import epochs, tiers
 from seasons.api import cursors
-from seasons.common import values
+from seasons.common import paging, values
 from seasons.common.errors import Gone
 from seasons.models import Season, State
 
@@ -49,7 +49,7 @@ class Place:
     reading: season_health.IndexReading
     tier: str | None
     top_percent: str | None
-    missed: tiers.Bound | None  # the last tier on the list, for a ranked player who has none
+    missed: tiers.Bound | None  # For a ranked player without a tier, this is the last tier on the list.
 
 
 def _place(snapshot: Snapshot, player_id: str) -> Place:
@@ -57,15 +57,15 @@ def _place(snapshot: Snapshot, player_id: str) -> Place:
     tier, bounds = queries.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
     missed = bounds[-1] if bounds and member.rank and not tier else None
     share = top_percent(member.rank, snapshot.world.total()) if member.rank else None
-    return Place(member, season_health.IndexReading.of(snapshot), tier, share, missed)
+    return Place(member, season_health.IndexReading.from_snapshot(snapshot), tier, share, missed)
 
 
-def named_player(request: HttpRequest) -> str:
+def query_player_id(request: HttpRequest) -> str:
     return values.player_id(request.GET.get("id", ""), "id")
 
 
-def origin(request: HttpRequest, season: Season) -> str:
-    """The page that a form about a player, or else about the whole season, was opened from."""
+def return_url(request: HttpRequest, season: Season) -> str:
+    """The player's page if the query names a player, and otherwise the season's page."""
     player_id = request.GET.get("id")
     return player_url(season, player_id) if player_id else reverse("rankbook:season", args=[season.slug])
 
@@ -78,28 +78,26 @@ def search(request: HttpRequest) -> HttpResponse:
         if chosen and chosen.archived_at:  # Its standings are gone, but its finals still answer for an exact id.
             return redirect(player_url(chosen, text))
         recent = Season.objects.exclude(state=State.SCHEDULED).order_by("-id")[:RECENT_SEASONS]
-        found = finding.players([chosen] if chosen else list(recent), text, PAGE_SIZE)
+        found = player_search.players([chosen] if chosen else list(recent), text, PAGE_SIZE)
         if len(found) == 1:
             return redirect(player_url(found[0].season, found[0].player_id))
     cards = profiles.cards({hit.player_id for hit in found or []})
-    return show(request, "players", "Players", form=form, found=found, cards=cards, most=PAGE_SIZE)
+    return render_page(request, "players", "Players", form=form, found=found, cards=cards, most=PAGE_SIZE)
 
 
 @page()
 def player(request: HttpRequest, season: Season) -> HttpResponse:
-    player_id, index = named_player(request), season_health.Index()
+    player_id, index = query_player_id(request), season_health.PageReader()
     card = profiles.cards([player_id])[player_id]
-    place, standing = (
-        index.ask(season, lambda snapshot: _place(snapshot, player_id)),
-        history.standing(season, player_id),
-    )
-    record = None
+    place = index.ask(season, lambda snapshot: _place(snapshot, player_id))
+    standing = history.standing(season, player_id)
+    history_page = None
     with suppress(Gone):  # An archived season still has its finals to show.
         route, cursor = f"rankbook:{season.slug}:{player_id}", request.GET.get("after")
         after = cursors.read(route, cursor, history.Mark) if cursor else None
         items, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True)
-        record = Page(items, mark and cursors.write(route, mark))
-    return show(
+        history_page = paging.Page(items, mark and cursors.write(route, mark))
+    return render_page(
         request,
         "player",
         (card and card.display_name) or player_id,
@@ -107,9 +105,9 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         player_id=player_id,
         place=place,
         pending=place and standing and standing.epoch > place.reading.version,
-        trouble=index.trouble,
+        warning=index.warning,
         standing=standing,
-        page=record,
+        page=history_page,
         placings=revisions.placings(season, player_id),
         disputes=Dispute.objects.filter(season=season, player_id=player_id).order_by("-id")[:PAGE_SIZE],
         form=MomentForm(initial={"at": (season.cutoff_at or timezone.now()).replace(minute=0, second=0)}),
@@ -118,12 +116,12 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
 
 @page()
 def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
-    """A part of the player's page, fetched on demand: it reads the whole ledger."""
+    """This part of the player's page is fetched only on request, because it reads the whole ledger."""
     form = MomentForm(request.GET)
     answer: dict[str, Any] = {}
     if form.is_valid():
-        with form.showing_refusals():
-            then = past_ranks.rank(season, named_player(request), epochs.version_at(season, form.cleaned_data["at"]))
+        with form.showing_errors():
+            then = past_ranks.rank(season, query_player_id(request), epochs.version_at(season, form.cleaned_data["at"]))
             answer = {"then": then}
             if then.rank and then.score is not None:
                 final = revisions.newest(season)

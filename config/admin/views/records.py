@@ -1,4 +1,4 @@
-"""The records, filtered: the audit trail, corrections and refusals."""
+"""The lists of past events, each with a filter: the audit trail, corrections and refused results."""
 
 from typing import Any
 
@@ -6,27 +6,19 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from config.admin.forms.base import Form, TimeField, season_choice
-from config.admin.pages import newest_first, page, show
+from config.admin.forms.base import FilterForm, TimeField, season_choice
+from config.admin.pages import newest_first, page, render_page
 from scores.models import Correction, Refusal
 from seasons.models import AuditEvent
 
-MINUTE = forms.DateTimeInput({"type": "datetime-local"})
+MINUTE_INPUT = forms.DateTimeInput({"type": "datetime-local"})
 
 
-class Filter(Form):
-    """`LOOKUPS` has the lookup for each field that is not simply matched."""
-
+class Filter(FilterForm):
     LOOKUPS = {"player": "player_id"}
 
     season = season_choice()
     player = forms.CharField(required=False)
-
-    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        if not self.is_valid():
-            return rows.none()
-        given = {self.LOOKUPS.get(name, name): value for name, value in self.cleaned_data.items() if value}
-        return rows.filter(**given).prefetch_related("season")
 
 
 class AuditFilter(Filter):
@@ -34,8 +26,8 @@ class AuditFilter(Filter):
 
     actor = forms.CharField(required=False)
     action = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "correction.ban"}))
-    since = TimeField(label="From (UTC)", required=False, widget=MINUTE)
-    until = TimeField(label="Before (UTC)", required=False, widget=MINUTE)
+    since = TimeField(label="From (UTC)", required=False, widget=MINUTE_INPUT)
+    until = TimeField(label="Before (UTC)", required=False, widget=MINUTE_INPUT)
 
 
 class RefusalFilter(Filter):
@@ -46,7 +38,8 @@ class RefusalFilter(Filter):
 
 
 def _listing(request: HttpRequest, template: str, title: str, form: Filter, rows: QuerySet[Any]) -> HttpResponse:
-    return show(request, template, title, form=form, page=newest_first(request, form.narrow(rows)))
+    listed = newest_first(request, form.narrow(rows).prefetch_related("season"))
+    return render_page(request, template, title, form=form, page=listed)
 
 
 @page()

@@ -8,39 +8,40 @@ from django.utils import timezone
 
 from config.access.roles import OPERATE
 from config.admin.forms.seasons import SeasonForm, SeriesForm
-from config.admin.pages import actor, newest_first, page, show
+from config.admin.pages import actor, newest_first, page, render_page
 from seasons import definitions, series
 from seasons.models import Season, Series, State
 
 
 @page(OPERATE)
 def season_form(request: HttpRequest, season: Season | None = None) -> HttpResponse:
-    form = SeasonForm.of(request, item=season or Season())
+    form = SeasonForm.from_request(request, item=season or Season())
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
             saved = definitions.edit(season, **fields) if season else definitions.create(**fields)
             messages.success(request, "The season is saved.")
             return redirect("rankbook:season", saved.slug)
-    return show(request, "rules", "Edit the season" if season else "New season", form=form, season=season)
+    if season:
+        return render_page(request, "rules_form", "Edit the season", form=form, season=season)
+    return render_page(request, "rules_form", "New season", form=form, cancel=reverse("rankbook:home"))
 
 
 @page()
 def series_list(request: HttpRequest) -> HttpResponse:
     listed = newest_first(request, Series.objects.all())
     running = {season.series_id: season for season in Season.objects.filter(series__in=listed.rows, state=State.OPEN)}
-    return show(request, "series", "Series", page=listed, running=running)
+    return render_page(request, "series", "Series", page=listed, running=running)
 
 
 @page(OPERATE)
 def series_form(request: HttpRequest, series_id: str = "") -> HttpResponse:
     item = get_object_or_404(Series, slug=series_id) if series_id else Series(cron="weekly")
-    form = SeriesForm.of(request, item=item)
+    form = SeriesForm.from_request(request, item=item)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
             saved = series.edit(item, **fields) if item.pk else series.create(**fields)
             messages.success(request, f"The series {saved.slug} is saved.")
             return redirect("rankbook:series")
-    title = "Edit the series" if item.pk else "New series"
-    return show(request, "rules", title, form=form, is_series=True, cancel=reverse("rankbook:series"))
+    return render_page(request, "rules_form", "Edit the series" if item.pk else "New series", form=form, is_series=True)

@@ -1,12 +1,12 @@
 "use strict";
 
-// A live page does not redraw itself under a selection, a pressed button or the keyboard's focus.
+// A live page does not refresh while text is selected, a button is pressed or the keyboard's focus is in it.
 function mayRefresh() {
   const busy = document.querySelector("#live :active, #live :focus-visible");
   return !document.hidden && getSelection().isCollapsed && !busy;
 }
 
-// The server acts once anyway. This keeps the first reply on the screen, which matters for a key shown only once.
+// Ignore a second click. The server would act only once, but its second reply would hide a key that is shown only once.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post" || !form.closest(".rankbook")) return;
@@ -15,9 +15,9 @@ document.addEventListener("submit", (event) => {
 });
 addEventListener("pageshow", () => document.querySelectorAll(".rankbook form").forEach((form) => (form.ariaBusy = null)));
 
-// Old figures must not pass for live ones.
+// Show a warning when a refresh fails, so that old figures are not taken for live ones.
 document.addEventListener("htmx:afterRequest", (event) => {
-  document.querySelector(".rankbook")?.classList.toggle("cut-off", !event.detail.successful);
+  document.querySelector(".rankbook")?.classList.toggle("offline", !event.detail.successful);
 });
 
 document.addEventListener("click", (event) => {
@@ -38,3 +38,14 @@ document.addEventListener("click", (event) => {
     rows.lastElementChild.querySelector("input").focus();
   }
 });
+
+document.addEventListener("change", (event) => {
+  const input = event.target;
+  if (!input.matches(".rankbook [type=file]")) return;
+  // Unfold's own listener would write the file's name into the form's first text field.
+  event.stopPropagation();
+  // Say that a file is too large before it is sent. The server would cut the upload off, which a browser cannot explain.
+  const tooLarge = input.files[0]?.size > Number(input.dataset.maxBytes);
+  input.setCustomValidity(tooLarge ? input.dataset.tooLarge : "");
+  input.reportValidity();
+}, { capture: true });

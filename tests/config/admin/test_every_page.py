@@ -13,7 +13,9 @@ from django.utils import timezone
 from redis import Redis
 
 from config.access import keys
-from leaderboard.models import Final
+from leaderboard.models import Final, Webhook
+from leaderboard.uploads.models import Upload
+from leaderboard.webhooks import editing
 from scores.corrections import disputes
 from scores.models import Correction, Entry
 from seasons.models import AuditEvent, Season
@@ -24,9 +26,10 @@ from tests.support.client import Board, ok, unique
 NASTY = '"><img src=x onerror=alert(1)>'
 FOR_OPERATORS = {
     *("new_season", "edit_season", "close", "finalize", "rebuild", "verify", "correct", "new_series", "edit_series"),
-    *("reject_dispute", "decline", "new_key", "revoke_key"),
+    *("reject_dispute", "decline", "new_key", "revoke_key", "new_webhook", "delete_webhook", "new_upload"),
 }
 FOR_ADMINISTRATORS = {"logins", "new_login", "edit_login"}
+POST_ONLY = {"resend"}
 SUPPORT_MAY_POST = {"new_dispute", "dispute", "change_password"}
 
 
@@ -54,7 +57,14 @@ def world(api):
     dispute = disputes.open_dispute(ended.row, NASTY, event_ids=[NASTY], **grounds, **by)
     disputes.add_note(dispute, NASTY, **by)
     approval = disputes.uphold(dispute, **by)
+    webhook = Webhook.objects.create(name=NASTY, url="https://rewards.example.com/", active=False)
+    upload = Upload.objects.create(
+        target=live.id, file_name=NASTY, size=1, options={"match_id": NASTY}, ended_at=by["now"], faults=[NASTY]
+    )
     numbers = {
+        **dict.fromkeys(("webhook", "delete_webhook"), webhook.pk),
+        "delivery": editing.send_test(webhook, **by).pk,
+        "upload": upload.pk,
         **dict.fromkeys(("dispute", "reject_dispute"), dispute.pk),
         **dict.fromkeys(("approval", "decline"), approval.pk),
         "revoke_key": keys.create(NASTY, ["read"], actor="tests")[0].pk,
@@ -63,11 +73,17 @@ def world(api):
     pages = []
     for name, (((_, params), *_), *_) in get_resolver().namespace_dict["rankbook"][1].reverse_dict.items():
         for board in [live, ended] if "slug" in params else [None]:
-            if isinstance(name, str) and not (board is live and name in ("revision", "download", "compare")):
+            if (
+                isinstance(name, str)
+                and name not in POST_ONLY
+                and not (board is live and name in ("revision", "download", "compare"))
+            ):
                 known = {"slug": board and board.id, "revision": 1, "series_id": series, "number": numbers.get(name)}
                 pages.append((name, reverse(f"rankbook:{name}", kwargs={param: known[param] for param in params})))
     assert len(pages) > 40
-    return SimpleNamespace(live=live, ended=ended, pages=pages)
+    yield SimpleNamespace(live=live, ended=ended, pages=pages)
+    webhook.delete()
+    upload.delete()
 
 
 def visit(login, url):
@@ -90,6 +106,7 @@ def test_cancel_is_a_link_to_the_page_that_a_form_belongs_to(world, administrato
     belongs = {"new_season": "home", "correct": "player", "new_dispute": "player"}
     belongs |= {"reject_dispute": "dispute", "decline": "approval", "new_key": "keys", "revoke_key": "keys"}
     belongs |= {"new_series": "series", "edit_series": "series", "new_login": "logins", "edit_login": "logins"}
+    belongs |= {"new_webhook": "webhooks", "delete_webhook": "webhooks", "new_upload": "uploads"}
     belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify"), "season")
     found = {
         name: resolve(link).url_name
@@ -134,7 +151,11 @@ def test_no_table_editor_exists_for_a_permanent_record_or_a_season(stores):
 @pytest.mark.parametrize("junk", ["\x00", "9" * 40, "0001-01-01T00:00+14:00"])
 def test_junk_in_a_query_is_never_a_server_error(world, operator, junk):
     for name in ("id", "q", "at", "after", "season", "series", "player", "since", "old", "dispute"):
-        asks = {"id": ("player", "past_rank", "correct", "new_dispute"), "q": ("players",), "at": ("past_rank",)}
+        asks = {
+            "id": ("player", "past_rank", "correct", "new_dispute"),
+            "q": ("players", "deliveries"),
+            "at": ("past_rank",),
+        }
         asks |= {"series": ("seasons",), "old": ("compare",), "dispute": ("correct",)}
         asks |= {"after": ("audit", "player", "revision", "compare"), "season": ("held", "audit", "players")}
         for url in (url for page, url in world.pages if page in asks.get(name, ("audit",))):

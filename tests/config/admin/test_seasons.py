@@ -4,9 +4,12 @@ import re
 import pytest
 from django.core.management import call_command
 from django.db import connection
+from django.utils import timezone
 
 from leaderboard.jobs import progress
 from leaderboard.models import Publication
+from seasons import lifecycle
+from seasons.common.errors import Problem
 from seasons.models import AuditEvent, Season, Series
 from tests.support.admin_client import words
 from tests.support.client import Board, ok, unique
@@ -108,7 +111,7 @@ def test_a_series_needs_a_good_cron_line_and_time_zone(operator):
     assert not Series.objects.get(slug=slug).active
 
 
-def test_only_the_legal_buttons_are_offered_and_each_acts_once(make_season, operator, support):
+def test_only_the_allowed_buttons_are_offered_and_each_acts_once(make_season, operator, support):
     season = make_season(finalize="manual", grace_seconds=0)
     season.fill({"mia": 1})
     assert (offered(operator, season), offered(support, season)) == ({"edit", "correct", "close", "rebuild"}, set())
@@ -119,6 +122,22 @@ def test_only_the_legal_buttons_are_offered_and_each_acts_once(make_season, oper
     season.settle()
     assert offered(operator, season) == {"edit", "correct"}
     assert sorted(actions(season, operator)) == ["season.closed", "season.finalize_requested"]
+
+
+def test_a_period_offers_close_exactly_when_it_can_be_closed(api, operator):
+    slug = unique()
+    ok(api.post("/internal/v1/series", json={"series_id": slug, "cron": "monthly"}), 201)
+    period = Season.objects.get(series__slug=slug, state="scheduled")
+    board = Board(api, period.slug)
+    assert "close" not in offered(operator, board)
+    with pytest.raises(Problem, match="has not started"):
+        lifecycle.close(period, actor="tests", now=timezone.now())
+
+    # The period has started, but the calendar has not yet marked it as open.
+    Season.objects.filter(pk=period.pk).update(starts_at=timezone.now())
+    assert "close" in offered(operator, board)
+    operator.post(f"season/{period.slug}/close/")
+    assert Season.objects.get(pk=period.pk).state == "closing"
 
 
 def test_a_failed_check_is_shown_on_the_season_and_at_home(make_season, operator):

@@ -16,6 +16,7 @@ from tests.support.browser import PASSWORD
 from tests.support.client import unique
 
 ADD = "/admin/uploads/upload/add/"
+REFRESHES = 'hx-trigger="every'
 ONE = "player_id,score\na,1\n"
 MANY = "player_id,score\n" + "a,1\n" * 2500
 
@@ -41,10 +42,10 @@ def post(client, board, content, name="scores.csv", **options):
 def run(client, board, content, **options):
     """The report's page."""
     address = post(client, board, content, **options).url
-    assert "Refresh" in client.get(address)
+    assert REFRESHES in client.get(address).text
     jobs.run_next()
     report = client.get(address)
-    assert "Refresh" not in report
+    assert REFRESHES not in report.text
     assert not Chunk.objects.exists()
     return report.text
 
@@ -101,7 +102,8 @@ def test_only_an_operator_uploads_and_nobody_deletes_a_report(operator, season):
     assert not Upload.objects.exists()
     address = post(operator, season, ONE).url
     assert support.get(address).status_code == 200
-    assert logged_in("Administrator").post(address.replace("change", "delete"), {"post": "yes"}).status_code == 403
+    assert logged_in("Administrator").post(address.replace("change", "delete"), {"post": "yes"}).status_code == 404
+    assert Upload.objects.exists()
 
 
 def on_second_batch(monkeypatch, action):

@@ -1,21 +1,23 @@
+"""The form that uploads a file of results."""
+
 from dataclasses import fields
-from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.template.defaultfilters import filesizeformat
-from unfold import widgets
 
+from config.admin.forms.base import Form
 from leaderboard.uploads import storage
 from scores.imports import importer
 from scores.imports.options import Options
 from seasons.common import values
-from seasons.common.errors import Invalid
 from seasons.models import Season, Series, State
 
 Choices = list[tuple[str, str]]
+
+ZONES = [(zone, zone) for zone in ("UTC", *sorted(available_timezones() - {"UTC", "localtime"}))]
 
 
 def _targets() -> Choices:
@@ -24,46 +26,29 @@ def _targets() -> Choices:
     return [("", "Choose"), *((slug, slug) for slug in seasons), *((slug, f"{slug} (series)") for slug in series)]
 
 
-@cache
-def _zones() -> Choices:
-    return [(zone, zone) for zone in ("UTC", *sorted(available_timezones() - {"UTC", "localtime"}))]
-
-
 def _choice(label: str, choices: Choices, help_text: str) -> forms.ChoiceField:
-    return forms.ChoiceField(
-        label=label,
-        choices=[("", "Not given"), *choices],
-        required=False,
-        help_text=help_text,
-        widget=widgets.UnfoldAdminSelectWidget,
-    )
+    return forms.ChoiceField(label=label, choices=[("", "Not given"), *choices], required=False, help_text=help_text)
 
 
 def _switch(help_text: str) -> forms.BooleanField:
-    return forms.BooleanField(required=False, help_text=help_text, widget=widgets.UnfoldBooleanSwitchWidget)
+    return forms.BooleanField(required=False, help_text=help_text)
 
 
 def _text(label: str, help_text: str, max_length: int = 100) -> forms.CharField:
-    return forms.CharField(
-        label=label,
-        required=False,
-        max_length=max_length,
-        help_text=help_text,
-        widget=widgets.UnfoldAdminTextInputWidget,
-    )
+    return forms.CharField(label=label, required=False, max_length=max_length, help_text=help_text)
 
 
-class UploadForm(forms.Form):
+class UploadForm(Form):
     """A report names the command's flags, so each field's help names the flag that it stands for."""
 
-    target = forms.ChoiceField(label="Season", choices=_targets, widget=widgets.UnfoldAdminSelectWidget)
-    file = forms.FileField(widget=widgets.UnfoldAdminFileFieldWidget)
+    target = forms.ChoiceField(label="Season", choices=_targets)
+    file = forms.FileField()
     dry_run = _switch("Check everything and write nothing.")
     match_id = _text("Match id", "--match-id: a name for this round, for rows that have none.", values.MAX_ID_BYTES)
     same_results = _switch("--same-results: rows that look like imported results repeat them, and are not counted.")
     new_results = _switch("--new-results: rows that look like imported results are new, and are counted.")
     finished_at = _text("Finished at", "--finished-at: the time of results that have none. By default, now.")
-    timezone = _choice("Time zone", _zones(), "--timezone: of times without an offset.")
+    timezone = _choice("Time zone", ZONES, "--timezone: of times without an offset.")
     date_order = _choice(
         "Date order",
         [("dmy", "dmy: 31/01/2026"), ("mdy", "mdy: 01/31/2026"), ("ymd", "ymd: 26/01/31")],
@@ -76,9 +61,6 @@ class UploadForm(forms.Form):
     )
     delimiter = _text("Delimiter", "--delimiter: if not a comma, semicolon, tab or |.")
     encoding = _text("Encoding", "--encoding: if not UTF-8, a name like cp1252 or utf-16.")
-
-    class Media:
-        js = ["uploads/limit.js"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -96,8 +78,6 @@ class UploadForm(forms.Form):
 
     def clean(self) -> None:
         given = {field.name: value for field in fields(Options) if (value := self.cleaned_data.get(field.name))}
-        try:
+        with self.showing_errors():
             self.options = Options(**given)
             importer.default_time(self.options)
-        except Invalid as problem:
-            raise forms.ValidationError(problem.detail) from None
