@@ -1,18 +1,17 @@
 """Every revision is kept as its CSV file, in compressed chunks that can be found by position or by standing."""
 
-import hashlib
 import zlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
-from itertools import islice
 
 from django.db.models import QuerySet
 
-from leaderboard.finals import csv_format
+from leaderboard.finals import csv_format, digest
 from leaderboard.finals.csv_format import Placing
 from leaderboard.index.keys import micros
 from leaderboard.models import Final, FinalChunk
+from seasons.common import paging
 from seasons.common.errors import Problem
 from seasons.common.raw_sql import Row
 from seasons.common.spreadsheet import guard
@@ -24,29 +23,36 @@ LINES_PER_SEARCH = 40_000
 
 
 def sort_key(season: Season, player_id: str, score: int, achieved_at: datetime) -> bytes:
-    """Bytes that sort as the board does. Part of format 1, so it does not borrow the index's key."""
+    """Bytes that sort as the board does. They are part of format 1, so they are not the index's key."""
     best_first = (2**63 + (-score if season.order == "desc" else score)).to_bytes(8)
     time = (2**63 + micros(achieved_at)).to_bytes(8) if season.ties == "first_to_reach" else b""
     return best_first + time + player_id.encode()
 
 
 def store(season: Season, revision: int, pages: Iterable[list[Row]]) -> tuple[str, int]:
-    """Gives the file's SHA-256 and its number of players."""
-    digest, total = hashlib.sha256(), 0
+    """Store a revision's file, and give its digest and its number of players."""
+    total = 0
 
     def chunk(position: int, key: bytes, data: bytes) -> FinalChunk:
-        digest.update(data)
         packed = zlib.compress(data, 1)
         return FinalChunk(season=season, revision=revision, first_position=position, first_key=key, data=packed)
 
-    chunk(0, b"", csv_format.HEADER).save(force_insert=True)
-    for page in pages:
-        parts = [page[start : start + LINES] for start in range(0, len(page), LINES)]
-        FinalChunk.objects.bulk_create(
-            [chunk(part[0][0], sort_key(season, *part[0][2:5]), csv_format.encode(part)) for part in parts]
-        )
-        total += len(page)
-    return digest.hexdigest(), total
+    def stored_parts() -> Iterator[bytes]:
+        nonlocal total
+        chunk(0, b"", csv_format.HEADER).save(force_insert=True)
+        yield csv_format.HEADER
+        for page in pages:
+            chunks = []
+            for start in range(0, len(page), LINES):
+                position, _, player_id, score, achieved_at, *_ = page[start]
+                data = csv_format.encode(page[start : start + LINES])
+                chunks.append(chunk(position, sort_key(season, player_id, score, achieved_at), data))
+                yield data
+            FinalChunk.objects.bulk_create(chunks)
+            total += len(page)
+
+    sha256 = digest.of_file(stored_parts())
+    return sha256, total
 
 
 def _of(final: Final) -> QuerySet[FinalChunk]:
@@ -58,9 +64,9 @@ def _of(final: Final) -> QuerySet[FinalChunk]:
 def file(final: Final) -> Iterator[bytes]:
     rest, after = _of(final).order_by("first_position").values_list("first_position", "data"), -1
     while found := list(rest.filter(first_position__gt=after)[:CHUNKS_PER_QUERY]):
-        for _, data in found:
+        for position, data in found:
             yield zlib.decompress(data)
-        after = found[-1][0]
+            after = position
 
 
 def page(final: Final, after: int, limit: int) -> list[Placing]:
@@ -74,8 +80,8 @@ def page_of_region(final: Final, region: str, after: int, limit: int) -> tuple[l
     plain, quoted = f"Z,{spelling},", f'Z,"{spelling}",'  # The region follows the time.
     candidates = (line for line in _lines(final, after, LINES_PER_SEARCH) if plain in line or quoted in line)
     placings = (placing for line in candidates for placing in csv_format.decode([line]) if placing.region == region)
-    found = list(islice(placings, limit + 1))
-    return found[:limit], found[limit].position - 1 if len(found) > limit else after + LINES_PER_SEARCH
+    found = paging.page(lambda _: placings, limit, lambda placing: placing.position)
+    return found.rows, found.after or after + LINES_PER_SEARCH
 
 
 def _lines(final: Final, after: int, limit: int) -> list[str]:
