@@ -1,4 +1,4 @@
-"""Makes a season's final, and amends it. Run again after any failure, it carries on from what is on record."""
+"""Makes a season's final, and amends it. After any failure, the next run carries on from what is stored."""
 
 from datetime import datetime, timedelta
 
@@ -22,7 +22,7 @@ FROZEN_SECONDS = 60
 
 
 def resting(season: Season, purposes: list[str], now: datetime) -> bool:
-    """Whether such a job has just failed its checks. Trying again at once would only fill the record."""
+    """Whether such a job has just failed its checks. Another try at once would only record another failure."""
     failed = season.verifications.filter(passed=False, purpose__in=purposes, at__gt=now - PAUSE_AFTER_FAILURE)
     return failed.exists()
 
@@ -56,7 +56,7 @@ def _close(season: Season, now: datetime) -> None:
 @transaction.atomic
 def _store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final | None:
     """None if another worker has stored this revision meanwhile."""
-    # The server throws out a worker that freezes here, or its half-made table would keep every other one waiting.
+    # PostgreSQL disconnects a worker that freezes here, as its unfinished table would block every other worker.
     raw_sql.results(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
     if season.finals.filter(revision__gt=previous.revision if previous else 0).exists():
         return None
@@ -64,7 +64,7 @@ def _store(season: Season, previous: Final | None, verified: Verification, progr
 
 
 def drop_superseded_rows() -> None:
-    """For a worker that died between storing an amendment and dropping the rows of the revision before."""
+    """Clean up after a worker that died between storing an amendment and dropping the previous revision's rows."""
     for season in Season.objects.annotate(newest=Max("finals__revision")).filter(newest__gt=1):
         rows.drop_superseded(season, season.newest)
 
@@ -76,7 +76,7 @@ def _release_index(season: Season) -> None:
 
 
 def _amend(season: Season, previous: Final) -> Final | None:
-    """One revision for every correction so far. There is no index any more, so the standings are the witness."""
+    """Make one revision for all corrections so far. With no index left, only the standings can be verified."""
     version = epochs.seal(season)
     assert version
     with tracking(season, "amendment") as progress:

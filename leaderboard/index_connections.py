@@ -13,7 +13,7 @@ def _store(url: str, cluster: bool, timeout: float) -> Store:
 
 
 def for_reads() -> Store:
-    """Gives up soon, as a request is waiting."""
+    """This connection has a short timeout, as a request is waiting."""
     return _store(settings.INDEX_REDIS_URL, settings.INDEX_REDIS_CLUSTER, 2)
 
 

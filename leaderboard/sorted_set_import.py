@@ -1,4 +1,4 @@
-"""Moving a board off a bare Redis sorted set."""
+"""Imports a board from a plain Redis sorted set."""
 
 import ssl
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ BAD_URL = (
     "REDIS_URL: write it as redis://:PASSWORD@HOST:PORT/DB, with any of @ : / ? # in the password percent-encoded."
 )
 UNTRUSTED = (
-    "REDIS_URL: the server's certificate is not trusted, has expired, or is for another host name. "
+    "the server's certificate is not trusted, has expired, or is for another host name. "
     "For a private authority, add ?ssl_ca_certs=/path/to/ca.pem to the URL."
 )
 
@@ -116,7 +116,7 @@ def _connected(url: str) -> Iterator[redis.Redis]:
         raise Invalid("Redis refused to read the key. Check the URL's database number.", field="REDIS_URL") from None
     except (exceptions.RedisError, OSError, UnicodeError) as error:
         if isinstance(error.__context__, ssl.SSLCertVerificationError):
-            raise Invalid(UNTRUSTED) from None
+            raise Invalid(UNTRUSTED, field="REDIS_URL") from None
         raise Unavailable(
             "source_unavailable", f"The Redis to import from did not answer; nothing was written. {BAD_URL}"
         ) from None

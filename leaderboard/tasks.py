@@ -26,7 +26,7 @@ from seasons.models import Season
 
 log = logging.getLogger(__name__)
 
-# Asked for again every second while it is due, so an old request is worth nothing.
+# A tick queues such a task again every second while it is due, so an old one can be dropped.
 EXPIRES = 3
 SEASONS_WITH_OWN_TASKS = 3
 SEASONS_PER_TASK = 25
@@ -100,7 +100,7 @@ def publish_many(season_ids: list[int]) -> None:
             publish.delay(season.pk)
 
 
-# Asked for once, and it may have to wait for the parts before it. A late one finds its work done.
+# This is queued only once, and may have to wait behind other parts. If it runs late, its work is already done.
 @shared_task(expires=600)
 @resilient
 def apply_part(season_id: int, version: int, part: int, parts: int) -> None:

@@ -16,7 +16,7 @@ from leaderboard.verification.verifier import Check
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
-from seasons.common import values
+from seasons.common import paging, values
 from seasons.common.errors import Invalid
 from seasons.models import Season
 from seasons.tiers import Tier
@@ -77,14 +77,14 @@ class PayoutInfo(Struct):
     created_at: datetime
 
 
-def _named(view: Api) -> Season:
+def _season_by_own_id(view: Api) -> Season:
     if view.season.slug != view.kwargs["season_id"]:
         raise Invalid("finals belong to one season. Use the season's own id, not the series'.", field="season_id")
     return view.season
 
 
 def _final(view: Api) -> Final:
-    return revisions.get(_named(view), int(view.kwargs["revision"]))
+    return revisions.get(_season_by_own_id(view), int(view.kwargs["revision"]))
 
 
 class Finals(PublicApi):
@@ -92,20 +92,11 @@ class Finals(PublicApi):
 
     @operation("list_finals", "A season's final revisions, oldest first", {200: FinalList})
     def list(self, request: Request, **path: Any) -> Response:
-        season = _named(self)
+        season = _season_by_own_id(self)
         paid = set(Payout.objects.filter(final__season=season).values_list("final_id", flat=True))
+        copied = ("revision", "total_players", "sha256", "checks", "created_at", "tiers", "format")
         finals = [
-            FinalInfo(
-                f.revision,
-                f.version,
-                f.total_players,
-                f.sha256,
-                f.checks,
-                f.created_at,
-                f.tiers,
-                f.format,
-                f.pk in paid,
-            )
+            FinalInfo(leaderboard_version=f.version, paid=f.pk in paid, **{name: getattr(f, name) for name in copied})
             for f in season.finals.order_by("revision")
         ]
         return Response(FinalList(season.slug, finals))
@@ -145,9 +136,12 @@ class Finals(PublicApi):
             since, after = cursors.read(route, query.cursor, tuple[int, str])
         if since > newer.revision or query.from_revision not in (None, since):
             raise Invalid(f"must be {newer.revision} or less, and the same on every page.", field="from_revision")
-        moves = revisions.moves(revisions.get(self.season, since), newer, after=after, limit=query.limit + 1)
-        more = cursors.write(route, (since, moves[-2].player_id)) if len(moves) > query.limit else None
-        return Response(MovePage(self.season.slug, since, newer.revision, moves[: query.limit], more))
+        older = revisions.get(self.season, since)
+        moves = paging.page(
+            lambda count: revisions.moves(older, newer, after=after, limit=count), query.limit, lambda m: m.player_id
+        )
+        more = moves.after and cursors.write(route, (since, moves.after))
+        return Response(MovePage(self.season.slug, since, newer.revision, moves.rows, more))
 
 
 class Payouts(Api):

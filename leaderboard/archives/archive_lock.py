@@ -1,10 +1,12 @@
-"""Archives and restores take turns: each has several transactions, and another between them could undo one."""
+"""Only one archive or restore runs at a time. Each has several transactions, and another could undo one of them."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from django.db import DEFAULT_DB_ALIAS, connections
+
+from seasons.common.retries import retry
 
 _TAKE = f"SELECT pg_try_advisory_xact_lock({0x52424152}, 0)"
 
@@ -15,13 +17,15 @@ def alone(say: Callable[[str], object]) -> Iterator[None]:
     with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as other, other.cursor() as cursor:
         cursor.execute("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0")
 
-        def taken() -> bool:
+        def take() -> None:
             cursor.execute(_TAKE)
-            return bool(cursor.fetchone()[0])
+            if cursor.fetchone() != (True,):
+                raise BlockingIOError
 
-        if not taken():
+        try:
+            take()
+        except BlockingIOError:
             say("Waiting for another archive or restore to end.")
-            # Asked again and again: a query that waited would hold a snapshot, which the other's detach waits for.
-            while not taken():
-                time.sleep(0.5)
+            # The lock is polled. A query that waited would hold a snapshot, which the holder's DETACH waits for.
+            retry(take, on=BlockingIOError, recover=lambda _: time.sleep(0.5))
         yield

@@ -19,7 +19,7 @@ from seasons.models import Season, State
 def archive(
     season: Season, folder: Path, *, actor: str, now: datetime, say: Callable[[str], object]
 ) -> ArchiveManifest:
-    """Run again after any failure, it finishes the job."""
+    """After any failure, a second call finishes the job."""
     with archive_lock.alone(say):
         season = Season.objects.get(pk=season.pk)
         if season.archived_at:

@@ -19,7 +19,7 @@ class BadArchive(Problem):
 
 
 class FileContent(Struct, frozen=True):
-    """Of a file once it is decompressed."""
+    """What a file holds once it is decompressed."""
 
     rows: int
     bytes: int

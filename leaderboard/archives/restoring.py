@@ -23,7 +23,7 @@ def check(folder: Path) -> ArchiveManifest:
 
 
 def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[ArchiveManifest, bool]:
-    """Also says whether there was anything to do. The ledger comes back in one transaction, or not at all."""
+    """Load the ledger in one transaction. Give the manifest, and whether there was anything to do."""
     with archive_lock.alone(say):
         say("Checking the files.")
         found = check(folder)
@@ -31,7 +31,7 @@ def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[
         if not season.archived_at:
             return found, False
         say("Loading the ledger.")
-        tables.remove(season)  # whatever an archive or a restore that was stopped has left
+        tables.remove(season)  # A stopped archive or restore may have left tables behind.
         partitions.create(season.pk)
         with transaction.atomic():
             for part, table in ((found.entries, tables.ENTRIES), (found.standings, tables.STANDINGS)):
@@ -41,7 +41,7 @@ def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[
 
 
 def _season_of(found: ArchiveManifest, folder: Path) -> Season:
-    # Compared here, as a damaged manifest can hold text that PostgreSQL refuses.
+    # The id is compared in Python, as a damaged manifest can hold text that PostgreSQL refuses.
     archived = dict(Archive.objects.values_list("season__uid", "season"))
     if found.season_uid not in archived:
         raise BadArchive(

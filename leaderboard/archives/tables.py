@@ -31,14 +31,15 @@ _KEPT = "epoch > 0"
 
 
 def columns(table: Table) -> list[str]:
-    """All that it has, so that none added later is left behind. The season's row id means nothing in a file."""
+    """Every column, even one added later, except the season's id, which means nothing in a file."""
     with connection.cursor() as cursor:
         described = connection.introspection.get_table_description(cursor, table.parent)
     return [column.name for column in described if column.name != "season_id"]
 
 
 def count(season: Season, table: Table) -> int:
-    return int(raw_sql.rows(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}")[0][0])
+    [(rows,)] = raw_sql.rows(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}")
+    return int(rows)
 
 
 @contextmanager
@@ -79,7 +80,7 @@ def copy_in(season: Season, table: Table, names: list[str], blocks: Iterable[byt
 
 
 def remove(season: Season) -> None:
-    """Of a season that is marked archived. It carries on from wherever an earlier attempt was stopped."""
+    """Drop the partitions of a season that is marked archived. This resumes an attempt that was stopped."""
     for table in (ENTRIES, STANDINGS):
         children = (
             "SELECT inhrelid::regclass::text, inhdetachpending FROM pg_inherits WHERE inhparent = %(p)s::regclass"

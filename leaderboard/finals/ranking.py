@@ -18,7 +18,7 @@ PAGE = 10_000
 def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions: bool) -> tuple[str, dict[str, Any]]:
     """ranking.sql over `source`, with its parameters."""
     counting = f"SELECT count(*), count(region) FROM ({source}) AS s WHERE score IS NOT NULL AND NOT banned"
-    total, regional = raw_sql.rows(counting)[0]
+    [(total, regional)] = raw_sql.rows(counting)
     params: dict[str, Any] = {"regional": regions and regional > 0}
     cases = ""
     for n, bound in enumerate(tiers.bounds(rules, total)):
@@ -28,9 +28,8 @@ def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions
     order = epoch_reader.board_order(season)
     ties = order if season.ties == "first_to_reach" else order.removesuffix(", player_id")
     tier = f"CASE{cases} END" if cases else "NULL::text"
-    return raw_sql.load("leaderboard.finals", "ranking").format(
-        source=source, order=order, ties=ties, tier=tier
-    ), params
+    template = raw_sql.load("leaderboard.finals", "ranking")
+    return template.format(source=source, order=order, ties=ties, tier=tier), params
 
 
 def pages(source: str, params: raw_sql.Params | None = None) -> Iterator[list[Row]]:

@@ -1,4 +1,4 @@
-"""Questions about a season's revisions: which there are, who placed where, what changed, and which was paid."""
+"""Reads a season's revisions: which there are, who placed where, what changed, and which was paid."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from leaderboard.models import Final, FinalChange, Payout
 from seasons import audit
 from seasons.common import raw_sql, values
 from seasons.common.errors import NotFound
+from seasons.common.retries import retry
 from seasons.models import Season
 
 MAX_REFERENCE = 200
@@ -35,7 +36,7 @@ def newest(season: Season) -> Final | None:
 
 
 def get(season: Season, revision: int | None) -> Final:
-    """The newest, if `revision` is None."""
+    """That revision or, if `revision` is None, the newest."""
     final = newest(season) if revision is None else season.finals.filter(revision=revision).first()
     if final is None:
         raise NotFound("revision_not_found", f"season {season.slug} has no such final revision.", field="revision")
@@ -48,21 +49,22 @@ def showing(season: Season, epoch: int) -> Final | None:
 
 
 def moves(older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False) -> list[Move]:
-    """In order of player id."""
+    """The players who entered, left, or changed score or tier between two revisions, in order of id."""
     params = {"season": newer.season_id, "older": older.revision, "newer": newer.revision, "tiers_only": tiers_only}
     found = raw_sql.rows(
         raw_sql.load("leaderboard.finals", "final_changes"), {**params, "after": after, "limit": limit}
     )
     old, new = chunks.Finder(older), chunks.Finder(newer)
-    return [Move(row[0], old.find(row[0], row[1], row[2]), new.find(row[0], row[4], row[5])) for row in found]
+    return [
+        Move(player_id, old.find(player_id, old_score, old_time), new.find(player_id, new_score, new_time))
+        for player_id, old_score, old_time, _, new_score, new_time, _ in found
+    ]
 
 
 def placings(season: Season, player_id: str) -> list[InRevision]:
     """A player's line in each revision, oldest first."""
-    try:
-        return _placings(season, player_id)
-    except ProgrammingError:  # An amendment has just replaced the rows.
-        return _placings(season, player_id)
+    # The newest revision's table is missing if an amendment has just replaced it.
+    return retry(lambda: _placings(season, player_id), on=ProgrammingError, times=2)
 
 
 def _placings(season: Season, player_id: str) -> list[InRevision]:
@@ -83,7 +85,7 @@ def _placings(season: Season, player_id: str) -> list[InRevision]:
 
 @transaction.atomic
 def record_payout(final: Final, reference: str, *, actor: str, now: datetime) -> tuple[Payout, bool]:
-    """Also says whether it is new."""
+    """Give the payout, and whether it is new."""
     values.required_text(reference, "reference", MAX_REFERENCE)
     payout, new = Payout.objects.get_or_create(
         final=final, reference=reference, defaults={"actor": actor, "created_at": now}

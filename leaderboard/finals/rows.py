@@ -1,4 +1,4 @@
-"""The newest revision is also kept as indexed rows, which answer the same questions as the index."""
+"""The newest revision is also kept as indexed rows, which serve the same reads as the index."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from seasons.models import Season
 
 
 def table(season_id: int, revision: int) -> str:
-    """Read by its own name: through the parent, a table that has been dropped would look like an empty board."""
+    """A partition is read by its own name. Through its parent, a dropped one would look like an empty board."""
     return f"leaderboard_finalrow_{int(season_id)}_{int(revision)}"
 
 
@@ -41,17 +41,16 @@ class FinalBoard:
 
     @cached_property
     def _region_total(self) -> int:
-        return self._rows("SELECT max({position}) FROM {table} WHERE {board}")[0][0] or 0
+        [(total,)] = self._rows("SELECT max({position}) FROM {table} WHERE {board}")
+        return total or 0
 
     def page(self, after: Member | None, limit: int) -> list[Member]:
         start = (after and after.position) or 0
         return self._between(start + 1, start + limit)
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
-        found = {
-            m.player_id: m
-            for m in self._members("player_id = ANY (%(ids)s::text[])", ids=raw_sql.text_array(player_ids))
-        }
+        ranked = self._members("player_id = ANY (%(ids)s::text[])", ids=raw_sql.text_array(player_ids))
+        found = {member.player_id: member for member in ranked}
         return [found.get(player_id) or Member(player_id) for player_id in player_ids]
 
     def around(self, player_id: str, radius: int) -> list[Member]:
@@ -66,7 +65,7 @@ class FinalBoard:
     def count_better(self, scores: Sequence[int]) -> list[int]:
         sign = -1 if self.final.season.order == "desc" else 1
         sql = raw_sql.load("leaderboard.finals", "count_better")
-        return [row[0] for row in self._rows(sql, scores=list(scores), total=self.total(), sign=sign)]
+        return [count for (count,) in self._rows(sql, scores=list(scores), total=self.total(), sign=sign)]
 
     def _between(self, first: int, last: int) -> list[Member]:
         return self._members("{position} BETWEEN %(first)s AND %(last)s ORDER BY {position}", first=first, last=last)

@@ -14,7 +14,7 @@ from seasons.models import Season
 
 @transaction.atomic
 def store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final:
-    """Inside `scores.ledger.recompute.table`, for the version that has been verified."""
+    """Call this inside `scores.ledger.recompute.table`, for the version that has been verified."""
     revision = previous.revision + 1 if previous else 1
     tiers = previous.tiers if previous else season.tiers
     table = rows.table(season.pk, revision)
@@ -22,7 +22,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     query, params = ranking.sql(season, "TABLE recomputed", tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
     raw_sql.results(raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=query), params)
-    expected = raw_sql.rows(f"SELECT coalesce(max(position), 0) FROM {table}")[0][0]
+    [(expected,)] = raw_sql.rows(f"SELECT coalesce(max(position), 0) FROM {table}")
     sha256, total = chunks.store(season, revision, progress.over("Storing the final", ranking.pages(table), expected))
     if previous:
         progress.step("Comparing with the revision before")

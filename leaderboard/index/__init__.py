@@ -1,1 +1,1 @@
-"""The versioned index in Redis, which knows no Django. `ranks.py` counts ranks and `writer.py` applies changes."""
+"""The versioned index in Redis. It uses no Django. `ranks.py` counts ranks and `writer.py` applies changes."""

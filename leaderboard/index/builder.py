@@ -26,7 +26,7 @@ class BucketFiller:
 
     def __init__(self, store: Store, manifest: Manifest, low: bytes, fill: int) -> None:
         self.store, self.manifest, self.fill = store, manifest, fill
-        # The sequence tells the sweeper when a manifest can no longer come to name an abandoned attempt.
+        # From the sequence, garbage collection knows when no manifest can name an abandoned attempt any more.
         self.attempt = f"{manifest.namespace}.{manifest.sequence}-{secrets.token_hex(3)}"
         self.buckets = [Shard(f"{self.attempt}-0", low=low)]
 
@@ -90,7 +90,7 @@ def build(store: Store, blank: Manifest, world: Pages, regions: Pages, limit: in
         standings = [(player.encode(), codec.standing(score, time, region)) for player, score, time, region in page]
         filler.add([codec.key(keys.WORLD, player, standing) for player, standing in standings])
         _fill_directory(store, blank, directory, standings)
-        score_sum += sum(row[1] for row in page)
+        score_sum += sum(score for _, score, _, _ in page)
     for page in regions:
         filler.add([codec.keys(player.encode(), codec.standing(*rest))[1] for player, *rest in page])
     _finish(store, blank, "HLEN", directory)

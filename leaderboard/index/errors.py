@@ -1,5 +1,5 @@
 class IndexFailure(Exception):
-    """The index could not prove an answer, or could not take a change."""
+    """The index could not give a verified answer, or could not take a change."""
 
 
 class Unreachable(IndexFailure):

@@ -6,7 +6,7 @@
     board        0 for the world, or 1 | region | 0
 
 A score is stored so that the better one sorts first. Ids hold no control characters, so a zero byte ends one.
-The time rides along in a shared-ties key so that a page of members needs no second look-up.
+A shared-ties key also holds the time, so that a page of members needs no second look-up.
 """
 
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ def board(region: str | None) -> tuple[bytes, bytes]:
 
 
 def checksum(items: Iterable[bytes]) -> int:
-    """Adds up, so a change can be applied to it without reading the rest."""
+    """This is a sum, so a change can be applied to it without reading the other items."""
     return sum(map(crc32, items)) % MODULUS
 
 
@@ -65,7 +65,7 @@ class Codec:
         return b"".join((prefix, standing[:width], player, b"\x00", standing[width : width + 7]))
 
     def keys(self, player: bytes, standing: bytes) -> tuple[bytes, ...]:
-        """One for each board that the player is on."""
+        """A key for each board that the player is on."""
         world, region = self.key(WORLD, player, standing), standing[_WIDTH[standing[0]] + 7 :]
         return (world, b"".join((b"\x01", region, world))) if region else (world,)
 

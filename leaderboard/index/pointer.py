@@ -10,7 +10,7 @@ from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
 from seasons.common.process_cache import ProcessCache
 
-DOUBTS = "rb:doubts.1"  # a set of seasons
+CHECK_REQUESTS = "rb:doubts.1"  # The set of seasons in which a reader has found a faulty shard.
 
 # A manifest's size is counted in shards. Its key is the digest of its content, so it never goes out of date.
 _manifests: ProcessCache[str, Manifest] = ProcessCache(60_000, lambda manifest: min(20_000, len(manifest.shards)))
@@ -36,9 +36,9 @@ def read(store: Store, season: str) -> Pointer | None:
 
 
 def read_with_check_request(store: Store, season: str) -> tuple[Pointer | None, bool]:
-    """Also says whether the season is doubted."""
-    held, doubted = store.run([_reading(season), ("SISMEMBER", DOUBTS, season)])
-    return _parse(held), bool(doubted)
+    """The pointer, and whether a reader has asked for the season's shards to be checked."""
+    held, requested = store.run([_reading(season), ("SISMEMBER", CHECK_REQUESTS, season)])
+    return _parse(held), bool(requested)
 
 
 def _reading(season: str) -> Command:
@@ -46,7 +46,8 @@ def _reading(season: str) -> Command:
 
 
 def _parse(held: list[Any]) -> Pointer | None:
-    return Pointer(int(held[0]), held[1].decode(), int(held[2]), float(held[3])) if None not in held else None
+    sequence, digest, version, fresh_at = held
+    return None if None in held else Pointer(int(sequence), digest.decode(), int(version), float(fresh_at))
 
 
 def move(season: str, to: Pointer) -> Command:
@@ -55,16 +56,16 @@ def move(season: str, to: Pointer) -> Command:
 
 def request_check(store: Store, season: str) -> None:
     """A reader asks the publisher to check every shard."""
-    store.one(("SADD", DOUBTS, season))
+    store.one(("SADD", CHECK_REQUESTS, season))
 
 
 def check_requests(store: Store) -> set[str]:
-    return {season.decode() for season in store.one(("SMEMBERS", DOUBTS))}
+    return {season.decode() for season in store.one(("SMEMBERS", CHECK_REQUESTS))}
 
 
 def drop_check_requests(store: Store, seasons: Collection[str]) -> int:
-    """Gives how many of these seasons were doubted."""
-    return int(store.one(("SREM", DOUBTS, *seasons))) if seasons else 0
+    """Gives how many of these seasons had a request."""
+    return int(store.one(("SREM", CHECK_REQUESTS, *seasons))) if seasons else 0
 
 
 def take_check_request(store: Store, season: str) -> bool:

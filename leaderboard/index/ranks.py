@@ -1,4 +1,4 @@
-"""A board, the world's or a region's, at one version."""
+"""Counts ranks and lists players on one board, the world's or a region's, at one version."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -22,14 +22,14 @@ class Member(Struct, gc=False):
 
 
 class Board(Protocol):
-    """What the index and a final both answer."""
+    """The reads that both the index and a final serve."""
 
     def total(self) -> int: ...
 
     def page(self, after: Member | None, limit: int) -> list[Member]: ...
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
-        """In the order asked."""
+        """A member for each id, in the same order."""
 
     def around(self, player_id: str, radius: int) -> list[Member]: ...
 

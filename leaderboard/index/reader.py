@@ -1,4 +1,4 @@
-"""Reads keys and standings at a manifest's version. Every call proves its shard in the same script as its data."""
+"""Reads keys and standings at a manifest's version. Each script checks its shard before it reads from it."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -83,7 +83,7 @@ class IndexReader:
                 scan.take(*reply)
 
     def standings(self, players: Iterable[bytes]) -> dict[bytes, bytes]:
-        """For those of the players who are on the boards."""
+        """The standings of those players who are ranked."""
         manifest = self.manifest
         groups: dict[int, list[bytes]] = defaultdict(list)
         for player in players:

@@ -22,11 +22,21 @@ from redis.retry import Retry
 
 from leaderboard.index.errors import Full, Lost, Unreachable
 from leaderboard.index.scripts import SOURCES, Command
+from seasons.common.retries import retry
 
 ATTEMPTS = 5
 MIGRATION_PAUSE = 0.02
 _NEXT_URL = re.compile(r"\s*,\s*(?=rediss?://)")
 _FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
+
+
+def _in_order(replies: dict[int, Any]) -> list[Any]:
+    """The replies in the order of their commands. The first that is an error is raised."""
+    ordered = [replies[place] for place in range(len(replies))]
+    for reply in ordered:
+        if isinstance(reply, Exception):
+            raise reply
+    return ordered
 
 
 class Store:
@@ -47,11 +57,14 @@ class Store:
     def run(self, commands: Sequence[Command]) -> list[Any]:
         """The replies, in order. Commands on one key run in order."""
         with self._translated():
-            replies = self._exchange(dict(enumerate(commands)), {})
-            ordered = [replies[place] for place in range(len(commands))]
-            if any(isinstance(reply, Exception) for reply in ordered):
-                self._settle(list(commands), ordered)
-            return ordered
+            sent = dict(enumerate(commands))
+            replies = self._exchange(sent, {})
+            return retry(
+                lambda: _in_order(replies),
+                on=exceptions.ResponseError,
+                times=1 + ATTEMPTS,
+                recover=lambda _: self._resend(sent, replies),
+            )
 
     def stream(self, batches: Iterable[Sequence[Command]]) -> None:
         """Run them in order, each while the next is being made, so that Redis and this process work at once."""
@@ -79,7 +92,8 @@ class Store:
         try:
             yield
         except _FAILURES as error:
-            if isinstance(error, exceptions.ResponseError) and any(w in str(error) for w in ("LOST", "WRONGTYPE")):
+            code = str(error).partition(" ")[0]  # Redis begins an error with its code. lua/shard.lua raises LOST.
+            if isinstance(error, exceptions.ResponseError) and code in ("LOST", "WRONGTYPE"):
                 raise Lost(str(error).removeprefix("LOST ").partition(" script:")[0]) from error
             if isinstance(error, exceptions.OutOfMemoryError):
                 raise Full(str(error)) from error
@@ -88,30 +102,23 @@ class Store:
                     self._cluster.nodes_manager.initialize()
             raise Unreachable(str(error)) from error
 
-    def _settle(self, commands: list[Command], replies: list[Any]) -> None:
-        """Send again what was only redirected, or named a script that the server has not seen."""
-        for _ in range(ATTEMPTS):
-            failed = {place: reply for place, reply in enumerate(replies) if isinstance(reply, Exception)}
-            if not failed:
-                return
-            asked = {}
-            for place, error in failed.items():
-                if isinstance(error, exceptions.NoScriptError):
-                    commands[place] = ("EVAL", SOURCES[commands[place][1]], *commands[place][2:])
-                elif type(error) is exceptions.AskError:
-                    if node := self._nodes().get_node(error.host, error.port):
-                        asked[place] = self._nodes().get_redis_connection(node).connection_pool
-                elif self.single or not isinstance(error, exceptions.MovedError | exceptions.TryAgainError):
-                    raise error
-            if any(isinstance(error, exceptions.MovedError) for error in failed.values()):
-                self._nodes().nodes_manager.initialize()
-            if any(isinstance(error, exceptions.TryAgainError) for error in failed.values()):
-                time.sleep(MIGRATION_PAUSE)
-            for place, reply in self._exchange({place: commands[place] for place in failed}, asked).items():
-                replies[place] = reply
-        for reply in replies:
-            if isinstance(reply, Exception):
-                raise reply
+    def _resend(self, commands: dict[int, Command], replies: dict[int, Any]) -> None:
+        """Send again what was only redirected, or named a script that the server has not seen. Updates `replies`."""
+        failed = {place: replies[place] for place in commands if isinstance(replies[place], Exception)}
+        asked = {}
+        for place, error in failed.items():
+            if isinstance(error, exceptions.NoScriptError):
+                commands[place] = ("EVAL", SOURCES[commands[place][1]], *commands[place][2:])
+            elif type(error) is exceptions.AskError:
+                if node := self._nodes().get_node(error.host, error.port):
+                    asked[place] = self._nodes().get_redis_connection(node).connection_pool
+            elif self.single or not isinstance(error, exceptions.MovedError | exceptions.TryAgainError):
+                raise error
+        if any(isinstance(error, exceptions.MovedError) for error in failed.values()):
+            self._nodes().nodes_manager.initialize()
+        if any(isinstance(error, exceptions.TryAgainError) for error in failed.values()):
+            time.sleep(MIGRATION_PAUSE)
+        replies.update(self._exchange({place: commands[place] for place in failed}, asked))
 
     def _exchange(self, commands: dict[int, Command], asked: dict[int, ConnectionPool]) -> dict[int, Any]:
         """Write to every node, then read from every node. `asked` commands go where a slot is being moved to."""

@@ -15,7 +15,7 @@ from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
 
-CHUNK = 1000  # Lua's unpack stops at 8,000 values, and a short script keeps readers waiting little
+CHUNK = 1000  # Lua's unpack stops at 8,000 values, and readers must wait while a script runs.
 CHANGES_PER_CALL = 50  # on average: enough to pay for a call, and few enough that Redis soon has work
 
 # player, then score, time and region before, and the same after; a null score is a player who is not on the boards

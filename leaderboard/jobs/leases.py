@@ -71,7 +71,7 @@ def job(season_id: int, *, wait: float = 0) -> AbstractContextManager[bool]:
 
 @contextmanager
 def lease(name: str, *, wait: float = 0, seconds: float = SECONDS) -> Iterator[bool]:
-    """Says whether it was obtained."""
+    """Try to take a lease for the length of the block, and yield whether it was obtained."""
     lock: Lock = get_redis_connection().lock(f"rankbook:lease:{name}", seconds, sleep=0.01, thread_local=False)
     try:
         obtained = lock.acquire(blocking=wait > 0, blocking_timeout=wait)

@@ -9,5 +9,5 @@ class Archive(models.Model):
 
     season = models.OneToOneField(Season, models.PROTECT, primary_key=True, db_constraint=False, related_name="archive")
     folder = models.TextField()  # a hint for the operator; the files may have been moved since
-    manifest = models.JSONField()  # leaderboard.archives.manifest.Manifest
+    manifest = models.JSONField()  # leaderboard.archives.manifest.ArchiveManifest
     created_at = models.DateTimeField(default=timezone.now)

@@ -29,7 +29,7 @@ class Query:
         )
 
     def link(self, **more: str | int) -> str:
-        """Stays in the region."""
+        """A query string that keeps the chosen region."""
         return "?" + urlencode({"region": self.region, **more} if self.region else more)
 
     @property

@@ -34,7 +34,7 @@ def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str |
         region_of = snapshot.world.codec.region
         return {player.decode(): region_of(standing).decode() or None for player, standing in standings.items()}
     sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE player_id = ANY (%(ids)s::text[])"
-    return {row[0]: row[1] for row in raw_sql.rows(sql, {"ids": raw_sql.text_array(player_ids)})}
+    return dict(raw_sql.rows(sql, {"ids": raw_sql.text_array(player_ids)}))
 
 
 def final_table(snapshot: Snapshot) -> str:
@@ -43,7 +43,7 @@ def final_table(snapshot: Snapshot) -> str:
 
 
 def _in_index(reader: IndexReader) -> Iterator[str]:
-    """The first key after each board names the next."""
+    """List the regions. The first key after one board's keys belongs to the next region."""
     region = None
     while True:
         first = Scan(keys.board(region)[1], keys.END, 1)

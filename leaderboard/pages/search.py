@@ -23,9 +23,8 @@ def find(snapshot: Snapshot, text: str, region: str | None) -> Matches:
     named = _named(snapshot, text, region) if snapshot.board.total() else []
     asked = list(dict.fromkeys([text, *(named or [])]))
     members = [member for member in snapshot.board.members(asked) if member.rank]
-    return Matches(
-        sorted(members[:MOST], key=lambda member: member.position or 0), len(members) > MOST, named is not None
-    )
+    shown = sorted(members[:MOST], key=lambda member: member.position or 0)
+    return Matches(shown, more=len(members) > MOST, names_searched=named is not None)
 
 
 def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | None:
@@ -37,6 +36,6 @@ def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | Non
     sql = raw_sql.load("leaderboard.pages", "search_names").format_map(names)
     try:
         with transaction.atomic():
-            return [row[0] for row in raw_sql.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]
+            return [player for (player,) in raw_sql.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]
     except (OperationalError, InterfaceError):
         return None

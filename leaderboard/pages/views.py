@@ -81,5 +81,5 @@ def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
 
 
 def _missing() -> tuple[int, str]:
-    """The same for a private season as for none."""
+    """A private season gets the same page as one that does not exist."""
     return 404, render_to_string("boards/missing.html")

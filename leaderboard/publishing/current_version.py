@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
@@ -27,8 +27,6 @@ log = logging.getLogger(__name__)
 # A retired shard outlives the last version that names it by this much, so that a read under way can finish.
 LINGER_SECONDS = 10
 
-_COLUMNS = [field.attname for field in Publication._meta.fields]
-
 
 def blank(season: Season, expected_players: int = 0) -> Manifest:
     return manifests.empty(
@@ -42,8 +40,8 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
 
 def current(season: Season) -> Publication:
     """The season's row; the first call publishes version 0."""
-    if found := raw_sql.rows(raw_sql.load("leaderboard.publishing", "publication"), {"season": season.pk}):
-        return Publication.from_db(DEFAULT_DB_ALIAS, _COLUMNS, found[0])
+    for row in Publication.objects.raw("SELECT * FROM leaderboard_publication WHERE season_id = %s", [season.pk]):
+        return row
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
     manifest = blank(season)
@@ -74,11 +72,11 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     fields = {"sequence": new.sequence, "version": new.version, "digest": pointer.save_manifest(store, new)}
     if new.namespace == row.namespace:
         params = {**fields, "season": row.pk, "old_sequence": row.sequence, "old_digest": row.digest}
-        flipped = bool(raw_sql.rows(raw_sql.load("leaderboard.publishing", "flip"), params))
+        updated = bool(raw_sql.rows(raw_sql.load("leaderboard.publishing", "flip"), params))
     else:
         fields |= {"namespace": new.namespace, "lost": False, "rebuild_reason": "", "building": ""}
-        flipped = bool(_unchanged(row).filter(building=new.namespace).update(**fields))
-    if not flipped:
+        updated = bool(_unchanged(row).filter(building=new.namespace).update(**fields))
+    if not updated:
         return False
     old_digest, old_version = row.digest, row.version
     for field, value in fields.items():
@@ -86,10 +84,8 @@ def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     store.one(pointer.move(new.season, pointer_to(row, new.sealed_at)))
     latency.record(row.pk, after=old_version, through=new.version)
     if old:
-        named = {shard.name for shard in new.buckets + new.directory}
-        retired = [
-            key for shard in old.buckets + old.directory if shard.name not in named for key in old.keys_of(shard)
-        ]
+        named = {shard.name for shard in new.shards}
+        retired = [key for shard in old.shards if shard.name not in named for key in old.keys_of(shard)]
         retire([pointer.manifest_key(old.season, old_digest), *retired])
     return True
 
@@ -101,7 +97,7 @@ def retire(keys: list[str]) -> None:
 
 
 def request_rebuild(season: Season, *, reason: str, actor: str) -> None:
-    """The index that is there goes on serving meanwhile."""
+    """The current index goes on serving until the new one is ready."""
     with transaction.atomic():
         if Publication.objects.filter(pk=current(season).pk, rebuild_reason="").update(rebuild_reason=reason):
             audit.record("index.rebuild_requested", actor=actor, season=season, reason=reason)

@@ -18,7 +18,7 @@ def longest_wait(season_id: int, *, after: int, through: int) -> float | None:
     """Seconds since the first entry of these epochs was recorded, by the database's clock; None if they are empty."""
     params = {"season": season_id, "after": after, "through": through}
     found = raw_sql.rows(raw_sql.load("leaderboard.publishing", "longest_wait"), params)
-    return found[0][0] if found else None
+    return next((seconds for (seconds,) in found), None)
 
 
 def record(season_id: int, *, after: int, through: int) -> None:

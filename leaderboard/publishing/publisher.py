@@ -1,4 +1,4 @@
-"""Publishes one season: seal, apply, verify, flip. After a crash at any point the next run does the same again."""
+"""Publishes one season: it seals an epoch, applies it, verifies it and makes it current. Every step can be repeated."""
 
 import time
 
@@ -33,7 +33,7 @@ def publish(season_id: int, *, spread: apply_epoch.Spread | None = None, wait: f
 
 
 def publish_if_quick(season: Season) -> bool:
-    """Publish a small version. False if the season is locked, doubted or far behind, and so is left to `publish`."""
+    """Publish a small version. False means that the season is locked, far behind or due for a check."""
     with lease(f"publish:{season.pk}") as held:
         try:
             if held:
@@ -52,18 +52,18 @@ def _publish(season: Season, spread: apply_epoch.Spread | None, *, quick: bool) 
         return
     store = index_connections.for_writes()
     # The pointer is read first: it moves after the row, so it can be ahead only if the database went back.
-    seen, doubted = pointer.read_with_check_request(store, season.uid)
-    if doubted:
+    seen, check_requested = pointer.read_with_check_request(store, season.uid)
+    if check_requested:
         if quick:
             raise NotQuick
         pointer.take_check_request(store, season.uid)
     row = current_version.current(season)
     if seen and (seen.sequence > row.sequence or (seen.sequence == row.sequence and seen.digest != row.digest)):
-        _disown(season, row, seen)
+        _discard_after_restore(season, row, seen)
     elif not row.lost:
         try:
             base = current_version.manifest_of(season, row)
-            if doubted:
+            if check_requested:
                 store.run(writer.probes(base, keep_from=base.oldest_readable(time.time())))
             _catch_up(season, row, base, spread, quick=quick)
         except Lost as error:
@@ -71,7 +71,7 @@ def _publish(season: Season, spread: apply_epoch.Spread | None, *, quick: bool) 
 
 
 def publish_part(season_id: int, version: int, part: int, parts: int) -> None:
-    """Help the publisher with a large epoch. Whatever goes wrong here, it meets again when it does the part itself."""
+    """Apply one part of a large epoch. If this fails, the publisher applies the part itself."""
     season = Season.objects.get(pk=season_id)
     if row := Publication.objects.filter(season=season, version=version - 1, lost=False).first():
         apply_epoch.apply_part(season, current_version.manifest_of(season, row), part, parts)
@@ -90,7 +90,7 @@ def _catch_up(
         if epoch_reader.newest_epoch(season) <= row.version:
             index_connections.for_writes().one(pointer.move(season.uid, current_version.pointer_to(row, asked_at)))
         elif season.high_water is None and target == row.version:
-            # Only with nothing left unpublished: while the publisher is behind, one epoch grows instead.
+            # An epoch is sealed only when all earlier ones are published. Until then, the open epoch grows.
             # A season read before the row's version was sealed may have had its high-water mark fixed since.
             target = epochs.seal(season, expected=row.version + 1, patient=not quick) or target
     if quick and target > row.version + 1:
@@ -104,9 +104,8 @@ def _catch_up(
 
 def _next_version(season: Season, base: Manifest, spread: apply_epoch.Spread | None, *, quick: bool) -> Manifest | None:
     too_many = max(settings.RANKBOOK_REBUILD_ENTRIES, base.players)
-    entries = epoch_reader.epoch_size(
-        season, base.version + 1, limit=min(too_many, SMALL_ENTRIES) if quick else too_many
-    )
+    limit = min(too_many, SMALL_ENTRIES) if quick else too_many
+    entries = epoch_reader.epoch_size(season, base.version + 1, limit=limit)
     if quick and entries >= min(SMALL_ENTRIES, 2 * settings.RANKBOOK_PART_ENTRIES):
         raise NotQuick
     if entries == too_many:
@@ -115,7 +114,7 @@ def _next_version(season: Season, base: Manifest, spread: apply_epoch.Spread | N
     return apply_epoch.next_version(season, base, entries=entries, spread=spread)
 
 
-def _disown(season: Season, row: Publication, seen: pointer.Pointer) -> None:
+def _discard_after_restore(season: Season, row: Publication, seen: pointer.Pointer) -> None:
     """The database was restored from a backup, and the index holds results that it no longer has."""
     if season.high_water is None:
         epochs.seal(season, at_least=seen.version + 1)  # Readers have seen those version numbers.

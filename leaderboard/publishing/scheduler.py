@@ -1,7 +1,7 @@
-"""Finds the seasons that have work. Beat asks for it every second, and it does nothing slow itself.
+"""Finds the seasons that have work. Celery beat runs this every second, and each run is called a tick.
 
 An idle season costs a tick nothing. A tick visits the seasons that have a pending epoch, are closing, want a rebuild or
-are doubted by a reader, and probes one more in turn. It visits all only if Redis's heartbeat may have lost a write.
+have a reader's check request, and probes one more in turn. It visits all only if the heartbeat may have lost a write.
 """
 
 import logging
@@ -57,7 +57,7 @@ class Visit:
     season: Season
     row: Publication | None
     pending: list[PendingWork]
-    doubted: bool
+    check_requested: bool
     pointer_current: bool = False
 
     @property
@@ -76,7 +76,7 @@ class Visit:
         return min((p.written_at for p in self.pending if p.written_at and p.epoch > self.version), default=None)
 
     @property
-    def in_order(self) -> bool:
+    def in_sync(self) -> bool:
         """Whether Redis follows PostgreSQL: a live season's pointer is current, and a final's index is released."""
         return self.row is None if self.final else self.pointer_current
 
@@ -84,35 +84,35 @@ class Visit:
     def settled(self) -> list[int]:
         """The ids of the pending epochs that need no more work."""
         done = (p for p in self.pending if p.epoch <= self.version or (self.final and not p.written_at))
-        return [p.id for p in done] if self.in_order else []
+        return [p.id for p in done] if self.in_sync else []
 
 
 def find_work(now: datetime) -> Due:
     asked_at = time.time()
-    held, doubts = _read_index()
+    held, to_check = _read_index()
     header = _next_header(held or HeartbeatHeader(), asked_at)
     _note_overlooked([header.probed_season])
-    token, visits = _visits([header.probed_season], doubts)
+    token, visits = _visits([header.probed_season], to_check)
     everything = held is not None and held.token != (token or None)
     if everything:
         season_ids = _unfinished_seasons()
         _note_overlooked(season_ids)
-        token, visits = _visits(season_ids, doubts)
+        token, visits = _visits(season_ids, to_check)
     if held:
         try:
             _move_pointers(visits, asked_at)
             _write_heartbeat(visits, header, token, everything=everything)
             pointer.drop_check_requests(
-                index_connections.for_reads(), doubts - {v.season.uid for v in visits if not v.final}
+                index_connections.for_reads(), to_check - {v.season.uid for v in visits if not v.final}
             )
             for visit in visits:
                 if visit.season.pk == header.probed_season and visit.row and not visit.final:
                     _probe(visit.season, visit.row, header.probe_round)
         except IndexFailure as error:
             log.warning("The index did not answer: %s", error)
-    # A season that is out of order is visited until it has been mended.
+    # A season that is out of sync is visited until it has been repaired.
     PendingEpoch.objects.bulk_create(
-        PendingEpoch(season=visit.season, epoch=0) for visit in visits if not (visit.in_order or visit.pending)
+        PendingEpoch(season=visit.season, epoch=0) for visit in visits if not (visit.in_sync or visit.pending)
     )
     cache.set(HEARTBEAT, asked_at, 60)
     return _due(visits, now)
@@ -123,11 +123,11 @@ def _due(visits: list[Visit], now: datetime) -> Due:
     for visit in visits:
         season, row = visit.season, visit.row
         if visit.final:
-            if visit.behind_since or not visit.in_order:
+            if visit.behind_since or not visit.in_sync:
                 due.finalize.append(season.pk)
             continue
         unpublished = visit.behind_since or newest_publishable(season) > visit.version
-        if visit.doubted or not visit.in_order or (unpublished and not (row and row.lost)):
+        if visit.check_requested or not visit.in_sync or (unpublished and not (row and row.lost)):
             due.publish.append(season.pk)
         if row and row.rebuild_reason:
             due.rebuild.append(season.pk)
@@ -137,7 +137,7 @@ def _due(visits: list[Visit], now: datetime) -> Due:
 
 
 def _read_index() -> tuple[HeartbeatHeader | None, set[str]]:
-    """The heartbeat's header, or None if the index does not answer, and the seasons that readers doubt."""
+    """The heartbeat's header, or None if the index does not answer, and the seasons that readers want checked."""
     try:
         return heartbeat.header(index_connections.for_reads()), pointer.check_requests(index_connections.for_reads())
     except IndexFailure as error:
@@ -146,9 +146,8 @@ def _read_index() -> tuple[HeartbeatHeader | None, set[str]]:
 
 
 def _next_header(held: HeartbeatHeader, asked_at: float) -> HeartbeatHeader:
-    [(season_id,)] = raw_sql.rows(
-        raw_sql.load("leaderboard.publishing", "next_to_probe"), {"after": held.probed_season}
-    )
+    sql = raw_sql.load("leaderboard.publishing", "next_to_probe")
+    [(season_id,)] = raw_sql.rows(sql, {"after": held.probed_season})
     return HeartbeatHeader(held.token, asked_at, season_id, held.probe_round + (season_id <= held.probed_season))
 
 
@@ -167,21 +166,21 @@ def _unfinished_seasons() -> list[int]:
     return list(unfinished.values_list("pk", flat=True))
 
 
-def _visits(season_ids: list[int], doubts: set[str]) -> tuple[str, list[Visit]]:
+def _visits(season_ids: list[int], to_check: set[str]) -> tuple[str, list[Visit]]:
     """PostgreSQL's copy of the token, and these seasons together with all that may have work."""
     tokens, pending_rows, others = raw_sql.results(raw_sql.load("leaderboard.publishing", "tick"))
     pending = defaultdict(list)
     for season_id, *columns in pending_rows:
         pending[season_id].append(PendingWork(*columns))
-    wanted = Q(pk__in={*season_ids, *pending, *(season_id for (season_id,) in others)}) | Q(uid__in=doubts)
+    wanted = Q(pk__in={*season_ids, *pending, *(season_id for (season_id,) in others)}) | Q(uid__in=to_check)
     # Read after the pending epochs, so each that another tick has removed is in the row's version.
     seasons = Season.objects.filter(wanted).select_related("publication")
-    visits = [Visit(s, getattr(s, "publication", None), pending[s.pk], s.uid in doubts) for s in seasons]
-    return tokens[0][0] if tokens else "", visits
+    visits = [Visit(s, getattr(s, "publication", None), pending[s.pk], s.uid in to_check) for s in seasons]
+    return next((token for (token,) in tokens), ""), visits
 
 
 def _move_pointers(visits: list[Visit], asked_at: float) -> None:
-    """Assert each pointer, in case a publisher died before moving it or Redis has lost it."""
+    """Write each pointer again, in case a publisher died before moving it or Redis has lost it."""
     moves = [
         (visit, pointer.move(visit.season.uid, current_version.pointer_to(row, 0 if visit.behind_since else asked_at)))
         for visit in visits
@@ -211,13 +210,13 @@ def _write_heartbeat(visits: list[Visit], header: HeartbeatHeader, token: str, *
 
 
 def _probe(season: Season, row: Publication, turn: int) -> None:
-    """Check and trim a few shards, others at each turn. The publisher judges a failure."""
+    """Check and trim a few shards, others at each turn. After a failure, the publisher checks them all."""
     if row.lost:
         return
     store = index_connections.for_reads()
     try:
         manifest = pointer.cached_manifest(store, season.uid, row.digest)
-        share = max(PROBES_PER_SEASON, (len(manifest.buckets) + len(manifest.directory)) // PROBE_ROUND_SECONDS)
+        share = max(PROBES_PER_SEASON, len(manifest.shards) // PROBE_ROUND_SECONDS)
         store.run(writer.probes(manifest, keep_from=manifest.oldest_readable(time.time()), turn=turn, share=share))
     except Lost:
         pointer.request_check(store, season.uid)

@@ -1,7 +1,6 @@
 """What can be asked of a snapshot beyond a board's own pages and look-ups."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from itertools import count
 
 from msgspec import Struct
@@ -27,14 +26,9 @@ class Pending(Struct):
     visible_from_version: int
 
 
-class Friend(Struct):
+class Friend(Member):
     """`rank` and `position` are among the friends."""
 
-    player_id: str
-    score: int | None = None
-    rank: int | None = None
-    position: int | None = None
-    achieved_at: datetime | None = None
     global_rank: int | None = None
 
 
@@ -63,16 +57,14 @@ def friends(snapshot: Snapshot, player_id: str, friend_ids: Sequence[str]) -> li
     if snapshot.board is not snapshot.world:
         asked = [member.player_id for member in snapshot.board.members(asked) if member.rank]
     ranked = sorted((m for m in snapshot.world.members(asked) if m.rank), key=lambda member: member.position or 0)
-    circle: list[Friend] = []
+    listed: list[Friend] = []
     for position, member in enumerate(ranked, 1):
-        rank = circle[-1].rank if circle and circle[-1].global_rank == member.rank else position
-        circle.append(Friend(member.player_id, member.score, rank, position, member.achieved_at, member.rank))
-    return circle if any(friend.player_id == player_id for friend in circle) else [*circle, Friend(player_id)]
+        rank = listed[-1].rank if listed and listed[-1].global_rank == member.rank else position
+        listed.append(Friend(member.player_id, member.score, rank, position, member.achieved_at, member.rank))
+    return listed if any(friend.player_id == player_id for friend in listed) else [*listed, Friend(player_id)]
 
 
-def cards(
-    snapshot: Snapshot, members: Sequence[Member | Friend], *, ranked_only: bool
-) -> dict[str, profiles.Card | None]:
+def cards(snapshot: Snapshot, members: Sequence[Member], *, ranked_only: bool) -> dict[str, profiles.Card | None]:
     """The members' profiles. With `ranked_only`, those who are on none of the season's boards are left out."""
     player_ids = {member.player_id for member in members}
     unranked = {member.player_id for member in members if member.rank is None}

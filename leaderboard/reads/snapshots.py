@@ -1,4 +1,4 @@
-"""Opens a season at one version, from the index or from its final, and asks it a question."""
+"""Opens a season at one version, from the index or from its final, and runs a query on it."""
 
 import time
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class Snapshot:
 
 
 def read(season: Season, version: int | None, region: str | None, question: Callable[[Snapshot], T]) -> T:
-    """What this process remembers may be a moment old, so nothing is refused before a second look."""
+    """Call `question` with a snapshot. Cached state may be a moment old, so a failed read is repeated without it."""
     with suppress(Lost, NotFound, ProgrammingError):
         return question(_open(season, version, region, cached=True))
     with suppress(OperationalError, InterfaceError):
@@ -92,7 +92,7 @@ def _current(season: Season, cached: bool) -> tuple[Manifest, float]:
 
 
 def _read_pointer(season: Season) -> Pointer | None:
-    """A busy season's pointer is fresh by itself. An idle one's is not written to, so the heartbeat speaks for it."""
+    """An idle season's pointer is not written to, so the heartbeat says how fresh it is."""
     store = index_connections.for_reads()
     found = pointer.read(store, season.uid)
     if found and time.time() - found.fresh_at > STALE_SECONDS / 2:

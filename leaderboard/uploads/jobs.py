@@ -45,7 +45,7 @@ class Attempt:
 
     def __init__(self, upload: Upload) -> None:
         self.upload = upload
-        self.told_at = 0.0
+        self.reported_at = 0.0
 
     def run(self) -> None:
         upload = self.upload
@@ -89,9 +89,9 @@ class Attempt:
             )
 
     def _progress(self, phase: str, done: int, total: int) -> None:
-        if time.monotonic() - self.told_at >= PROGRESS_SECONDS:
+        if time.monotonic() - self.reported_at >= PROGRESS_SECONDS:
             self._update(phase=phase, percent=100 * done // total)
-            self.told_at = time.monotonic()
+            self.reported_at = time.monotonic()
 
     @transaction.atomic
     def _end(self, state: str, summary: str, faults: Sequence[object] = (), notes: Sequence[str] = ()) -> None:

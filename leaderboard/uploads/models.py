@@ -16,7 +16,7 @@ class Upload(models.Model):
     target = models.CharField("season", max_length=64)  # or a series
     file_name = models.TextField("file")
     size = models.BigIntegerField()
-    options = models.JSONField()  # scores.files.options.Options
+    options = models.JSONField()  # scores.imports.options.Options
     uploaded_by = models.TextField()
     uploaded_at = models.DateTimeField(default=timezone.now)
 

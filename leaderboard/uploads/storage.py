@@ -1,4 +1,4 @@
-"""A file's way into PostgreSQL and out again, a chunk at a time."""
+"""Stores an uploaded file in PostgreSQL and reads it back, a chunk at a time."""
 
 from dataclasses import asdict
 from hashlib import sha256

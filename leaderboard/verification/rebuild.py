@@ -37,28 +37,32 @@ def rebuild(season: Season, *, actor: str, wait: float = 0, only_if_wanted: bool
             return None
         if season.state == State.FINAL:
             raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
-        # On record before it starts, so that a worker finishes the job if this process dies.
+        # The request is stored first, so that a worker finishes the job if this process dies.
         current_version.request_rebuild(season, reason="An operator asked for it.", actor=actor)
         with tracking(season, "rebuild") as progress:
             try:
-                return _until_sound(season, actor, progress)
+                return _build_and_repair(season, actor, progress)
             except Full:
                 return _make_room(season)
 
 
-def _until_sound(season: Season, actor: str, progress: Progress) -> Verification:
+def _build_and_repair(season: Season, actor: str, progress: Progress) -> Verification:
     result = _attempt(season, actor, progress)
-    if not result.checks[0]["passed"]:  # the standings
+    if _failed(result, "standings"):
         progress.step("Mending the standings from the ledger")
         recompute.repair(Season.objects.get(pk=season.pk), actor=actor)
         result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
-    if result.checks[-1]["name"] == "shadow_reads" and not result.passed:  # The old index is now discarded.
+    if _failed(result, "shadow_reads"):  # The old index is now discarded.
         result = _attempt(Season.objects.get(pk=season.pk), actor, progress)
     return result
 
 
+def _failed(result: Verification, name: str) -> bool:
+    return any(check["name"] == name and not check["passed"] for check in result.checks)
+
+
 def _make_room(season: Season) -> Verification:
-    """Redis cannot hold two copies. The half-built one goes, or it would stop every season's publishing."""
+    """Redis cannot hold two copies. Delete the half-built one, or it would stop every season's publishing."""
     reason = "Redis ran out of memory. Beside a working index, a rebuild needs room for a second copy."
     row = current_version.current(season)
     unbuilt = Publication.objects.filter(pk=row.pk)
@@ -103,18 +107,18 @@ def _seal(season: Season) -> int:
 
 def _build(season: Season, version: int, progress: Progress) -> Manifest:
     counting = "SELECT count(*), count(region) FROM recomputed WHERE score IS NOT NULL AND NOT banned"
-    players, regional = raw_sql.rows(counting)[0]
+    [(players, regional)] = raw_sql.rows(counting)
     blank = current_version.blank(season, players)
     blank = replace(blank, version=version, sealed_at=epochs.sealed_at(season, version).timestamp())
     Publication.objects.filter(season=season).update(building=blank.namespace)
     garbage_collection.sweep(season)  # An abandoned attempt may be holding the memory that this one needs.
     world = progress.over("Building the world board", epoch_reader.board_at(season, version, regional=False), players)
     regions = progress.over("Building the regions", epoch_reader.board_at(season, version, regional=True), regional)
-    boards = _while_ours(season, blank, world), _while_ours(season, blank, regions if regional else ())
+    boards = _until_superseded(season, blank, world), _until_superseded(season, blank, regions if regional else ())
     return builder.build(index_connections.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT)
 
 
-def _while_ours(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:
+def _until_superseded(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:
     """An attempt that has been replaced stops at once, as it would only fill Redis."""
     for page in pages:
         _row_building(season, new)
@@ -131,7 +135,7 @@ def _row_building(season: Season, new: Manifest) -> Publication:
 def _take_over(season: Season, new: Manifest) -> list[Check]:
     while True:
         new, _ = _catch_up(season, new)
-        # Holding the publisher off for the last stretch is what lets a rebuild win against a busy season.
+        # The publisher is paused for the last few versions, or a rebuild might never catch up with a busy season.
         with leases.lease(f"publish:{season.pk}", wait=FLIP_WAIT_SECONDS):
             new, row = _catch_up(season, new)
             old, checks = _shadow_read(season, row, new)
@@ -148,7 +152,7 @@ def _shadow_read(season: Season, row: Publication, new: Manifest) -> tuple[Manif
         wrong, compared = verifier.differences(old, new)
     except Lost:
         return None, []
-    if wrong:  # The ledger has vouched for the new one only up to the version built, so neither is trusted.
+    if wrong:  # The new index was verified only up to the version that was built, so neither is trusted.
         current_version.discard(season, old.namespace, "It disagrees with a rebuilt index.")
     return old, [verifier.none_wrong("shadow_reads", wrong, f"{compared} ranks")]
 

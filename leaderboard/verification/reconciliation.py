@@ -1,4 +1,4 @@
-"""Checks a season as it stands, on a schedule or on request, and sets mending going if anything is wrong."""
+"""Checks a season as it stands, on a schedule or on request, and starts a repair if anything is wrong."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta

@@ -113,7 +113,7 @@ class Expected:
 
     def take(self, page: Sequence[tuple[str, int, int, str | None]]) -> None:
         manifest, codec = self.manifest, self.manifest.codec
-        self.top += [row[0] for row in page[: TOP - len(self.top)]]
+        self.top += [player_id for player_id, *_ in page[: TOP - len(self.top)]]
         found: list[bytes] = []
         listed: list[list[bytes]] = [[] for _ in self.directory]
         rank, last_score, watched = self.rank, self.last_score, self.watched
@@ -127,7 +127,7 @@ class Expected:
             listed[manifest.directory_shard_of(player)].append(player + standing)
         self.rank, self.last_score = rank, last_score
         self.players += len(page)
-        self.score_sum += sum(row[1] for row in page)
+        self.score_sum += sum(score for _, score, _, _ in page)
         for number, group in manifest.by_bucket(sorted(found)):
             self.buckets[number].add(0, len(group), checksum(group))
         for delta, group in zip(self.directory, listed, strict=True):
@@ -159,7 +159,7 @@ def index(
     pages = epoch_reader.ranked("TABLE recomputed", epoch_reader.board_order(season))
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
-    shards = list(zip(manifest.buckets + manifest.directory, expected.buckets + expected.directory, strict=True))
+    shards = list(zip(manifest.shards, expected.buckets + expected.directory, strict=True))
     off = [shard.name for shard, due in shards if (shard.size, shard.checksum) != (due.size, due.checksum)]
     misplaced = [a or b for a, b in zip_longest(expected.top, (m.player_id for m in taken.top)) if a != b]
     return [
@@ -189,7 +189,7 @@ def _content(newest: Callable[[], Manifest], progress: Progress) -> Check:
         if holds or not expired(read_by, manifest):
             wrong += [] if holds else [shard.name]
             (low, number), checked = following, checked + 1
-        progress.step("Reading every shard", checked, max(checked, len(manifest.buckets) + len(manifest.directory)))
+        progress.step("Reading every shard", checked, max(checked, len(manifest.shards)))
     return none_wrong("shard_checksums", wrong, f"{checked:,} shards")
 
 

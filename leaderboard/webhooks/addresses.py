@@ -38,7 +38,7 @@ def allowed_among(found: list[str]) -> list[str]:
 
 
 def check_url(text: str) -> httpx.URL:
-    """What can be told without a look-up. A host's name is judged at each call, by what it then resolves to."""
+    """Check a URL without a DNS look-up. A host name is checked at each call, by what it then resolves to."""
     try:
         url = httpx.URL(text)
         whole = url.scheme in ("http", "https") and url.host and b"%" not in url.raw_host and " " not in text

@@ -1,4 +1,4 @@
-"""What is done to webhooks. Each change is audited, and no secret enters the trail."""
+"""Changes to webhooks. Each is audited, and no secret enters the audit trail."""
 
 import logging
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Sends what is due. However many receivers hang, that takes one worker process, and the others go on closing."""
+"""Sends what is due. However many receivers hang, only one worker process is kept busy."""
 
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait

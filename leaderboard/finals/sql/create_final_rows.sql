@@ -1,4 +1,4 @@
--- Filled and indexed apart from its parent. The CHECK spares ATTACH a scan.
+-- The table is filled and indexed before it becomes a partition. With the CHECK, ATTACH need not scan it.
 CREATE TABLE {table} (LIKE leaderboard_finalrow, CHECK (season_id = %(season)s AND revision = %(revision)s));
 INSERT INTO {table}
     (season_id, revision, position, rank, player_id, score, achieved_at, region, tier, region_position, region_rank)

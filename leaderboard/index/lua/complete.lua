@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- ARGV: ZCARD or HLEN, version, number of changes, their checksum, a bucket's size, oldest version to keep.
--- The only call that marks a version completed, and only if the shard took exactly those changes.
+-- This is the only script that completes a published version. It does so only if the shard took exactly those changes.
 local version = tonumber(ARGV[2])
 local shard = open(ARGV[1])
 if shard.begun ~= version then lost('is not at the version being published') end

@@ -1,4 +1,4 @@
--- Put in front of every script that works on a shard.
+-- These functions are put in front of every script that works on a shard.
 -- KEYS: markers (a hash), content (a bucket's sorted set or a directory's hash), undo (a sorted set).
 -- An undo member begins with its version in four bytes. In a bucket, + or - and the key follow;
 -- in a directory, the player, a zero byte and the value that was replaced.
@@ -87,7 +87,7 @@ local function value_at(version, player, value, steps)
   return value
 end
 
--- Nil if the version is already complete here, as it is for a publisher that wakes up late.
+-- Gives the markers, or nil if the version is already complete here, as it is for a publisher that wakes up late.
 local function open_to_change(measure, version, stamp)
   local shard = open(measure)
   if shard.completed >= version then return nil end

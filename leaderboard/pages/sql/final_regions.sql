@@ -1,4 +1,4 @@
--- One step through the index for each region, rather than one for each player.
+-- Lists a final's regions with a loose index scan: one look-up for each region, not one for each player.
 WITH RECURSIVE found (region) AS (
     SELECT min(region) FROM {table} WHERE region IS NOT NULL
     UNION ALL

@@ -1,4 +1,4 @@
--- A range of the index profile_by_name. Only PostgreSQL lowers letters, so both sides are lowered alike.
+-- This scans a range of the index profile_by_name. PostgreSQL lowers both sides, so that they follow the same rules.
 SET LOCAL statement_timeout = '1s';
 SELECT player_id FROM scores_profile AS profile JOIN {table} AS ranked USING (player_id)
 WHERE lower(display_name) COLLATE "C" >= lower(%(text)s)

@@ -1,14 +1,14 @@
 // Keeps the page live by fetching its own address again. Everything else works without this script.
 import { morph } from "./morph.js";
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 const TIMES = {
   day: { dateStyle: "medium" },
   minute: { dateStyle: "medium", timeStyle: "short" },
   moment: { dateStyle: "medium", timeStyle: "medium" },
 };
 const page = document.getElementById("page");
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 let timer;
 let newest = 0; // Numbers the requests, so that a slow reply cannot replace a later one.
 let paused = false;
@@ -22,7 +22,7 @@ function schedule() {
 
 async function fetchPage() {
   try {
-    const reply = await fetch(location.href, { credentials: "same-origin", signal: AbortSignal.timeout(PATIENCE_MS) });
+    const reply = await fetch(location.href, { credentials: "same-origin", signal: AbortSignal.timeout(TIMEOUT_MS) });
     // The ranks in hand are better than none, as long as the page says that they are not live.
     if (reply.status >= 500) return null;
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
@@ -39,7 +39,7 @@ async function refresh({ moved = false } = {}) {
   if (request !== newest) return;
   if (!fresh && moved) return location.reload();
   failures = fresh ? 0 : failures + 1;
-  if (fresh && (moved || !paused)) show(fresh, !moved && !calm.matches);
+  if (fresh && (moved || !paused)) show(fresh, !moved && !reducedMotion.matches);
   showConnection();
   schedule();
 }
@@ -53,8 +53,8 @@ function show(fresh, animated) {
   document.title = fresh.title;
   morph(page, fresh.getElementById("page"));
   if (!focused.isConnected) {
-    const heir = document.getElementById(focused.id) ?? links()[place] ?? document.getElementById("standings");
-    heir?.focus({ preventScroll: true });
+    const successor = document.getElementById(focused.id) ?? links()[place] ?? document.getElementById("standings");
+    successor?.focus({ preventScroll: true });
   }
   if (animated) players().forEach((row) => animate(row, before.get(row.dataset.player)));
 }
