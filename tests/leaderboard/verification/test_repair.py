@@ -204,7 +204,15 @@ def damage_new_index(index):
     index.redis.delete(next(key for key in index.stored() if index.row.building in key and key.endswith(":live")))
 
 
-@pytest.mark.parametrize("step", ["verify.standings", "index.builder.build", "verify.index", "rebuild._take_over"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "verification.verifier.standings",
+        "index.builder.build",
+        "verification.verifier.index",
+        "verification.rebuild._take_over",
+    ],
+)
 def test_the_old_index_serves_new_results_during_a_rebuild_and_the_new_one_catches_up(season, index, settings, step):
     settings.RANKBOOK_BUCKET_LIMIT = 10
     old, scores = index.row.namespace, dict(SCORES)
@@ -260,7 +268,8 @@ def test_a_rebuild_that_is_overtaken_by_another_stops_at_its_next_page(season, i
 
 
 @pytest.mark.parametrize(
-    ("lost", "step"), [(False, "index.builder._finish"), (True, "index.builder._finish"), (False, "rebuild._take_over")]
+    ("lost", "step"),
+    [(False, "index.builder._finish"), (True, "index.builder._finish"), (False, "verification.rebuild._take_over")],
 )
 def test_a_rebuild_that_fills_redis_gives_the_memory_back(season, index, lost, step):
     if lost:
