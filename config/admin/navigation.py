@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -44,9 +45,16 @@ def sidebar(request: HttpRequest) -> list[Item]:
         item("Deliveries", "outbox", "deliveries", "delivery"),
         item("Webhooks", "webhook", "webhooks", "new_webhook", "webhook", "delete_webhook"),
         item("Imports", "upload_file", "uploads", "new_upload", "upload"),
+        *_registered(request),
         item("API keys", "key", "keys", "new_key", "revoke_key"),
     ]
     if request.user.has_perm(ADMINISTER):
         setup.append(item("Logins", "group", "logins", "new_login", "edit_login"))
     groups = {"": everyday, "Decide": decisions, "Look back": records, "Set up": setup}
     return [{"title": title, "items": items} for title, items in groups.items()]
+
+
+def _registered(request: HttpRequest) -> list[Item]:
+    """The models that an installation's own apps have registered with Django's admin."""
+    models = (model for app in admin.site.get_app_list(request) for model in app["models"])
+    return [{"title": m["name"], "link": m["admin_url"], "icon": "table"} for m in models if m["admin_url"]]

@@ -92,16 +92,80 @@ MODULES = {
 }
 
 # A name that was renamed or moved by itself, by the module that held it. An adapter stands in for one that changed.
-NAMES = {
-    "config.admin.finals": {"Change": "config.admin.views.finals:ChangedPlayer"},
-    "config.admin.season": {"Glance": "config.admin.views.season:BoardSummary"},
-    "config.admin.urls": {"desk": "config.admin.urls:_pages"},
+NAMES: dict[str, dict[str, str]] = {
+    "config.admin.correction_form": {"CorrectionForm": "config.compat.admin_adapters:corrections.CorrectionForm"},
+    "config.admin.disputes": {
+        "DisputeForm": "config.compat.admin_adapters:disputes.DisputeForm",
+        "NoteForm": "config.compat.admin_adapters:disputes.NoteForm",
+    },
+    "config.admin.finals": {
+        "Change": "config.admin.views.finals:ChangedPlayer",
+        "PayoutForm": "config.compat.admin_adapters:finals.PayoutForm",
+    },
+    "config.admin.forms": {
+        "EditForm": "config.compat.admin_adapters:base.EditForm",
+        "Form": "config.compat.admin_adapters:base.Form",
+        "OnceForm": "config.compat.admin_adapters:base.OnceForm",
+        "ReasonForm": "config.compat.admin_adapters:base.ReasonForm",
+    },
+    "config.admin.held": {"DecisionForm": "config.compat.admin_adapters:held_results.DecisionForm"},
+    "config.admin.keys": {"KeyForm": "config.compat.admin_adapters:keys.KeyForm"},
+    "config.admin.logins": {
+        "ChangeForm": "config.compat.admin_adapters:logins.EditLoginForm",
+        "NewForm": "config.compat.admin_adapters:logins.NewLoginForm",
+        "RoleForm": "config.compat.admin_adapters:logins.RoleForm",
+    },
+    "config.admin.pages": {
+        "Page": "seasons.common.paging:Page",
+        "REFUSALS": "config.admin.pages:FORBIDDEN_MESSAGES",
+        "number": "config.admin.pages:query_number",
+        "refuse": "config.admin.pages:error_page",
+        "show": "config.admin.pages:render_page",
+    },
+    "config.admin.players": {
+        "MomentForm": "config.compat.admin_adapters:players.MomentForm",
+        "SearchForm": "config.compat.admin_adapters:players.SearchForm",
+        "named_player": "config.admin.views.players:query_player_id",
+        "origin": "config.admin.views.players:return_url",
+    },
+    "config.admin.queues": {"queue": "config.admin.pages:state_tabs"},
+    "config.admin.records": {
+        "AuditFilter": "config.compat.admin_adapters:records.AuditFilter",
+        "Filter": "config.compat.admin_adapters:records.Filter",
+        "MINUTE": "config.admin.views.records:MINUTE_INPUT",
+        "RefusalFilter": "config.compat.admin_adapters:records.RefusalFilter",
+    },
+    "config.admin.rule_forms": {
+        "RulesForm": "config.compat.admin_adapters:seasons.RulesForm",
+        "SeasonForm": "config.compat.admin_adapters:seasons.SeasonForm",
+        "SeriesForm": "config.compat.admin_adapters:seasons.SeriesForm",
+    },
+    "config.admin.season": {
+        "Glance": "config.compat.admin_adapters:season.BoardSummary",
+        "legal": "config.compat.admin_adapters:legal",
+        "steps": "config.admin.views.season:closing_steps",
+    },
+    "config.admin.urls": {"desk": "config.admin.urls:_pages", "of_a_season": "config.admin.urls:_season_pages"},
     "config.admin.vitals": {
-        "Reading": "config.admin.season_health:IndexReading",
+        "Reading": "config.compat.admin_adapters:season_health.IndexReading",
         "Vitals": "config.admin.season_health:SeasonHealth",
+        "Index": "config.admin.season_health:PageReader",
+        "survey": "config.admin.season_health:read_all",
+    },
+    "config.admin.waiting": {
+        "MOST": "config.admin.pending_work:MAX_COUNT",
+        "tally": "config.admin.pending_work:capped_count",
+        "to_finalize": "config.compat.admin_adapters:to_finalize",
     },
     "config.demo.players": {"Player": "config.demo.players:DemoPlayer"},
     "config.http.reply_cache": {"Reply": "config.http.reply_cache:CachedReply"},
+    "config.templatetags.desk": {
+        "facts": "config.templatetags.admin_tags:detail_pairs",
+        "figures": "config.templatetags.admin_tags:rate_text",
+        "linked": "config.templatetags.admin_tags:link_urls",
+        "plain": "config.templatetags.admin_tags:json_text",
+    },
+    "leaderboard.admin": {},
     "leaderboard.archives.manifest": {
         "Manifest": "leaderboard.archives.manifest:ArchiveManifest",
         "Content": "leaderboard.archives.manifest:FileContent",
@@ -120,7 +184,26 @@ NAMES = {
     "leaderboard.pages.rows": {"Row": "leaderboard.pages.rows:MemberRow"},
     "leaderboard.progress": {"Report": "leaderboard.jobs.progress:ProgressReport"},
     "leaderboard.ticking": {"survey": "leaderboard.publishing.scheduler:find_work"},
+    "leaderboard.uploads.admin": {
+        "COLOURS": "config.compat.admin_adapters:UPLOAD_COLOURS",
+        "REFRESH_SECONDS": "config.compat.admin_adapters:REFRESH_SECONDS",
+        "UploadAdmin": "config.compat.admin_adapters:UploadAdmin",
+    },
+    "leaderboard.uploads.forms": {
+        "Choices": "config.admin.forms.uploads:Choices",
+        "UploadForm": "config.compat.admin_adapters:UploadForm",
+    },
     "leaderboard.uploads.jobs": {"Superseded": "leaderboard.uploads.jobs:AttemptSuperseded"},
+    "leaderboard.webhooks.admin_deliveries": {
+        "COLOURS": "config.compat.admin_adapters:DELIVERY_COLOURS",
+        "COLUMNS": "config.compat.admin_adapters:COLUMNS",
+        "DeliveryAdmin": "config.compat.admin_adapters:DeliveryAdmin",
+        "KindFilter": "config.compat.admin_adapters:KindFilter",
+    },
+    "leaderboard.webhooks.admin_webhooks": {
+        "WebhookAdmin": "config.compat.admin_adapters:WebhookAdmin",
+        "WebhookForm": "config.compat.admin_adapters:WebhookForm",
+    },
     "leaderboard.webhooks.calling": {"Message": "leaderboard.webhooks.http_client:WebhookRequest"},
     "scores.book": {
         "Book": "config.compat.adapters:Book",

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.core.handlers.exception import convert_exception_to_response
@@ -39,8 +39,7 @@ class ApiHandler(PageHandler):
         self.view = convert_exception_to_response(_call_view)
 
     def respond(self, request: HttpRequest) -> HttpResponseBase:
-        response: HttpResponseBase = self.view(request)
-        return response
+        return cast(HttpResponseBase, self.view(request))
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:  # type: ignore[override]
         response: Any = super().__call__(environ, start_response)

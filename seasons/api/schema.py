@@ -65,7 +65,7 @@ def describe(shape: Any) -> dict[str, Any]:
     text = msgspec.json.encode([schema, components]).decode()
     for name, released in RELEASED_NAMES.items():
         text = text.replace(f'{name}"', f'{released}"')
-    schema, components = msgspec.json.decode(text)
+    schema, components = msgspec.json.decode(text, type=list[dict[str, Any]])
     _components.update(components)
     return schema
 
