@@ -212,11 +212,18 @@ NAMES: dict[str, dict[str, str]] = {
         "check_not_archived": "scores.ledger.archived:check_not_archived",
     },
     "scores.effects": {"Effects": "config.compat.adapters:Effects"},
-    "scores.files.forecast": {"Forecast": "scores.imports.precheck:Precheck"},
+    "scores.files.forecast": {
+        "Forecast": "scores.imports.precheck:Precheck",
+        "Known": "config.compat.scores_adapters:Known",
+    },
     "scores.files.reader": {"Reader": "scores.imports.reader:FileReader"},
     "scores.files.report": {"Report": "scores.imports.report:ImportReport"},
     "scores.files.spool": {"Spool": "scores.imports.external_sort:ExternalSort"},
-    "scores.held": {"accept": "config.compat.adapters:accept", "acceptance": "config.compat.adapters:acceptance"},
+    "scores.held": {
+        "accept": "config.compat.adapters:accept",
+        "acceptance": "config.compat.adapters:acceptance",
+        "apply": "config.compat.scores_adapters:apply_held",
+    },
     "scores.history": {
         "Happening": "scores.players.history:HistoryItem",
         "GROUNDS": "scores.players.history:JUSTIFICATION_FIELDS",
@@ -232,6 +239,11 @@ NAMES: dict[str, dict[str, str]] = {
         "Request": "scores.corrections.parsing:CorrectionRequest",
         "build": "config.compat.adapters:build",
     },
+    "scores.rules": {
+        "difference": "scores.ledger.duplicates:difference",
+        "event_conflict": "scores.ledger.duplicates:event_conflict",
+    },
+    "scores.stream": {"newest_epochs": "config.compat.scores_adapters:newest_epochs"},
     "scores.submission": {"OVERHANG": "scores.ledger.series_duplicates:OVERHANG"},
     "seasons.commands": {"Command": "seasons.commands:RankbookCommand"},
     "seasons.locks": {"Terms": "seasons.locks:LockedSeason"},
