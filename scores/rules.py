@@ -28,6 +28,8 @@ class SeasonRules(Protocol):
     def grace_seconds(self) -> int: ...
     @property
     def high_water(self) -> int | None: ...
+    @property
+    def late_policy(self) -> str: ...
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -130,6 +132,16 @@ def timing(season: SeasonRules, result: Result, now: datetime) -> Timing:
     return Timing.ON_TIME
 
 
+def check_timing(season: SeasonRules, result: Result, now: datetime) -> Timing:
+    """Refuse a result that is early, or that is late in a season that keeps no late results."""
+    found = timing(season, result, now)
+    if found is Timing.EARLY:
+        raise not_open(season)
+    if found is Timing.LATE and season.late_policy == "reject":
+        raise closed(season)
+    return found
+
+
 def not_open(season: SeasonRules) -> Problem:
     assert season.starts_at
     return Problem(
@@ -144,23 +156,6 @@ def closed(season: SeasonRules) -> Problem:
         f"the season takes results finished before {rfc3339(season.cutoff)}, for {season.grace_seconds} s after that.",
         field="finished_at",
     )
-
-
-def difference(first: Result, again: Result) -> str | None:
-    """The field by which a result with a known event_id is not a mere retry."""
-    if first.score != again.score:
-        return "score"
-    if first.match_id != again.match_id:
-        return "match_id"
-    if first.sent_version != again.sent_version:
-        return "score_version"
-    if first.time_sent and again.time_sent and first.finished_at != again.finished_at:
-        return "finished_at"
-    return None
-
-
-def event_conflict(field: str) -> Problem:
-    return Problem("event_conflict", f"was already sent with another {field}. Use a new event_id.", field="event_id")
 
 
 def correction_unseen(standing: Standing, result: Result) -> bool:

@@ -15,8 +15,8 @@ def seal(season: Season, *, expected: int | None = None, at_least: int = 0, pati
     """
     params = {"season": season.pk, "expected": expected, "at_least": at_least}
     lock = locks.EXCLUSIVE if patient else locks.EXCLUSIVE_BRIEFLY
-    sealed = raw_sql.rows(lock + raw_sql.load("seasons", "seal"), params)
-    return sealed[0][0] if sealed else None
+    sealed: int | None = raw_sql.scalar(lock + raw_sql.load("seasons", "seal"), params)
+    return sealed
 
 
 def wait_for_writers(season: Season) -> None:
@@ -27,7 +27,7 @@ def wait_for_writers(season: Season) -> None:
 def sealed_at(season: Season, version: int) -> datetime:
     """Version 0, the empty board, dates from the season's creation."""
     params = {"season": season.pk, "version": version}
-    return raw_sql.rows(raw_sql.load("seasons", "sealed_at"), params)[0][0] if version else season.created_at
+    return raw_sql.scalar(raw_sql.load("seasons", "sealed_at"), params) if version else season.created_at
 
 
 def version_at(season: Season, moment: datetime) -> int:

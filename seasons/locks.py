@@ -38,9 +38,15 @@ class LockedSeason(NamedTuple):
     archived_at: datetime | None
 
 
+# Every write runs this query, so its row is read by position. LockedSeason gives the order.
+_COLUMNS = ", ".join(f'"{name}"' for name in LockedSeason._fields)
+_READ_SEASON = raw_sql.load("seasons", "locked_season").format(columns=_COLUMNS)
+
+
 def for_writing(season_id: int) -> LockedSeason:
     # A second statement: a snapshot taken before the lock was granted would still show the old epoch.
-    return LockedSeason(*raw_sql.rows(SHARED + raw_sql.load("seasons", "locked_season"), {"season": season_id})[0])
+    (row,) = raw_sql.rows(SHARED + _READ_SEASON, {"season": season_id})
+    return LockedSeason(*row)
 
 
 def for_changing(season: Season) -> Season:

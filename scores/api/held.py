@@ -9,10 +9,10 @@ from rest_framework.response import Response
 from scores.corrections import held_results
 from scores.corrections.parsing import Justification
 from scores.models import LateResult
-from scores.rules import Result
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
+from seasons.common import paging
 
 
 class HeldResult(msgspec.Struct):
@@ -33,9 +33,8 @@ class HeldList(msgspec.Struct):
 
 
 def _shown(late: LateResult) -> HeldResult:
-    sent = msgspec.convert(late.result, Result)
-    facts = (sent.event_id, sent.player_id, sent.score, sent.finished_at, sent.match_id)
-    return HeldResult(late.pk, late.state, late.at, *facts, late.decided_by or None)
+    decision = {"state": late.state, "decided_by": late.decided_by or None}
+    return msgspec.convert({**late.result, **decision, "id": late.pk, "received_at": late.at}, HeldResult)
 
 
 class Held(Api):
@@ -46,9 +45,9 @@ class Held(Api):
         query = self.query(PageQuery)
         season, after = self.resume("held", query.cursor, int)
         waiting = LateResult.objects.filter(season=season, state=LateResult.State.HELD, id__gt=after or 0)
-        page = list(waiting.order_by("id")[: query.limit + 1])
-        more = cursors.write("held", (season.slug, page[-2].pk)) if len(page) > query.limit else None
-        return Response(HeldList([_shown(late) for late in page[: query.limit]], more))
+        rows, last = paging.page(lambda count: waiting.order_by("id")[:count], query.limit, lambda late: late.pk)
+        cursor = cursors.write("held", (season.slug, last)) if last else None
+        return Response(HeldList([_shown(late) for late in rows], cursor))
 
     @operation(
         "accept_held",

@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -33,7 +33,7 @@ class PlayerList(Struct):
 
 def _store(changes: list[validation.ProfileChange]) -> list[Player]:
     cards = profiles.upsert(changes)
-    return [Player(change.player_id, *astuple(cards[change.player_id])) for change in changes]
+    return [Player(change.player_id, **asdict(cards[change.player_id])) for change in changes]
 
 
 class Players(Api):
@@ -65,5 +65,5 @@ class Players(Api):
             try:
                 changes.append(validation.profile_change(item.player_id, item))
             except Invalid as problem:
-                raise Invalid(f"players[{number}].{problem.detail}") from None
+                raise Invalid(problem.message, field=f"players[{number}].{problem.field}") from None
         return Response(PlayerList(_store(changes)))

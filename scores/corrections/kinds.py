@@ -16,8 +16,6 @@ from scores.models import Entry, LateResult
 from scores.rules import Result, Standing
 from seasons.common.errors import Invalid, Problem
 
-_COLUMNS = ("kind", "event_id", "score", "finished_at", "metadata")
-
 
 def details(request: CorrectionRequest, actor: str) -> dict[str, Any]:
     """What the ledger entry keeps, so that the ledger alone tells the whole story."""
@@ -32,11 +30,13 @@ class CorrectionWriter:
         self.ledger = ledger
         self.actor = actor
         self.now = now
-        self.recorded: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self.recorded: dict[str, list[Any]] = defaultdict(list)
         revoking = {request.player_id for request in requests if request.kind == "revoke"}
         entries = Entry.objects.filter(season_id=ledger.season.id, player_id__in=revoking).order_by("id")
-        for player, *entry in entries.values_list("player_id", *_COLUMNS):
-            self.recorded[player].append(tuple(entry))
+        for entry in entries.values_list(
+            "player_id", "kind", "event_id", "score", "finished_at", "metadata", named=True
+        ):
+            self.recorded[entry.player_id].append(entry)
         accepting = [request.params["held_id"] for request in requests if request.kind == "accept_held"]
         self.held = LateResult.objects.in_bulk(accepting)
         series_duplicates.check_not_counted(
@@ -79,19 +79,19 @@ class CorrectionWriter:
     def _without(self, old: Standing, request: CorrectionRequest) -> Standing:
         """Fold the player's results again, leaving out every one that is revoked."""
         unwritten = (entry for entry in self.ledger.entries if entry.player_id == request.player_id)
-        entries = self.recorded[request.player_id] + [tuple(getattr(e, c) for c in _COLUMNS) for e in unwritten]
+        entries = [*self.recorded[request.player_id], *unwritten]
         revoked = set(request.params["event_ids"])
-        if unknown := revoked - {entry[1] for entry in entries}:
+        if unknown := revoked - {entry.event_id for entry in entries}:
             raise Invalid(
                 f"player {request.player_id!r} has no result {min(unknown)!r} in this season.", field="event_ids"
             )
-        revoked.update(event for entry in entries if entry[0] == "revoke" for event in entry[4]["event_ids"])
+        revoked.update(event for entry in entries if entry.kind == "revoke" for event in entry.metadata["event_ids"])
         standing = rules.cleared(old)
-        for kind, event_id, score, finished_at, _ in entries:
-            if kind == "set_score":
-                standing = rules.fold(self.ledger.season, rules.cleared(standing), score, finished_at, "")
-            elif kind == "result" and event_id not in revoked:
-                standing = rules.fold(self.ledger.season, standing, score, finished_at, event_id)
+        for entry in entries:
+            if entry.kind == "set_score":
+                standing = rules.fold(self.ledger.season, rules.cleared(standing), entry.score, entry.finished_at, "")
+            elif entry.kind == "result" and entry.event_id not in revoked:
+                standing = rules.fold(self.ledger.season, standing, entry.score, entry.finished_at, entry.event_id)
         rules.check_total(standing, "event_ids")
         return standing
 

@@ -3,14 +3,14 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from scores import rules
 from scores.imports import staging
 from scores.imports.external_sort import Staged
 from scores.imports.rows import Fault, shown
+from scores.ledger import duplicates
 
 
 def reused_id(first: Staged, again: Staged, now: datetime) -> Fault | None:
-    field = rules.difference(staging.result_of(first, now), staging.result_of(again, now))
+    field = duplicates.difference(staging.result_of(first, now), staging.result_of(again, now))
     if field is None:
         return None
     if not again.line:

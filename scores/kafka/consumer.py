@@ -16,6 +16,7 @@ from django.utils import timezone
 from scores.kafka import messages
 from seasons.common import values
 from seasons.common.errors import Invalid, Unavailable
+from seasons.common.retries import retry
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,10 @@ client_log = log.getChild("client")
 client_log.addFilter(Unrepeated())
 
 
+class _Stopped(Exception):
+    """The consumer was asked to stop while it waited for PostgreSQL."""
+
+
 def consume(topics: Sequence[str], options: dict[str, Any], *, stopping: Callable[[], bool]) -> Counter[str]:
     """Runs until `stopping()`, and gives a count of each outcome."""
     totals: Counter[str] = Counter()
@@ -47,12 +52,12 @@ def consume(topics: Sequence[str], options: dict[str, Any], *, stopping: Callabl
     except kafka.KafkaException as error:
         raise Invalid(error.args[0].str(), field="RANKBOOK_KAFKA_OPTIONS") from None
     try:
-        with closing(consumer):  # Closing commits what is stored, and hands the partitions to the rest of the group.
+        # Closing commits what is stored, and hands the partitions to the rest of the group.
+        with closing(consumer), suppress(_Stopped):
             consumer.subscribe(list(topics))
             while not stopping():
-                batch = _fetch(consumer)
-                if batch and (counts := _write([_message(record) for record in batch], stopping)):
-                    totals += counts
+                if batch := _fetch(consumer):
+                    totals += _write([_message(record) for record in batch], stopping)
                     _store_offsets(consumer, batch)
     except kafka.KafkaException as error:
         raise Unavailable("kafka_failed", f"Kafka failed: {error.args[0].str()}") from None
@@ -81,26 +86,29 @@ def _message(record: kafka.Message) -> messages.KafkaMessage:
     )
 
 
-def _write(batch: list[messages.KafkaMessage], stopping: Callable[[], bool]) -> Counter[str] | None:
-    """Waits out an outage with the batch in hand, so that no later offset can pass it. None if stopped meanwhile."""
+def _write(batch: list[messages.KafkaMessage], stopping: Callable[[], bool]) -> Counter[str]:
+    """Keeps trying this batch through an outage, so that no later offset can be stored before its own."""
     paused = False
-    while True:
-        try:
-            close_old_connections()
-            counts = messages.take(batch, now=timezone.now())
-        except (OperationalError, InterfaceError, Unavailable) as error:
-            if not paused:
-                log.warning("Paused until PostgreSQL takes writes: %s", str(error).partition("\n")[0])
-            paused = True
-        else:
-            if paused:
-                log.warning("Resumed.")
-            if counts["refused"]:
-                log.warning("Refused %d of %d messages; see Refusals in the admin.", counts["refused"], len(batch))
-            return counts
+
+    def attempt() -> Counter[str]:
+        close_old_connections()
+        return messages.take(batch, now=timezone.now())
+
+    def wait(error: Exception) -> None:
+        nonlocal paused
+        if not paused:
+            log.warning("Paused until PostgreSQL takes writes: %s", str(error).partition("\n")[0])
+        paused = True
         time.sleep(RETRY_SECONDS)
         if stopping():
-            return None
+            raise _Stopped
+
+    counts = retry(attempt, on=(OperationalError, InterfaceError, Unavailable), recover=wait)
+    if paused:
+        log.warning("Resumed.")
+    if counts["refused"]:
+        log.warning("Refused %d of %d messages; see Refusals in the admin.", counts["refused"], len(batch))
+    return counts
 
 
 def _store_offsets(consumer: kafka.Consumer, batch: list[kafka.Message]) -> None:

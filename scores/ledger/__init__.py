@@ -1,1 +1,4 @@
-"""Writes and reads the ledger. A result passes through `submission.py`, `decisions.py` and `writer.py`."""
+"""Writes and reads the ledger. A result passes through `submission.py`, `decisions.py` and `writer.py`.
+
+`duplicates.py` recognises a result that was sent before.
+"""

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, convert
 
 from scores.ledger import archived
 from seasons import epochs
-from seasons.common import raw_sql
+from seasons.common import paging, raw_sql
 from seasons.common.errors import Gone
 from seasons.models import Season
 
@@ -32,17 +32,20 @@ class Change(Struct):
 def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark, bool]:
     """A page, the mark to go on from, and whether more is waiting. `season` must be fresh from the database."""
     epoch, entry, *seal = mark
-    params = {"season": season.pk, "epoch": epoch, "id": entry, "sealed": season.sealed_epoch, "limit": limit + 1}
+    params = {"season": season.pk, "epoch": epoch, "id": entry, "sealed": season.sealed_epoch}
+    sql = raw_sql.load("scores.ledger", "change_feed")
     with archived.reading_ledger(season):
-        rows = raw_sql.rows(raw_sql.load("scores.ledger", "change_feed"), params)
+        rows, more = paging.page(lambda count: raw_sql.records(sql, {**params, "limit": count}), limit, _mark)
     # A database that is put back to a backup gives out the same epochs and ids again, for other entries.
     if seal and (epoch > season.sealed_epoch or seal != [_stamp(epochs.sealed_at(season, epoch))]):
         detail = "follows changes that the database lost in a restore. Replay the feed from its start."
         raise Gone("cursor_expired", detail, field="cursor")
-    changes = [Change(season.slug, *row[1:]) for row in rows[:limit]]
-    if changes:
-        mark = (changes[-1].leaderboard_version, rows[len(changes) - 1][0], _stamp(changes[-1].committed_at))
-    return changes, mark, len(rows) > limit
+    changes = [convert({**row, "season_id": season.slug}, Change) for row in rows]
+    return changes, _mark(rows[-1]) if rows else mark, more is not None
+
+
+def _mark(row: raw_sql.Record) -> Mark:
+    return row["leaderboard_version"], row["id"], _stamp(row["committed_at"])
 
 
 def _stamp(moment: datetime) -> int:

@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from scores import rules
-from scores.ledger import partitions, refusals, writer
+from scores.ledger import refusals, writer
 from scores.ledger.writer import LedgerWriter
 from scores.models import LateResult, Refusal
 from scores.rules import Reply, Result, Timing
-from seasons.common import raw_sql
 from seasons.common.errors import Invalid, Problem
+from seasons.common.retries import retry
 from seasons.locks import LockedSeason
 from seasons.models import Season
 
@@ -23,21 +23,25 @@ class Rerouted(Exception):
     """The series would no longer choose this season: it was closed, or a pause has ended. Nothing was written."""
 
 
+class _SuccessorNotLocked(Exception):
+    """A late result goes on to the next season. Seasons are locked in order of id, so the batch starts again."""
+
+
 def apply(
     season_id: int, results: Sequence[Result], *, now: datetime, routed_by: Season | None = None
 ) -> list[Outcome]:
-    """One transaction. Every reply is for something that has been committed."""
+    """Decide and write the results in one transaction. Every reply is for something that has been committed."""
     players = {result.player_id for result in results}
     seasons = {season_id}
 
-    def work(locked: dict[int, LockedSeason]) -> list[Outcome] | None:
+    def work(locked: dict[int, LockedSeason]) -> list[Outcome]:
         own = locked[season_id]
         if routed_by and routed_by.cutoff != own.cutoff:
             raise Rerouted
         wanted = _successor(own, results, now)
         if wanted and wanted not in locked:
-            seasons.add(wanted)  # Two seasons are locked in order of id, so start again with both.
-            return None
+            seasons.add(wanted)
+            raise _SuccessorNotLocked
         deciders = {
             number: BatchDecider(LedgerWriter(season, players, results), results)
             for number, season in locked.items()
@@ -50,9 +54,7 @@ def apply(
             decider.write()
         return outcomes
 
-    while (outcomes := writer.transact(seasons, players, work)) is None:
-        pass
-    return outcomes
+    return retry(lambda: writer.transact(seasons, players, work), on=_SuccessorNotLocked)
 
 
 def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Outcome]) -> bool:
@@ -98,57 +100,28 @@ def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = 
 
 
 class BatchDecider:
-    """One season's side of a batch: what it has seen before, and what it holds or refuses."""
+    """Decides on a batch's results for one season, and gathers those that it holds or refuses."""
 
     def __init__(self, ledger: LedgerWriter, results: Sequence[Result]) -> None:
         self.ledger = ledger
         self.season = ledger.season
         self.refusals: list[Refusal] = []
         self.late: list[LateResult] = []
-        entries, late = ledger.known
-        seen = [self._seen(row) for row in entries]
-        # Last, so that a held result repeats its first reply even after an operator has accepted it.
-        seen += [(msgspec.json.decode(a, type=Result), msgspec.json.decode(b, type=Reply)) for a, b in late]
-        self.seen = {(result.player_id, result.event_id): (result, reply) for result, reply in seen}
-        self.last = self._version_setters(results)
-
-    def _seen(self, row: raw_sql.Row) -> tuple[Result, Reply]:
-        player, event, score, match, finished_at, time_sent, sent_version, *replied = row
-        standing, version, epoch, changed, region = replied
-        result = Result(
-            event_id=event,
-            player_id=player,
-            score=score,
-            match_id=match,
-            finished_at=finished_at,
-            time_sent=time_sent,
-            sent_version=sent_version,
+        self.known = ledger.known
+        self.known.load_version_setters(
+            {
+                result.player_id
+                for result in results
+                if result.sent_version == ledger.standings.get(result.player_id, writer.NO_STANDING).score_version
+            }
         )
-        return result, Reply("accepted", False, changed, self.season.slug, player, standing, version, epoch, region)
-
-    def _version_setters(self, results: Sequence[Result]) -> dict[str, tuple[Result, Reply]]:
-        current = self.ledger.standings
-        players = {
-            result.player_id
-            for result in results
-            if result.sent_version == current.get(result.player_id, writer.NO_STANDING).score_version
-        }
-        if not players:
-            return {}
-        sql = partitions.sql("version_setters", self.season.id)
-        return {row[0]: self._seen(row) for row in raw_sql.rows(sql, {"players": raw_sql.text_array(players)})}
 
     def decide(self, result: Result, now: datetime, successor: "BatchDecider | None") -> Outcome:
         try:
-            if repeat := self._repeat(result):
-                return repeat
-            timing = rules.timing(self.season, result, now)
-            if timing is Timing.ON_TIME:
+            if reply := self.known.first_reply(result):
+                return reply
+            if rules.check_timing(self.season, result, now) is Timing.ON_TIME:
                 return self._accept(result)
-            if timing is Timing.EARLY:
-                raise rules.not_open(self.season)
-            if self.season.late_policy == "reject":
-                raise rules.closed(self.season)
             return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
         except Invalid as problem:
             return problem
@@ -156,46 +129,31 @@ class BatchDecider:
             return self._refuse(result, problem)
 
     def take_forwarded(self, result: Result, now: datetime) -> Reply | None:
+        """Count a result that was late for the season before. Gives None if this season cannot take it either."""
         start = self.season.starts_at
         # It may have finished before this season began, but this season must have begun by now.
         arrival = replace(result, finished_at=max(result.finished_at, min(start, now))) if start else result
         if result.sent_version is not None or rules.timing(self.season, arrival, now) is not Timing.ON_TIME:
             return None
         try:
-            reply = self._repeat(result) or self._accept(result)
+            reply = self.known.first_reply(result) or self._accept(result)
         except Problem:
             return None
         return replace(reply, outcome="forwarded") if reply.outcome == "accepted" else None
-
-    def _repeat(self, result: Result) -> Reply | None:
-        """The first reply if this is a retry. That comes before every rule, as the rules may have changed since."""
-        first = self.seen.get((result.player_id, result.event_id))
-        field = first and rules.difference(first[0], result)
-        if first and not field:
-            return replace(first[1], duplicate=True)
-        rules.check_range(self.season, result)
-        if field:
-            raise rules.event_conflict(field)
-        if result.sent_version is not None and (last := self.last.get(result.player_id)):
-            setter, reply = last
-            best = reply.score if setter.sent_version is None else setter.score
-            if (reply.score_version, best) == (result.sent_version, result.score):
-                return replace(reply, duplicate=True)
-        return None
 
     def _accept(self, result: Result) -> Reply:
         player = result.player_id
         if result.sent_version is not None and (refusal := rules.version_refusal(self.ledger.standing(player), result)):
             raise refusal
         reply = record(self.ledger, result)
-        self.seen[player, result.event_id] = self.last[player] = (result, reply)
+        self.known.add(result, reply)
         return reply
 
     def _keep_late(self, result: Result, forwarded: Reply | None) -> Reply:
         player = result.player_id
         reply = forwarded or Reply("held", False, False, self.season.slug, player, None, None, None)
         self.ledger.reserve(player)
-        self.seen[player, result.event_id] = (result, reply)
+        self.known.add(result, reply)
         self.late.append(
             LateResult(
                 season_id=self.season.id,

@@ -1,6 +1,6 @@
 """The ledger as the index reads it: sealed epochs, and whole boards at a version. Times are Unix microseconds."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from seasons.common import raw_sql
 from seasons.common.raw_sql import Row
@@ -8,24 +8,18 @@ from seasons.models import Season
 
 PAGE = 20_000
 
-
-def newest_epochs(season_ids: Collection[int]) -> dict[int, int]:
-    return {season_id: _newest_epoch(season_id) for season_id in season_ids}
+# The parts of a row of epoch_moves.sql. The index takes these rows as plain tuples.
+_PLAYER, _PLAYER_AND_OLD, _NEW = 0, slice(0, 4), slice(4, None)
 
 
 def newest_epoch(season: Season) -> int:
-    return _newest_epoch(season.pk)
-
-
-def _newest_epoch(season_id: int) -> int:
-    found = raw_sql.rows(raw_sql.load("scores.ledger", "newest_epoch"), {"season": season_id})
-    return found[0][0] if found else 0
+    return raw_sql.scalar(raw_sql.load("scores.ledger", "newest_epoch"), {"season": season.pk}) or 0
 
 
 def epoch_size(season: Season, epoch: int, *, limit: int) -> int:
     """The number of entries, counted no further than `limit`."""
     params = {"season": season.pk, "epoch": epoch, "limit": limit}
-    return int(raw_sql.rows(raw_sql.load("scores.ledger", "epoch_size"), params)[0][0])
+    return int(raw_sql.scalar(raw_sql.load("scores.ledger", "epoch_size"), params))
 
 
 def net_changes(
@@ -44,8 +38,8 @@ def net_changes(
             yield net[:-1]  # The last player may go on in this page.
             del net[:-1]
         for row in page:
-            if net and net[-1][0] == row[0]:
-                net[-1] = net[-1][:4] + row[4:]
+            if net and net[-1][_PLAYER] == row[_PLAYER]:
+                net[-1] = net[-1][_PLAYER_AND_OLD] + row[_NEW]
             else:
                 net.append(row)
     if net:

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from django.db import DatabaseError, InterfaceError
+from msgspec import convert
 from msgspec.structs import replace
 
 from scores.ledger import archived, writer
@@ -45,7 +46,7 @@ def damaged(season: Season, version: int) -> Iterator[list[str]]:
     """Pages of the players whose standing differs from `recomputed`."""
     sql = raw_sql.load("scores.ledger", "damaged_standings")
     for page in raw_sql.pages(sql, _params(season, version), size=values.MAX_BATCH):
-        yield [row[0] for row in page]
+        yield [player for (player,) in page]
 
 
 def repair(season: Season, *, actor: str) -> int:
@@ -62,22 +63,20 @@ def repair(season: Season, *, actor: str) -> int:
 def _repair(season: Season, players: list[str], locked: dict[int, LockedSeason]) -> int:
     ledger = LedgerWriter(locked[season.pk], players)
     params = _params(season, ledger.season.open_epoch, players)
-    true = {
-        row[0]: (row[1], Standing(*row[2:]))
-        for row in raw_sql.rows(raw_sql.load("scores.ledger", "recompute_standings"), params)
-    }
-    told = {row[0]: row[1:] for row in raw_sql.rows(raw_sql.load("scores.ledger", "last_entries"), params)}
+    recomputed = _by_player("recompute_standings", params)
+    last_entries = _by_player("last_entries", params)
     for player in players:
-        epoch, standing = true.get(player, (0, writer.NO_STANDING))
-        ledger.put(player, standing, epoch)
-        shown = (standing.score, standing.achieved_at, standing.region, standing.banned)
-        if told.get(player, shown) != shown:
-            # Results were folded onto the damaged row, so the ledger's before and after, which the index and the
-            # change feed follow, went wrong too. An entry leads them back.
-            score, achieved_at, region, banned = told[player]
-            ledger.put(
-                player, replace(standing, score=score, achieved_at=achieved_at, region=region, banned=banned), epoch
-            )
+        row = recomputed.get(player, {"epoch": 0})
+        standing = convert(row, Standing)
+        as_last_recorded = replace(standing, **last_entries.get(player, {}))
+        ledger.put(player, as_last_recorded, row["epoch"])
+        if as_last_recorded != standing:
+            # Results were folded onto the damaged row, so the ledger's before and after went wrong too. The index and
+            # the change feed follow those, so they need an entry that leads to the right standing.
             ledger.append("repair", player, standing)
     ledger.write()
     return len(players)
+
+
+def _by_player(query: str, params: raw_sql.Params) -> dict[str, raw_sql.Record]:
+    return {row.pop("player_id"): row for row in raw_sql.records(raw_sql.load("scores.ledger", query), params)}

@@ -121,7 +121,7 @@ def _lock(refusals: Sequence[Refusal]) -> tuple[dict[tuple[str, str | None], Ref
         (quota, mark): Refusal(pk=pk, count=count, offsets=json.loads(offsets or "null"))
         for quota, mark, pk, count, offsets in stored
     }
-    return rows, Counter({row[0]: row[1] for row in used}), {source for (source,) in sources}
+    return rows, Counter(dict(used)), {source for (source,) in sources}
 
 
 def _advance(row: Refusal, source: str) -> bool:

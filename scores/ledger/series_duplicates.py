@@ -67,8 +67,8 @@ def _find(series_id: int, results: Sequence[Result], *, without: int = 0) -> dic
         "times": raw_sql.text_array(result.finished_at.isoformat() for result in results),
     }
     found = defaultdict(list)
-    for place, *copy in raw_sql.rows(raw_sql.load("scores.ledger", "series_duplicates"), params):
-        found[place].append(Copy(*copy))
+    for place, season_id, counted in raw_sql.rows(raw_sql.load("scores.ledger", "series_duplicates"), params):
+        found[place].append(Copy(season_id, counted))
     return found
 
 

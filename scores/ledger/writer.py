@@ -1,23 +1,29 @@
 """The only writer of the ledger and the standings.
 
-A Book is one season within one transaction: it locks the players that it is opened for, gathers entries in memory,
-and writes them all with one round trip.
+A LedgerWriter serves one season within one transaction. It locks the players that it is opened for, gathers entries
+in memory, and writes them all with one round trip.
+
+Rows travel as arrays here, because naming each field made a batch of 1,000 cost about 80% more CPU. The SQL takes
+its columns and their positions from the fields of `NewEntry` and `Standing`.
 """
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, UndefinedTable, UniqueViolation
 
-from scores.ledger import archived, partitions, series_bans
+from scores.ledger import archived, duplicates, partitions, series_bans
+from scores.models import Entry, StandingRow
 from scores.rules import Result, Standing
 from seasons import locks
 from seasons.common import raw_sql
 from seasons.common.errors import Unavailable
+from seasons.common.retries import retry
 from seasons.locks import LockedSeason
 
 ATTEMPTS = 6
@@ -27,7 +33,7 @@ T = TypeVar("T")
 
 
 class NewEntry(msgspec.Struct, array_like=True, gc=False):
-    """In the order that insert_entries.sql reads."""
+    """A row of the ledger that is not written yet. The fields are named after its columns."""
 
     kind: str
     player_id: str
@@ -51,23 +57,33 @@ class NewEntry(msgspec.Struct, array_like=True, gc=False):
     metadata: dict[str, Any] | None = None
 
 
+_STANDING_COLUMNS = ("player_id", "epoch", *Standing.__struct_fields__)
+
+
+@cache
+def _from_array(model: Any, columns: tuple[str, ...]) -> dict[str, str]:
+    """The parts of an INSERT that reads these columns from a JSON array `r`."""
+    types = (model._meta.get_field(column).db_type(connection) for column in columns)
+    values = (f"nullif(r->{at}, 'null')" if kind == "jsonb" else f"(r->>{at})::{kind}" for at, kind in enumerate(types))
+    return {"columns": ", ".join(columns), "values": ", ".join(values)}
+
+
 class LedgerWriter:
     def __init__(self, season: LockedSeason, players: Collection[str], results: Sequence[Result] = ()) -> None:
         archived.check_not_archived(season.archived_at)
         self.season = season
         self.entries: list[NewEntry] = []
         self.touched: set[str] = set()
-        params = {"players": raw_sql.text_array(players)}
-        sql = partitions.sql("lock_standings", season.id)
-        if results:
-            sql += partitions.sql("known_events", season.id)
-            params["event_players"] = raw_sql.text_array([result.player_id for result in results])
-            params["events"] = raw_sql.text_array([result.event_id for result in results])
-        locked, regions, *self.known = raw_sql.results(sql, params)
-        self.epochs: dict[str, int] = {row[0]: row[1] for row in locked}
-        self.standings = {row[0]: Standing(*row[2:]) for row in locked}
+        lock = partitions.sql("lock_standings", season.id, columns=", ".join(_STANDING_COLUMNS))
+        find_known, params = duplicates.query(season.id, results) if results else ("", {})
+        locked, regions, *known = raw_sql.results(lock + find_known, {"players": raw_sql.text_array(players), **params})
+        self.known = duplicates.KnownResults(season, *known)
+        self.epochs: dict[str, int] = {}
+        self.standings: dict[str, Standing] = {}
+        for player, epoch, *fields in locked:
+            self.epochs[player], self.standings[player] = epoch, Standing(*fields)
         self.stored = set(self.standings)
-        self.profile_regions: dict[str, str] = {row[0]: row[1] for row in regions}
+        self.profile_regions: dict[str, str] = dict(regions)
         self.series_bans = series_bans.inherited(season, [player for player in players if not self.epochs.get(player)])
 
     def standing(self, player_id: str) -> Standing:
@@ -110,7 +126,7 @@ class LedgerWriter:
 
     def write(self) -> None:
         season = self.season.id
-        insert = partitions.sql("insert_standings", season)
+        insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, _STANDING_COLUMNS))
         parts: dict[str, tuple[str, Sequence[object]]] = {
             # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
             "added": (insert.replace("{rows}", "added"), self._rows(self.touched - self.stored)),
@@ -118,7 +134,10 @@ class LedgerWriter:
                 f"{insert.replace('{rows}', 'changed')}\n{partitions.sql('overwrite_standings', season)}",
                 self._rows(self.touched & self.stored),
             ),
-            "entries": (partitions.sql("insert_entries", season), self.entries),
+            "entries": (
+                partitions.sql("insert_entries", season, **_from_array(Entry, NewEntry.__struct_fields__)),
+                self.entries,
+            ),
         }
         if sql := ";".join(sql for sql, rows in parts.values() if rows):
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
@@ -128,13 +147,18 @@ class LedgerWriter:
         return [(player, self.epochs[player], *astuple(self.standings[player])) for player in sorted(players)]
 
 
+class _Collision(Unavailable):
+    """An attempt met another writer, or the season had no tables yet. The caller sees only the last one."""
+
+
 def transact(season_ids: Collection[int], players: Collection[str], work: Callable[[dict[int, LockedSeason]], T]) -> T:
     """Run `work` in a transaction that holds the seasons' write locks, and return once it has committed.
 
-    `work` opens its books in the order given to it, and may be run more than once.
+    `work` must open its LedgerWriters in the order of the seasons that it is given, and may be run more than once.
     """
     ordered = sorted(season_ids)
-    for _ in range(ATTEMPTS):
+
+    def attempt() -> T:
         try:
             with transaction.atomic():
                 return work({season_id: locks.for_writing(season_id) for season_id in ordered})
@@ -147,4 +171,6 @@ def transact(season_ids: Collection[int], players: Collection[str], work: Callab
                 else:  # With a row each to lock, the next attempt waits its turn instead of racing again.
                     reserve = partitions.sql("reserve_standings", season_id)
                     raw_sql.results(reserve, {"players": raw_sql.text_array(players)})
-    raise Unavailable("database_busy", "The write kept meeting others. Send it again.")
+            raise _Collision("database_busy", "The write kept meeting others. Send it again.") from None
+
+    return retry(attempt, on=_Collision, times=ATTEMPTS)

@@ -4,11 +4,11 @@ import json
 from datetime import datetime
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, convert
 
 from scores.ledger import archived, series_bans
 from scores.models import Correction, StandingRow
-from seasons.common import raw_sql
+from seasons.common import paging, raw_sql
 from seasons.models import Season
 
 Mark = tuple[str, int, int]  # a place in the record: time, table, id
@@ -59,19 +59,22 @@ def page(
     beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
     sql = raw_sql.load("scores.players", "history").format(beyond=beyond, direction=direction)
     at, source, number = after or (None, 0, 0)
-    params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number, "limit": limit + 1}
+    params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number}
     with archived.reading_ledger(season):
-        rows = raw_sql.rows(sql, params)
+        rows, following = paging.page(lambda count: raw_sql.records(sql, {**params, "limit": count}), limit, _mark)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
-    items = []
-    for when, _, _, kind, *columns, stored, count, last_at in rows[:limit]:
-        metadata = json.loads(stored) if stored else None
-        if kind == "result":
-            extra: dict[str, Any] = {"metadata": metadata, "revoked": columns[0] in revoked}
-        else:
-            extra = {field: value for field, value in (metadata or {}).items() if field in JUSTIFICATION_FIELDS}
-        extra |= {"count": count, "last_at": last_at}
-        items.append(HistoryItem(kind, when, *columns, **extra))
-    last = rows[limit - 1] if len(rows) > limit else None
-    return items, (last[0].isoformat(), last[1], last[2]) if last else None
+    return [_item(row, revoked) for row in rows], following
+
+
+def _mark(row: raw_sql.Record) -> Mark:
+    return row["at"].isoformat(), row["source"], row["id"]
+
+
+def _item(row: raw_sql.Record, revoked: set[str]) -> HistoryItem:
+    """A result's metadata is the sender's own. A correction's holds its justification."""
+    metadata = json.loads(row["metadata"] or "null")
+    if row["kind"] == "result":
+        return convert({**row, "metadata": metadata, "revoked": row["event_id"] in revoked}, HistoryItem)
+    justification = {field: value for field, value in (metadata or {}).items() if field in JUSTIFICATION_FIELDS}
+    return convert({**row, "metadata": None, **justification}, HistoryItem)

@@ -10,7 +10,7 @@ from seasons.api import cursors, shapes
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
 from seasons.api.shapes import SeasonInfo, SeriesInfo, season_info, series_info
-from seasons.common import values
+from seasons.common import paging, values
 from seasons.common.errors import NotFound
 from seasons.models import Season, Series
 
@@ -38,9 +38,9 @@ class SeasonReads(PublicApi):
             found = found.filter(series__slug=query.series_id)
         if query.cursor:
             found = found.filter(id__gt=cursors.read("seasons", query.cursor, int))
-        page = list(found[: query.limit + 1])
-        more = cursors.write("seasons", page[-2].pk) if len(page) > query.limit else None
-        return Response(shapes.SeasonList([season_info(season) for season in page[: query.limit]], more))
+        rows, last = paging.page(lambda count: found[:count], query.limit, lambda season: season.pk)
+        cursor = cursors.write("seasons", last) if last else None
+        return Response(shapes.SeasonList([season_info(season) for season in rows], cursor))
 
     @operation("get_season", "A season, or a series' current one", {200: SeasonInfo})
     def retrieve(self, request: Request, season_id: str) -> Response:

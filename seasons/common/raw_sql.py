@@ -1,17 +1,19 @@
 """Runs the queries that live in a package's sql/ folder."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import psycopg
 from django.db import connection
-from django.db.backends.utils import CursorWrapper
+from psycopg.rows import dict_row
 
 Row = tuple[Any, ...]
+Record = dict[str, Any]  # a row by the names of its columns
 Params = Mapping[str, Any]
+T = TypeVar("T")
 
 _TIME = psycopg.postgres.types["timestamptz"].oid
 _TIME_LOADER = psycopg.adapters.get_loader(_TIME, psycopg.pq.Format.TEXT)
@@ -24,28 +26,40 @@ def load(package: str, name: str) -> str:
     return "\n".join(line for line in lines if not line.lstrip().startswith("--"))
 
 
-def _execute(cursor: CursorWrapper, sql: str, params: Params | None) -> None:
+def _execute(cursor: Any, sql: str, params: Params | None) -> None:
     # Django's loader of times is written in Python, and costs more than the rest of a row. Both give UTC.
-    cursor.cursor.adapters.register_loader(_TIME, _TIME_LOADER)
+    cursor.adapters.register_loader(_TIME, _TIME_LOADER)
     cursor.execute(sql, params)
+
+
+def _fetch_each(sql: str, params: Params | None, fetch: Callable[[Any], T]) -> list[T]:
+    with connection.cursor() as cursor:
+        _execute(cursor, sql, params)
+        found = []
+        while True:
+            if cursor.rownumber is not None:
+                found.append(fetch(cursor))
+            if not cursor.nextset():
+                return found
 
 
 def results(sql: str, params: Params | None = None) -> list[list[Row]]:
     """Send several statements in one round trip. Each takes its own snapshot; each that has rows gives a list."""
-    with connection.cursor() as cursor:
-        _execute(cursor, sql, params)
-        raw = cursor.cursor
-        found = []
-        with connection.wrap_database_errors:
-            while True:
-                if raw.rownumber is not None:
-                    found.append(raw.fetchall())
-                if not raw.nextset():
-                    return found
+    return _fetch_each(sql, params, lambda cursor: cursor.fetchall())
 
 
 def rows(sql: str, params: Params | None = None) -> list[Row]:
     return results(sql, params)[-1]
+
+
+def records(sql: str, params: Params | None = None) -> list[Record]:
+    """Like `rows`, with each row as a dict."""
+    return _fetch_each(sql, params, lambda cursor: list(map(dict_row(cursor), cursor.fetchall())))[-1]
+
+
+def scalar(sql: str, params: Params | None = None) -> Any:
+    """The value that a query of one column gives, or None if it gives no row."""
+    return next((value for (value,) in rows(sql, params)), None)
 
 
 def pages(sql: str, params: Params | None = None, *, size: int) -> Iterator[list[Row]]:

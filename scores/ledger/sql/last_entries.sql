@@ -1,2 +1,4 @@
-SELECT DISTINCT ON (player_id) player_id, new_score, new_achieved_at, new_region, new_banned FROM scores_entry
-WHERE season_id = %(season)s AND player_id = ANY (%(players)s::text[]) ORDER BY player_id, id DESC
+-- Each player's standing as their last entry left it.
+SELECT DISTINCT ON (player_id) player_id, new_score AS score, new_achieved_at AS achieved_at, new_region AS region,
+       new_banned AS banned
+FROM scores_entry WHERE season_id = %(season)s AND player_id = ANY (%(players)s::text[]) ORDER BY player_id, id DESC

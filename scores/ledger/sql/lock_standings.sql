@@ -1,5 +1,4 @@
 -- 1. Lock the players, in the order in which every writer locks them.
-SELECT player_id, epoch, score, achieved_at, event_id, nonzero, region, banned, score_version, correction_id
-FROM scores_standing_{season} WHERE player_id = ANY (%(players)s::text[]) ORDER BY player_id FOR UPDATE;
+SELECT {columns} FROM scores_standing_{season} WHERE player_id = ANY (%(players)s::text[]) ORDER BY player_id FOR UPDATE;
 -- 2. Their profiles' regions.
 SELECT player_id, region FROM scores_profile WHERE player_id = ANY (%(players)s::text[]) AND region IS NOT NULL;

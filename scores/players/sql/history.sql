@@ -1,7 +1,8 @@
--- Everything that happened to one player, as scores.history.Happening, in order of time.
+-- Everything that happened to one player, as history.HistoryItem, in order of time.
 SELECT * FROM (
-    SELECT recorded_at AS at, 0 AS source, id, kind, event_id, match_id, score, finished_at, new_score, new_achieved_at,
-           new_region, new_banned, score_version, epoch, correction_id, NULL AS code, NULL AS detail, metadata::text,
+    SELECT recorded_at AS at, 0 AS source, id, kind, event_id, match_id, score AS sent_score, finished_at,
+           new_score AS score, new_achieved_at AS achieved_at, new_region AS region, new_banned AS banned, score_version,
+           epoch AS leaderboard_version, correction_id, NULL AS code, NULL AS detail, metadata::text,
            NULL::bigint AS count, NULL::timestamptz AS last_at
     FROM scores_entry WHERE season_id = %(season)s AND player_id = %(player)s
     UNION ALL

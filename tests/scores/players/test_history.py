@@ -3,7 +3,7 @@ import random
 import pytest
 from django.utils import timezone
 
-from scores.ledger import activity, past_ranks
+from scores.ledger import activity
 from seasons.common import raw_sql
 from tests.support.client import code, ok, player_path
 
@@ -73,9 +73,7 @@ def test_a_past_rank_refuses_what_it_cannot_answer(season):
 def test_a_past_rank_that_takes_too_long_is_stopped(season, settings, monkeypatch):
     season.fill({"mia": 1})
     settings.RANKBOOK_PAST_RANK_SECONDS, load = 0.05, raw_sql.load
-    monkeypatch.setattr(
-        past_ranks.statements, "load", lambda *name: "SELECT pg_sleep(30)" if name[1] == "past_rank" else load(*name)
-    )
+    monkeypatch.setattr(raw_sql, "load", lambda *name: "SELECT pg_sleep(30)" if name[1] == "past_rank" else load(*name))
     assert code(season.audit("players/mia/rank")) == (503, "query_timeout")
 
 
