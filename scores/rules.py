@@ -43,8 +43,8 @@ class Result(Struct, frozen=True, kw_only=True):
     match_id: str | None = None
     region: str | None = None
     metadata: dict[str, Any] | None = None
-    source: str | None = None  # a queue message's place, by which its refusal is recorded only once
-    message: str = ""  # and what it said
+    source: str | None = None  # identifies a queue's message, so that its refusal is recorded only once
+    message: str = ""  # the text of that message
 
 
 class Standing(Struct, frozen=True, gc=False):
@@ -84,20 +84,20 @@ class Timing(Enum):
 
 def fold(season: SeasonRules, standing: Standing, score: int, finished_at: datetime, event_id: str) -> Standing:
     """Count one more result. The order in which results are folded makes no difference."""
-    held, since = standing.score, standing.achieved_at
+    current, since = standing.score, standing.achieved_at
     if season.policy == "latest":
         if since is not None and (finished_at, event_id) < (since, standing.event_id or ""):
             return standing
         return replace(standing, score=score, achieved_at=finished_at, event_id=event_id)
-    if held is None or since is None:
+    if current is None or since is None:
         return replace(standing, score=score, achieved_at=finished_at, nonzero=season.policy == "sum" and score != 0)
     if season.policy == "sum":
         if score == 0:
             return standing if standing.nonzero else replace(standing, achieved_at=min(since, finished_at))
         latest = max(since, finished_at) if standing.nonzero else finished_at
-        return replace(standing, score=held + score, achieved_at=latest, nonzero=True)
+        return replace(standing, score=current + score, achieved_at=latest, nonzero=True)
     sign = -1 if season.order == "desc" else 1
-    if (sign * score, finished_at) < (sign * held, since):
+    if (sign * score, finished_at) < (sign * current, since):
         return replace(standing, score=score, achieved_at=finished_at)
     return standing
 
@@ -121,7 +121,7 @@ def check_range(season: SeasonRules, result: Result) -> None:
 
 
 def timing(season: SeasonRules, result: Result, now: datetime) -> Timing:
-    """By the clock rather than by the season's state, so a scheduler that is behind changes no outcome."""
+    """This goes by the clock, not by the season's state, so a scheduler that is behind changes no outcome."""
     cutoff = season.cutoff
     if season.starts_at and result.finished_at < season.starts_at:
         return Timing.EARLY
@@ -164,7 +164,7 @@ def correction_unseen(standing: Standing, result: Result) -> bool:
 
 
 def version_refusal(standing: Standing, result: Result) -> Problem | None:
-    """For a best_score that is not a repeat."""
+    """Why a best_score that is not a repeat must be refused, or None if its score_version is acceptable."""
     assert result.sent_version is not None
     if correction_unseen(standing, result):
         code = "correction_unseen"

@@ -1,4 +1,4 @@
-"""Finds a season or a series by its id, without SQL once warm."""
+"""Finds a season or a series by its id. Once it is cached, that needs no SQL."""
 
 from collections.abc import Collection
 from datetime import datetime

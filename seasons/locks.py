@@ -1,6 +1,6 @@
 """The season's advisory lock: shared by writers, exclusive for a seal or a change of state.
 
-It belongs to the transaction. A holder that freezes is thrown out by the server, so it cannot stop a season.
+The lock ends with the transaction. The server disconnects a holder that freezes, so it cannot stop a season.
 """
 
 from datetime import datetime
@@ -44,7 +44,7 @@ _READ_SEASON = raw_sql.load("seasons", "locked_season").format(columns=_COLUMNS)
 
 
 def for_writing(season_id: int) -> LockedSeason:
-    # A second statement: a snapshot taken before the lock was granted would still show the old epoch.
+    # The season is read in a second statement: a snapshot taken before the lock would still show the old epoch.
     (row,) = raw_sql.rows(SHARED + _READ_SEASON, {"season": season_id})
     return LockedSeason(*row)
 

@@ -15,7 +15,7 @@ class State(models.TextChoices):
 
 
 class Rules(models.Model):
-    """What a season has, and a series hands to each of its seasons."""
+    """The settings that every season has. A series copies them to each of its seasons."""
 
     FIXED = ("order", "policy", "ties")
     EDITABLE = ("min_score", "max_score", "grace_seconds", "late_policy", "finalize", "tiers", "public")
@@ -122,7 +122,7 @@ class Epoch(models.Model):
 
 
 class PendingEpoch(models.Model):
-    """Tells the tick that a season has work. The tick removes it once that epoch is published.
+    """Tells the scheduler that a season has work. The scheduler removes it once that epoch is published.
 
     A writer adds one with the first entries of an epoch. A trigger adds one when a season is created, is sealed or
     changes its state. They are not unique, so that no writer waits for another.
@@ -156,7 +156,7 @@ class AuditEvent(models.Model):
 
 
 class Event(models.Model):
-    """Something that webhooks announce, stored in the transaction that made it true."""
+    """Something that webhooks announce, stored in the same transaction as the change itself."""
 
     kind = models.TextField()
     payload = models.JSONField(encoder=DjangoJSONEncoder)

@@ -9,7 +9,7 @@ from cronsim import CronSim, CronSimError
 from seasons.common.errors import Invalid
 
 NAMED = {"daily": "0 0 * * *", "weekly": "0 0 * * 1", "monthly": "0 0 1 * *"}
-NO_PLACE = {"localtime", "Factory"}  # The first differs from one machine to the next.
+NO_PLACE = {"localtime", "Factory"}  # These name no place, and localtime differs between machines.
 
 
 class Calendar:
@@ -19,7 +19,7 @@ class Calendar:
 
     def start_of(self, moment: datetime) -> datetime:
         """The last boundary at or before `moment`."""
-        # Only walking forwards agrees with `end_of` where the clocks change, so come at it from further back.
+        # Only walking forwards agrees with `end_of` where the clocks change, so start from an earlier boundary.
         earlier = CronSim(self.line, (moment - timedelta(days=3)).astimezone(self.zone), reverse=True)
         start = min(fire.astimezone(UTC) for fire in islice(earlier, 3))
         while (end := self.end_of(start)) <= moment:

@@ -100,7 +100,7 @@ def season_holding(series: Series, moment: datetime, now: datetime) -> Season | 
 
 
 def just_ended(current: Season, now: datetime) -> Season | None:
-    """The period before, if it ended so lately that a request to close the series is a retry or was meant for it."""
+    """The previous period, if it has only just ended. A request to close the series is then meant for that one."""
     if current.starts_at and now - current.starts_at < RETRY_WINDOW:
         return Season.objects.filter(slug=current.previous_slug).first()
     return None
@@ -110,7 +110,7 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
     calendar = periods.Calendar(series.cron, series.timezone)
     last = series.seasons.order_by("-id").first()
     if last and not fill_gap:
-        # A result that the pause sent to `last` commits before the next period exists, or sees it and goes there.
+        # During the pause, results were routed to `last`. Each must commit before the next period exists, or see it.
         epochs.wait_for_writers(last)
     while last is None or (last.starts_at and last.starts_at <= now):
         start = last.ends_at if last else None
@@ -147,7 +147,7 @@ def _link(last: Season, following: Season) -> None:
 
 
 def _inherit(season: Season, series: Series, fields: Collection[str]) -> None:
-    """The calendar and these fields. The others stay, as an operator may have set them for this one period."""
+    """Copy the calendar and these fields from the series. An operator may have set the others for this period."""
     assert season.starts_at
     calendar = periods.Calendar(series.cron, series.timezone)
     day = season.slug.removeprefix(f"{series.slug}-")

@@ -1,3 +1,5 @@
+"""The routes that list, accept and reject held results."""
+
 from datetime import datetime
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The routes for past ranks and the change feed."""
+
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct

@@ -1,3 +1,5 @@
+"""The routes that set and erase players' profiles."""
+
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct

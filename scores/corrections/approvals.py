@@ -36,7 +36,7 @@ def submit(
     """Make the corrections, or give the approval that they wait for. The same batch sent again adds nothing."""
     batch = [replace(request, requested_by=actor, approved_by="") for request in batch]
     try:
-        _carry_out(season, batch, dispute, actor, now)
+        _apply(season, batch, dispute, actor, now)
     except batches.ApprovalNeeded:
         preview(season, batch, actor=actor, now=now)
         asked = {"corrections": msgspec.to_builtins(batch), "requested_by": actor, "requested_at": now}
@@ -56,7 +56,7 @@ def approve(approval: Approval, *, actor: str, now: datetime) -> Approval:
     approval, fresh = _decide(approval, State.APPROVED, "", actor, now)
     if fresh:
         batch = [replace(request, approved_by=actor) for request in batch_of(approval)]
-        _carry_out(approval.season, batch, approval.dispute, actor, now)
+        _apply(approval.season, batch, approval.dispute, actor, now)
     return approval
 
 
@@ -80,7 +80,7 @@ def _decide(approval: Approval, state: str, reason: str, actor: str, now: dateti
 
 
 @transaction.atomic
-def _carry_out(
+def _apply(
     season: Season, batch: Sequence[CorrectionRequest], dispute: Dispute | None, actor: str, now: datetime
 ) -> None:
     first = batch[0]

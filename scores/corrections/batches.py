@@ -17,7 +17,7 @@ from seasons import audit, series
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.locks import LockedSeason
-from seasons.models import Season
+from seasons.models import AuditEvent, Event, Season
 
 
 class Applied(NamedTuple):
@@ -54,29 +54,29 @@ def parse(items: Sequence[object], *, actor: str, now: datetime) -> list[Correct
 def apply(
     season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime, dry_run: bool = False
 ) -> list[Applied]:
-    """All or none, in one epoch and so in one revision. A dry run gives the same answer and stores nothing."""
+    """Make all the corrections or none, in one epoch and so in one revision. A dry run stores nothing."""
     players = {request.player_id for request in batch}
-    wide = [request for request in batch if request.params.get("whole_series")]
-    if wide and not season.series_id:
+    series_wide = [request for request in batch if request.params.get("whole_series")]
+    if series_wide and not season.series_id:
         raise Invalid("this season is not part of a series.", field="whole_series")
 
     def work(locked: dict[int, LockedSeason]) -> list[Applied]:
-        opened = {number: LedgerWriter(locked[number], players) for number in locked}
-        applied = _correct(opened[season.pk], batch, actor, now)
+        ledgers = {number: LedgerWriter(locked[number], players) for number in locked}
+        applied = _correct(ledgers[season.pk], batch, actor, now)
         fresh = [request for request, done in zip(batch, applied, strict=True) if not done.duplicate]
-        spreading = [request for request in fresh if request in wide]
-        everything = [done.correction for done in applied if not done.duplicate]
-        for number, ledger in opened.items():
+        new_series_bans = [request for request in fresh if request in series_wide]
+        to_store = [done.correction for done in applied if not done.duplicate]
+        for number, ledger in ledgers.items():
             if number != season.pk and ledger.season.high_water is None:
-                everything += _spread(ledger, spreading, season, actor, now)
+                to_store += _copy_bans(ledger, new_series_bans, season, actor, now)
         if not dry_run:
-            for ledger in opened.values():
+            for ledger in ledgers.values():
                 ledger.write()
-            _store(everything)
-            _keep_for_later_seasons(season, spreading, actor)
+            _store(to_store)
+            _keep_for_later_seasons(season, new_series_bans, actor)
         return applied
 
-    if not wide:
+    if not series_wide:
         return writer.transact([season.pk], players, work)
     with transaction.atomic():
         assert season.series_id
@@ -87,7 +87,7 @@ def apply(
 def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: str, now: datetime) -> list[Applied]:
     stored = Correction.objects.filter(season_id=ledger.season.id, correction_id__in=[r.correction_id for r in batch])
     known = {correction.correction_id: correction for correction in stored}
-    run = kinds.CorrectionWriter(ledger, batch, actor=actor, now=now)
+    corrector = kinds.CorrectionWriter(ledger, batch, actor=actor, now=now)
     applied = []
     for request in batch:
         if first := known.get(request.correction_id):
@@ -99,7 +99,7 @@ def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: st
         if needs_approval(ledger.season) and request.approved_by.casefold() in ("", request.requested_by.casefold()):
             raise ApprovalNeeded
         old = ledger.standing(request.player_id)
-        run.apply(request)
+        corrector.apply(request)
         known[request.correction_id] = Correction(
             season_id=ledger.season.id,
             **{field: getattr(request, field) for field in request.__struct_fields__},
@@ -113,7 +113,7 @@ def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: st
     return applied
 
 
-def _spread(
+def _copy_bans(
     ledger: LedgerWriter, bans: Sequence[CorrectionRequest], origin: Season, actor: str, now: datetime
 ) -> list[Correction]:
     """The same bans in another live season of the series, under ids that name where they were made."""
@@ -141,22 +141,18 @@ def _keep_for_later_seasons(season: Season, bans: Sequence[CorrectionRequest], a
 def _store(corrections: Sequence[Correction]) -> None:
     Correction.objects.bulk_create(corrections)
     seasons = Season.objects.in_bulk({correction.season_id for correction in corrections})
-    trail = audit.Batch()
+    records, events = [], []
     for correction in corrections:
-        season = seasons[correction.season_id]
-        told = ("correction_id", "reason", "requested_by", "approved_by", "old_score", "new_score")
-        facts = {field: getattr(correction, field) for field in told}
-        player, kind = correction.player_id, correction.kind
-        trail.record(
-            f"correction.{kind}",
-            actor=correction.actor,
-            season=season,
-            player_id=player,
-            evidence=correction.evidence,
-            **facts,
-            **correction.params,
+        season, player, kind = seasons[correction.season_id], correction.player_id, correction.kind
+        announced = ("correction_id", "reason", "requested_by", "approved_by", "old_score", "new_score")
+        facts = {field: getattr(correction, field) for field in announced}
+        details = {"evidence": correction.evidence, **facts, **correction.params}
+        action, version = f"correction.{kind}", correction.epoch
+        records.append(
+            AuditEvent(action=action, actor=correction.actor, season=season, player_id=player, details=details)
         )
-        trail.announce(
-            "correction.applied", season, kind=kind, player_id=player, leaderboard_version=correction.epoch, **facts
+        events.append(
+            audit.event("correction.applied", season, kind=kind, player_id=player, leaderboard_version=version, **facts)
         )
-    trail.write()
+    AuditEvent.objects.bulk_create(records)
+    Event.objects.bulk_create(events)

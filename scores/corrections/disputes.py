@@ -33,7 +33,7 @@ def open_dispute(
     actor: str,
     now: datetime,
 ) -> Dispute:
-    """On those results or, without `event_ids`, on the player, who need not have a result: it may be missing."""
+    """Dispute these results or, without `event_ids`, the player. The complaint may be that a result is missing."""
     player_id = values.player_id(player_id)
     events = sorted({values.identifier(event, "event_ids") for event in event_ids})
     if len(events) > values.MAX_BATCH:
@@ -43,15 +43,15 @@ def open_dispute(
         found = Entry.objects.filter(season=season, player_id=player_id, event_id__in=events)
         if unknown := set(events) - set(found.values_list("event_id", flat=True)):
             raise Invalid(f"player {player_id!r} has no result {min(unknown)!r} in this season.", field="event_ids")
-    told = {
+    claim = {
         "event_ids": events,
         "reason": values.required_text(reason, "reason", parsing.MAX_REASON),
         "evidence": values.text(evidence, "evidence", parsing.MAX_EVIDENCE),
     }
-    fields = {**told, "season": season, "player_id": player_id, "opened_by": actor, "opened_at": now}
+    fields = {**claim, "season": season, "player_id": player_id, "opened_by": actor, "opened_at": now}
     dispute, new = Dispute.objects.get_or_create(token=token or uuid.uuid4().hex, defaults=fields)
     if new:
-        _record("dispute.opened", dispute, actor, **told)
+        _record("dispute.opened", dispute, actor, **claim)
     return dispute
 
 

@@ -19,17 +19,14 @@ State = LateResult.State
 
 
 def accept(season: Season, held_id: int, justification: Justification, *, actor: str, now: datetime) -> LateResult:
-    """Count it. This is a correction, so on a final season it needs approval and makes a revision."""
-    return apply(season, acceptance(find(season, held_id), justification, actor=actor), actor=actor, now=now)
+    """Count a held result. This is a correction, so on a final season it needs approval and makes a revision."""
+    request = acceptance(find(season, held_id), justification, actor=actor)
+    return apply_all(season, [request], actor=actor, now=now)[0]
 
 
 def acceptance(held: LateResult, justification: Justification, *, actor: str) -> CorrectionRequest:
     justification = replace(justification, reason=justification.reason or "A late result was accepted.")
     return parsing.build("accept_held", held.player_id, {"held_id": held.pk}, justification, actor=actor)
-
-
-def apply(season: Season, request: CorrectionRequest, *, actor: str, now: datetime) -> LateResult:
-    return apply_all(season, [request], actor=actor, now=now)[0]
 
 
 @transaction.atomic
@@ -56,26 +53,23 @@ def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: d
 
 
 def find(season: Season, held_id: int) -> LateResult:
-    return _among(_ever_held(season), [held_id])[0]
+    return _among(LateResult.objects.all(), season, [held_id])[0]
 
 
 def _locked(season: Season, held_ids: Sequence[int]) -> list[LateResult]:
-    return _among(_ever_held(season).select_for_update(), held_ids)
+    return _among(LateResult.objects.select_for_update(), season, held_ids)
 
 
-def _ever_held(season: Season) -> QuerySet[LateResult]:
-    return LateResult.objects.filter(season=season).exclude(state=State.FORWARDED)
-
-
-def _among(rows: QuerySet[LateResult], held_ids: Sequence[int]) -> list[LateResult]:
-    found = {held.pk: held for held in rows.filter(pk__in=held_ids).order_by("pk")}
+def _among(rows: QuerySet[LateResult], season: Season, held_ids: Sequence[int]) -> list[LateResult]:
+    ever_held = rows.filter(season=season, pk__in=held_ids).exclude(state=State.FORWARDED)
+    found = {held.pk: held for held in ever_held.order_by("pk")}
     if missing := set(held_ids) - found.keys():
         raise NotFound("held_not_found", f"There is no held result {min(missing)} in this season.")
     return [found[held_id] for held_id in held_ids]
 
 
 def _decide(chosen: Sequence[LateResult], state: str, actor: str, now: datetime) -> list[int]:
-    """The places of those that had not been decided so before."""
+    """Store the decision, and give the indexes of the results that were still held."""
     places = []
     for place, held in enumerate(chosen):
         if held.state == State.HELD:

@@ -18,7 +18,7 @@ from seasons.common.errors import Invalid, Problem
 
 
 def details(request: CorrectionRequest, actor: str) -> dict[str, Any]:
-    """What the ledger entry keeps, so that the ledger alone tells the whole story."""
+    """What the ledger entry keeps, so that the ledger alone explains the correction."""
     named = ("reason", "evidence", "requested_by", "approved_by")
     return {**request.params, **{field: getattr(request, field) for field in named}, "actor": actor}
 
@@ -79,7 +79,7 @@ class CorrectionWriter:
     def _without(self, old: Standing, request: CorrectionRequest) -> Standing:
         """Fold the player's results again, leaving out every one that is revoked."""
         unwritten = (entry for entry in self.ledger.entries if entry.player_id == request.player_id)
-        entries = [*self.recorded[request.player_id], *unwritten]
+        entries: list[Any] = [*self.recorded[request.player_id], *unwritten]
         revoked = set(request.params["event_ids"])
         if unknown := revoked - {entry.event_id for entry in entries}:
             raise Invalid(
@@ -97,7 +97,7 @@ class CorrectionWriter:
 
     def _accept(self, request: CorrectionRequest) -> None:
         held = self.held[request.params["held_id"]]
-        if held.state == LateResult.State.REJECTED:  # as a dry run can find it
+        if held.state == LateResult.State.REJECTED:  # Only a dry run gets here with a rejected result.
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
         standing, result = self.ledger.standing(request.player_id), msgspec.convert(held.result, Result)
         if rules.correction_unseen(standing, result):

@@ -1,4 +1,4 @@
-"""What a correction asks for, and its validation."""
+"""Validates a correction as it was sent, and turns it into a `CorrectionRequest`."""
 
 import uuid
 from datetime import datetime

@@ -31,7 +31,7 @@ def lines(text: str) -> list[str]:
 
 
 def _spellings(cell: str) -> list[str]:
-    """As typed; failing that, without the quotes and the leading ' that a CSV file adds."""
+    """The cell as it was typed, and the cell without the quotes and the leading ' that a CSV file adds."""
     quoted = re.fullmatch(r'"(.+)"', cell)
     return [cell, unguard(quoted[1].replace('""', '"') if quoted else cell)]
 
@@ -48,8 +48,8 @@ def plan(
 ) -> Plan:
     """One player to a line. For a revoke, further tab-separated cells name that player's results, beside `results`."""
     archived.check_not_archived(season.archived_at)
-    pasted, made = lines(text), Plan()
-    made.repeats = len(pasted) - len(set(pasted))
+    pasted, planned = lines(text), Plan()
+    planned.repeats = len(pasted) - len(set(pasted))
     cells: dict[str, set[str]] = defaultdict(set)
     for line in pasted:
         first, *rest = (cell.strip() for cell in line.split("\t"))
@@ -64,17 +64,17 @@ def plan(
     wanted: dict[str, set[str]] = defaultdict(set)
     for cell, events in cells.items():
         player = next((spelling for spelling in _spellings(cell) if spelling in banned), cell)
-        if why := _objection(kind, player, banned.get(player), allow_unknown, allow_needless):
-            made.left_out[player] = why
+        if why := _why_left_out(kind, player, banned.get(player), allow_unknown, allow_needless):
+            planned.left_out[player] = why
         else:
-            made.chosen[player] = {}
+            planned.chosen[player] = {}
             wanted[player] |= events
     if kind == "revoke":
-        _choose_results(season, made, wanted, None if all_results else set(results), allow_needless)
-    return made
+        _choose_results(season, planned, wanted, None if all_results else set(results), allow_needless)
+    return planned
 
 
-def _objection(kind: str, player: str, banned: bool | None, allow_unknown: bool, allow_needless: bool) -> str:
+def _why_left_out(kind: str, player: str, banned: bool | None, allow_unknown: bool, allow_needless: bool) -> str:
     if banned is None:
         try:
             values.player_id(player, "Not an id")
@@ -89,7 +89,7 @@ def _objection(kind: str, player: str, banned: bool | None, allow_unknown: bool,
 
 
 def _choose_results(
-    season: Season, made: Plan, own: dict[str, set[str]], shared: set[str] | None, allow_needless: bool
+    season: Season, planned: Plan, own: dict[str, set[str]], shared: set[str] | None, allow_needless: bool
 ) -> None:
     """A name is an event's id or, where the player has no such event, a match's. `shared` None means every result."""
     entries = Entry.objects.filter(season=season, player_id__in=list(own), kind="result")
@@ -107,10 +107,10 @@ def _choose_results(
         others = asked - set(matches[player])
         found = {event for event, match in matches[player].items() if event in asked or match in others}
         if fresh := found if allow_needless else found - revoked[player]:
-            made.chosen[player] = {"event_ids": sorted(fresh)}
+            planned.chosen[player] = {"event_ids": sorted(fresh)}
         else:
-            del made.chosen[player]
-            made.left_out[player] = "Already revoked." if found else "Has no such result."
+            del planned.chosen[player]
+            planned.left_out[player] = "Already revoked." if found else "Has no such result."
     seen = {name for events in matches.values() for pair in events.items() for name in pair}
     for name in sorted((shared or set()).union(*own.values()) - seen):
-        made.left_out.setdefault(name, "None of these players has this result.")
+        planned.left_out.setdefault(name, "None of these players has this result.")

@@ -1,4 +1,4 @@
-"""Rows that are each valid but cannot stand together. Both checks rely on the spool's order."""
+"""Finds rows that are each valid but contradict each other. Both checks need the rows sorted by player."""
 
 from datetime import datetime
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Imports: read and check everything, and only then write it, through the one write path."""
+"""Runs an import. It reads and checks every row, and only then writes them through `submission.submit`."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ def import_file(
     """What is wrong with the file is in the report. A Problem is raised for a wrong season or option."""
     reader = FileReader(path, options)
     size = 0
-    with suppress(OSError):  # The reader says why.
+    with suppress(OSError):  # The reader reports this error.
         size = path.stat().st_size
 
     def rows() -> Iterator[Row | Fault]:
@@ -65,16 +65,16 @@ def import_rows(
 ) -> ImportReport:
     """The rows are read once, so what is written is what was checked, even if their source changes.
 
-    With `time_settles`, the option `finished_at` is the caller's word on which round the rows without a time are of.
+    With `time_settles`, the option `finished_at` is trusted to say which round the rows without a time belong to.
     """
     target = catalog.resolve(season_id)
     season = target if isinstance(target, Season) else None
     report = ImportReport(season_id)
     finished_at = default_time(options)
-    with _room_on_disk(), ExternalSort() as spool:
-        _stage(rows, finished_at, options.match_id, spool, report)
+    with _room_on_disk(), ExternalSort() as sorted_rows:
+        _stage(rows, finished_at, options.match_id, sorted_rows, report)
         check = precheck.Precheck(target, report, timezone.now())
-        with closing(Repeats(spool, options, finished_at, time_settles=time_settles)) as repeats:
+        with closing(Repeats(sorted_rows, options, finished_at, time_settles=time_settles)) as repeats:
             if report.ok:  # Without its bad rows, a file would look like a part of itself.
                 repeats.settle(check.seasons, source, report, progress)
             if report.unclear:
@@ -121,7 +121,7 @@ def _stage(
     rows: Iterable[Row | Fault],
     finished_at: datetime | None,
     match_id: str | None,
-    spool: ExternalSort,
+    sorted_rows: ExternalSort,
     report: ImportReport,
 ) -> None:
     now = timezone.now()
@@ -130,7 +130,7 @@ def _stage(
             report.refuse(row)
             continue
         try:
-            spool.add(staging.stage(row, finished_at, now, match_id))
+            sorted_rows.add(staging.stage(row, finished_at, now, match_id))
             report.rows += 1
         except Invalid as problem:
             report.refuse(staging.fault(row.line, row.values["player_id"], problem.detail))

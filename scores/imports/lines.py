@@ -15,7 +15,7 @@ Line = tuple[int, str]
 
 
 def read(path: Path, encoding: str, advance: Callable[[int], None]) -> Generator[Line]:
-    """`advance` is told now and then how many bytes have been read."""
+    """`advance` is called every 1,000 lines with the number of bytes read."""
     number = 0
     try:
         if path.exists() and not path.is_file():

@@ -120,10 +120,11 @@ class Lookalikes:
 
     def as_recorded(self, row: Staged) -> Staged:
         """A paired row becomes a retry of its result."""
-        found = self._db.execute("SELECT * FROM pairs WHERE line = ?", (row.line,)).fetchone()
+        query = "SELECT player, event, score, match, at, timed FROM pairs WHERE line = ?"
+        found = self._db.execute(query, (row.line,)).fetchone()
         if not found:
             return row
-        twin = Imported(*found[1:])
+        twin = Imported(*found)
         return replace(row, event_id=twin.event_id, match_id=twin.match_id, finished_at=twin.finished_at)
 
     def _usual(self, scope: str) -> list[Change]:

@@ -1,4 +1,4 @@
-"""Scores as people write them. Nothing is rounded."""
+"""Parses scores as people write them. Nothing is rounded."""
 
 import re
 from collections.abc import Callable

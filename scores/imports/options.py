@@ -1,4 +1,4 @@
-"""What the user says about a file where the file cannot say it itself."""
+"""An import's options: what the user must say because the file does not, such as its encoding or time zone."""
 
 import io
 from dataclasses import dataclass

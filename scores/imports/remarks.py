@@ -1,4 +1,4 @@
-"""What a reader passed over, kept for the user to see."""
+"""Notes for the user on what was ignored or looked odd while a file was read."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -23,7 +23,7 @@ BY_ID, AS_SAME, AS_NEW = "by id", "same results", "new results"
 
 
 class Fingerprint:
-    """Of rows in the spool's order, and so the same however the file is sorted or saved."""
+    """A hash of the rows in sorted order, so it is the same however the file is sorted or saved."""
 
     def __init__(self) -> None:
         self._hash = hashlib.sha256()
@@ -41,9 +41,9 @@ class Repeats:
     """Call `settle` once. Then `rows` gives each row with the event id under which it is written or recorded."""
 
     def __init__(
-        self, spool: ExternalSort, options: Options, default_time: datetime | None, *, time_settles: bool
+        self, sorted_rows: ExternalSort, options: Options, default_time: datetime | None, *, time_settles: bool
     ) -> None:
-        self._spool = spool
+        self._sorted_rows = sorted_rows
         self._options = options
         self._zone = options.zone() or UTC
         self._default_time = default_time
@@ -64,12 +64,12 @@ class Repeats:
         self._lookalikes.close()
 
     def audit_details(self) -> dict[str, object]:
-        """By these a later import knows the same rows again, and counts them in the same way."""
+        """With these, a later import recognises the same rows, and counts them in the same way."""
         return {"fingerprint": str(self._fingerprint), "counted": self._counted, "vague_rows": self._vague_rows}
 
     def rows(self) -> Iterator[Staged]:
         salt = str(self._fingerprint)
-        for row in staging.numbered(self._spool):
+        for row in staging.numbered(self._sorted_rows):
             if row.derived and self._counted == AS_NEW and self._is_vague(row):
                 yield replace(row, event_id=f"{row.event_id}-{salt}")
             elif row.derived and self._counted == AS_SAME:
@@ -95,14 +95,14 @@ class Repeats:
             self._counted = AS_SAME
             return
         if every_row_counts and overlap.vague_rows and not overlap.is_whole_import(earlier, source):
-            report.doubt(overlap.vague_rows, [_equal(row) for row in overlap.examples])
+            report.add_unclear(overlap.vague_rows, [_equal(row) for row in overlap.examples])
         elif every_row_counts and overlap.vague_rows and overlap.rows.rows < self._fingerprint.rows:
             report.notes.append("The file holds every row of an earlier import, and those are not counted again.")
         pairs = self._lookalikes.first_pairs(MAX_UNCLEAR_LISTED)
-        report.doubt(self._lookalikes.count, [_alike(line, twin) for line, twin in pairs])
+        report.add_unclear(self._lookalikes.count, [_alike(line, twin) for line, twin in pairs])
 
     def _derived(self) -> Iterator[Staged]:
-        return (row for row in staging.numbered(self._spool) if row.derived)
+        return (row for row in staging.numbered(self._sorted_rows) if row.derived)
 
     def _has_default_time(self, row: Staged) -> bool:
         return row.finished_at is not None and row.finished_at == self._default_time
@@ -114,7 +114,7 @@ class Repeats:
         return not row.finished_at or self._has_default_time(row) or times.is_midnight(row.finished_at, self._zone)
 
     def _within_reach(self, seasons: list[Season]) -> list[Season]:
-        """Of a series, the periods that the rows fall in, or would in another time zone."""
+        """The periods of a series that the rows fall in, or would fall in if read in another time zone."""
         if len(seasons) == 1 or not self._span:
             return seasons[:1]
         first, last = self._span

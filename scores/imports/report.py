@@ -13,7 +13,7 @@ CURES = (
     "or --new-results to count them as they are."
 )
 
-# Told the phase (reading, comparing, checking, writing), how much of it is done, and how much there is.
+# It is called with the phase (reading, comparing, checking, writing), the amount done, and the total.
 Progress = Callable[[str, int, int], None]
 
 
@@ -42,7 +42,7 @@ class ImportReport:
         insort(self.faults, fault)
         del self.faults[MAX_LISTED:]
 
-    def doubt(self, rows: int, examples: list[Fault]) -> None:
+    def add_unclear(self, rows: int, examples: list[Fault]) -> None:
         self.unclear += rows
         self.fault_count += rows
         self.faults = sorted([*self.faults, *examples])[:MAX_UNCLEAR_LISTED]

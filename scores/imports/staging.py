@@ -19,7 +19,7 @@ DERIVED_PREFIX = "import-"
 
 
 def digest(*content: str | int | None) -> str:
-    """Part of stored event ids: were it to change, an old file would be counted again."""
+    """This is part of stored event ids. If it changed, an old file would be counted again."""
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:24]
 
 
@@ -33,7 +33,7 @@ def stage(row: Row, default_time: datetime | None, now: datetime, default_match:
     finished_at = result.finished_at if result.time_sent else None
     event_id, derived = result.event_id, "event_id" not in row.values
     if derived:
-        # Of the values, not of their spelling or place, and only of those by which the ledger tells results apart.
+        # The id depends only on the values by which the ledger tells results apart, not on their spelling or line.
         time = microseconds(finished_at) if finished_at else None
         event_id = DERIVED_PREFIX + digest(result.player_id, result.score, result.match_id, time)
     return Staged(
@@ -50,7 +50,7 @@ def stage(row: Row, default_time: datetime | None, now: datetime, default_match:
 
 
 def numbered(spool: ExternalSort) -> Iterator[Staged]:
-    """Sorting put equal rows side by side. Counting them off makes each a result of its own, the same on every run."""
+    """Number equal rows, which sorting put side by side, so that each has its own event id on every run."""
     previous, count = None, 0
     for row in spool:
         if row.derived:
@@ -64,10 +64,10 @@ def numbered(spool: ExternalSort) -> Iterator[Staged]:
 def in_line_order(rows: Iterable[Staged]) -> Iterator[Staged]:
     """Each player's rows as the file has them, since their first region and their last name are the ones kept."""
     for _, own in groupby(rows, attrgetter("player_id")):
-        with ExternalSort() as spool:
+        with ExternalSort() as by_line:
             for row in own:
-                spool.add(replace(row, turn=row.line))
-            yield from spool
+                by_line.add(replace(row, turn=row.line))
+            yield from by_line
 
 
 def result_of(row: Staged, now: datetime) -> Result:

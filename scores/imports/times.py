@@ -1,4 +1,4 @@
-"""Times as people write them. Neither a zone nor the order of day and month is guessed."""
+"""Parses times as people write them. Neither a zone nor the order of day and month is guessed."""
 
 import re
 from collections.abc import Callable

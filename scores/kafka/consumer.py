@@ -26,14 +26,14 @@ REPEAT_SECONDS = 30
 
 
 class Unrepeated(logging.Filter):
-    """With every broker down, librdkafka says so many times a second."""
+    """Drops repeated log lines. While every broker is down, librdkafka logs the same one many times a second."""
 
     def __init__(self) -> None:
-        self.said: TTLCache[str, bool] = TTLCache(100, REPEAT_SECONDS)
+        self.logged: TTLCache[str, bool] = TTLCache(100, REPEAT_SECONDS)
 
     def filter(self, record: logging.LogRecord) -> bool:
         text = record.getMessage()
-        return text not in self.said and self.said.setdefault(text, True)
+        return text not in self.logged and self.logged.setdefault(text, True)
 
 
 client_log = log.getChild("client")
@@ -78,7 +78,7 @@ def _fetch(consumer: kafka.Consumer) -> list[kafka.Message]:
 
 def _message(record: kafka.Message) -> messages.KafkaMessage:
     _, milliseconds = record.timestamp()
-    # With the time, because a topic that is made again starts its offsets again.
+    # The source includes the time, because a topic that is made again starts its offsets again.
     source = f"kafka:{record.topic()}:{record.partition()}:{record.offset()}:{milliseconds}"
     known = 0 < milliseconds < values.LATEST.timestamp() * 1000
     return messages.KafkaMessage(

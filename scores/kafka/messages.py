@@ -1,4 +1,4 @@
-"""Messages into the ledger. Nobody waits for a reply, so whatever is turned away is kept as a refusal."""
+"""Writes Kafka messages to the ledger. Nobody waits for a reply, so every refusal is stored."""
 
 import json
 from collections import Counter, defaultdict
@@ -120,7 +120,7 @@ def _refusal(message: KafkaMessage, problem: Problem, fields: dict[str, object],
 
 
 def _id(fields: dict[str, object], name: str) -> str:
-    """Empty unless it is one that could be looked up."""
+    """The field's value if it is a valid id, or else an empty string."""
     try:
         return values.identifier(value, name) if isinstance(value := fields.get(name), str | int) else ""
     except Invalid:

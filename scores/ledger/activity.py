@@ -1,4 +1,4 @@
-"""The newest end of a season's ledger. The cost does not grow with the ledger."""
+"""A season's newest entries, and the rate at which they arrive. Neither costs more as the ledger grows."""
 
 from datetime import datetime, timedelta
 

@@ -15,7 +15,7 @@ def check_not_archived(archived_at: datetime | None) -> None:
 
 @contextmanager
 def reading_ledger(season: Season) -> Iterator[None]:
-    """Refuses unless the ledger was there for the whole block. It is marked archived before its tables go."""
+    """Raise unless the ledger was there for the whole block. A season is marked archived before its tables go."""
     check_not_archived(season.archived_at)
     yield
     check_not_archived(Season.objects.values_list("archived_at", flat=True).get(pk=season.pk))

@@ -48,7 +48,7 @@ def apply(
             if number == season_id or (number == wanted and not season.archived_at)
         }
         outcomes = [deciders[season_id].decide(result, now, deciders.get(wanted or 0)) for result in results]
-        if routed_by and deciders[season_id].late and _overtaken(routed_by, results, outcomes):
+        if routed_by and deciders[season_id].late and _belongs_to_newer_period(routed_by, results, outcomes):
             raise Rerouted
         for decider in deciders.values():
             decider.write()
@@ -57,7 +57,7 @@ def apply(
     return retry(lambda: writer.transact(seasons, players, work), on=_SuccessorNotLocked)
 
 
-def _overtaken(period: Season, results: Sequence[Result], outcomes: Sequence[Outcome]) -> bool:
+def _belongs_to_newer_period(period: Season, results: Sequence[Result], outcomes: Sequence[Outcome]) -> bool:
     """Whether a period that was made since the routing holds a result that is about to be kept as late."""
     beyond = [
         result.finished_at

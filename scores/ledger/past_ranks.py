@@ -31,33 +31,29 @@ class PastRank(Struct):
 def rank(season: Season, player_id: str, version: int, region: str | None = None) -> PastRank:
     """`season` must be fresh from the database, as it says which versions are sealed."""
     with archived.reading_ledger(season):
-        return _rank(season, player_id, version, region)
-
-
-def _rank(season: Season, player_id: str, version: int, region: str | None) -> PastRank:
-    if version > season.sealed_epoch:
-        detail = f"the newest is {season.sealed_epoch}."
-        raise NotFound("version_not_found", detail, field="version", current_version=season.sealed_epoch)
-    last = Entry.objects.filter(season=season, player_id=player_id, epoch__lte=version).order_by("-id").first()
-    if last and (last.new_banned or last.new_score is None or region not in (None, last.new_region)):
-        last = None
-    timed = season.ties == "first_to_reach"
-    total, better, before = _count(
-        season=season.pk,
-        version=version,
-        region=region,
-        sign=-1 if season.order == "desc" else 1,
-        timed=timed,
-        player=player_id,
-        score=last and last.new_score,
-        at=last and last.new_achieved_at,
-    )
-    found = PastRank(season.slug, version, epochs.sealed_at(season, version), total, player_id)
-    if last:
-        found.score, found.achieved_at, found.position = last.new_score, last.new_achieved_at, before + 1
-        found.rank = (before if timed else better) + 1
-        found.top_percent = 100 * found.rank / total
-    return found
+        if version > season.sealed_epoch:
+            detail = f"the newest is {season.sealed_epoch}."
+            raise NotFound("version_not_found", detail, field="version", current_version=season.sealed_epoch)
+        last = Entry.objects.filter(season=season, player_id=player_id, epoch__lte=version).order_by("-id").first()
+        if last and (last.new_banned or last.new_score is None or region not in (None, last.new_region)):
+            last = None
+        timed = season.ties == "first_to_reach"
+        total, better, before = _count(
+            season=season.pk,
+            version=version,
+            region=region,
+            sign=-1 if season.order == "desc" else 1,
+            timed=timed,
+            player=player_id,
+            score=last and last.new_score,
+            at=last and last.new_achieved_at,
+        )
+        found = PastRank(season.slug, version, epochs.sealed_at(season, version), total, player_id)
+        if last:
+            found.score, found.achieved_at, found.position = last.new_score, last.new_achieved_at, before + 1
+            found.rank = (before if timed else better) + 1
+            found.top_percent = 100 * found.rank / total
+        return found
 
 
 def _count(**params: object) -> raw_sql.Row:

@@ -18,7 +18,7 @@ from seasons.common.errors import Problem
 
 ROWS_PER_PLAYER = 100
 ROWS_WITHOUT_PLAYER = 1000  # for each season, and once more for the messages that name no known season
-MAX_PARTITIONS = 1000  # whose offsets one row remembers
+MAX_PARTITIONS = 1000  # One row remembers the offsets of this many Kafka partitions.
 EXPIRY_BATCH = 1000
 
 _LOCKS = 0x52420002
@@ -58,7 +58,7 @@ def of_result(season_id: int, result: Result, problem: Problem, standing_score: 
 
 @transaction.atomic(savepoint=False)
 def record(refusals: Sequence[Refusal]) -> None:
-    """Each needs its fingerprint, and a queue's messages must come in the queue's order."""
+    """Store the refusals. Each needs its fingerprint, and a queue's messages must come in the queue's order."""
     rows, used, recorded_sources = _lock(refusals)
     changed = {}
     for refusal in refusals:

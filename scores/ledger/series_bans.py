@@ -19,12 +19,12 @@ def inherited(period: Season | LockedSeason, players: Collection[str]) -> Bans:
     if not period.series_id or not players:
         return {}
     if period.high_water is not None:
-        return _when_fixed(Season.objects.get(pk=period.id), players)
+        return _bans_when_final_was_fixed(Season.objects.get(pk=period.id), players)
     bans = SeriesBan.objects.filter(series_id=period.series_id, player_id__in=players)
     return dict(bans.values_list("player_id", "details"))
 
 
-def _when_fixed(period: Season, players: Collection[str]) -> Bans:
+def _bans_when_final_was_fixed(period: Season, players: Collection[str]) -> Bans:
     """SeriesBan holds today's bans, so a final's own are replayed from the corrections that came before it."""
     # A final is fixed after both of these moments. A ban between them and the fixing has left an entry.
     before = max(period.created_at, period.grace_ends_at or period.created_at)

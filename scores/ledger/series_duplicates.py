@@ -32,11 +32,11 @@ def recorded_elsewhere(period: Season, results: dict[int, Result]) -> tuple[Seas
     keys = list(results)
     found = _find(period.series_id, list(results.values()), without=period.pk)
     keys = [keys[place] for place in found]
-    homes = defaultdict(list)
+    by_season = defaultdict(list)
     for place, copies in _find(period.series_id, [results[key] for key in keys]).items():
         if all(copy.season_id != period.pk for copy in copies):
-            homes[min(copies, key=lambda copy: (not copy.counted, copy.season_id)).season_id].append(keys[place])
-    return (Season.objects.get(pk=min(homes)), sorted(homes[min(homes)])) if homes else None
+            by_season[min(copies, key=lambda copy: (not copy.counted, copy.season_id)).season_id].append(keys[place])
+    return (Season.objects.get(pk=min(by_season)), sorted(by_season[min(by_season)])) if by_season else None
 
 
 def check_not_counted(period: LockedSeason, held: Sequence[Result]) -> None:
@@ -55,7 +55,7 @@ def check_not_counted(period: LockedSeason, held: Sequence[Result]) -> None:
 
 
 def _find(series_id: int, results: Sequence[Result], *, without: int = 0) -> dict[int, list[Copy]]:
-    """By each result's place in `results`."""
+    """The copies that the series has of each result, by its index in `results`."""
     if not results:
         return {}
     params = {

@@ -114,7 +114,7 @@ class LedgerWriter:
         self.put(player_id, new, self.season.open_epoch)
 
     def put(self, player_id: str, standing: Standing, epoch: int) -> None:
-        """Set a row without an entry."""
+        """Set a player's standing without adding an entry to the ledger."""
         self.standings[player_id] = standing
         self.epochs[player_id] = epoch
         self.touched.add(player_id)

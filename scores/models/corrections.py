@@ -4,7 +4,7 @@ from seasons.models import Season, Series
 
 
 class Correction(models.Model):
-    """Finds a correction by its id, and outlives an archived ledger. Immutable, like the entry that it describes."""
+    """The record of a correction. It stays when the ledger is archived, and is immutable like its entry."""
 
     season = models.ForeignKey(Season, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
     correction_id = models.TextField(db_collation="C")

@@ -5,7 +5,7 @@ from seasons.models import Season
 
 
 class Dispute(models.Model):
-    """A doubt about a player, or about some of their results."""
+    """A complaint about a player, or about some of their results."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -54,7 +54,7 @@ class Approval(models.Model):
 
     season = models.ForeignKey(Season, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
     token = models.TextField(db_collation="C")  # the first correction's id
-    corrections = models.JSONField()  # of scores.requests.Request
+    corrections = models.JSONField()  # a list of scores.corrections.parsing.CorrectionRequest
     dispute = models.ForeignKey(Dispute, models.PROTECT, null=True, related_name="approvals")
     requested_by = models.TextField()
     requested_at = models.DateTimeField()

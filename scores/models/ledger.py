@@ -78,14 +78,14 @@ class Refusal(models.Model):
     standing_score = models.BigIntegerField(null=True)
     code = models.TextField()
     detail = models.TextField()
-    # For a queue's message that nobody is waiting to hear about: where it was, and what it said.
+    # If the result came from a queue, these hold the message's position and its text.
     source = models.TextField(null=True)
     message = models.TextField(blank=True)
 
     # Null on a row from before repeats were counted, which never changes.
-    quota = models.TextField(null=True, db_collation="C")  # whose limited number of rows this is one of
+    quota = models.TextField(null=True, db_collation="C")  # the season and player whose limit this row counts towards
     fingerprint = models.TextField(null=True, db_collation="C")  # the same for a repeat
-    # Only these change.
+    # Only the fields below are ever updated.
     count = models.BigIntegerField(default=1, db_default=1)
     repeated_at = models.DateTimeField(null=True)
     offsets = models.JSONField(null=True)  # for each partition of a queue, how far its messages have been counted

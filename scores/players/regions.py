@@ -49,6 +49,6 @@ def adopt_pending() -> None:
     for start in range(0, len(pending), values.MAX_BATCH):
         page = pending[start : start + values.MAX_BATCH]
         adopt(page)
-        with transaction.atomic():  # Locked in the order of an upsert.
+        with transaction.atomic():  # The rows are locked in the same order as an upsert locks them.
             locked = list(waiting.filter(pk__in=page).order_by("pk").select_for_update())
             Profile.objects.filter(pk__in=locked).update(region_pending=False)

@@ -1,4 +1,4 @@
-"""Cursors are signed, as a page takes its positions and ranks on from the one before."""
+"""Writes and reads paging cursors. They are signed, because a page trusts the ranks that its cursor carries."""
 
 from typing import Any
 

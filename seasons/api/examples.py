@@ -1,4 +1,4 @@
-"""One example for each field's name. The schema attaches them, so that every shape reads as part of one story."""
+"""An example value for each field name. The OpenAPI schema uses them, so that its examples agree with each other."""
 
 from typing import Any
 

@@ -67,7 +67,7 @@ def describe(shape: Any) -> dict[str, Any]:
         text = text.replace(f'{name}"', f'{released}"')
     schema, components = msgspec.json.decode(text, type=list[dict[str, Any]])
     _components.update(components)
-    return schema
+    return dict(schema)
 
 
 def add_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+"""The routes for seasons and series."""
+
 from typing import Annotated, Any
 
 from django.utils import timezone

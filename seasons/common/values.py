@@ -1,4 +1,4 @@
-"""The values that every layer accepts: ids, text, scores and times. No Django."""
+"""Validates the ids, text, scores and times that every layer accepts. It does not import Django."""
 
 import re
 from datetime import UTC, datetime

@@ -1,5 +1,5 @@
 -- Players whose row is not what the temporary table `recomputed` says, as of a version.
--- A row that has changed since is judged by what its next entry found.
+-- A row that has changed since is checked through the old standing in the player's next entry.
 WITH later AS MATERIALIZED (
     SELECT DISTINCT ON (player_id) player_id, old_score, old_achieved_at, old_region, old_banned FROM scores_entry
     WHERE season_id = %(season)s AND epoch > %(version)s ORDER BY player_id, id

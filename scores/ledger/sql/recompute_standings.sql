@@ -5,7 +5,7 @@ WITH corrections AS MATERIALIZED (
     SELECT id, kind, player_id, correction_id, region, metadata FROM scores_entry
     WHERE season_id = %(season)s AND epoch <= %(version)s AND kind NOT IN ('result', 'region')
       AND (%(everyone)s OR player_id = ANY (%(players)s::text[]))
-), verdicts AS (
+), corrected AS (
     SELECT player_id,
            max(id) FILTER (WHERE kind = 'set_score') AS reset_id,
            (array_agg(kind = 'ban' ORDER BY id DESC) FILTER (WHERE kind IN ('ban', 'unban')))[1] AS banned,
@@ -19,7 +19,7 @@ WITH corrections AS MATERIALIZED (
     SELECT e.player_id, e.epoch, e.score_version, e.region, coalesce(e.event_id, '') AS event_id, e.finished_at,
            CASE WHEN r.player_id IS NULL AND e.id >= coalesce(v.reset_id, 0) THEN e.score END AS score
     FROM scores_entry e
-    LEFT JOIN verdicts v USING (player_id)
+    LEFT JOIN corrected v USING (player_id)
     LEFT JOIN revoked r ON r.player_id = e.player_id AND r.event_id = e.event_id
     WHERE e.season_id = %(season)s AND e.epoch <= %(version)s
       AND (%(everyone)s OR e.player_id = ANY (%(players)s::text[]))
@@ -45,4 +45,4 @@ SELECT player_id, f.epoch, f.score,
        CASE WHEN f.score IS NOT NULL THEN f.event_id END AS event_id,
        f.nonzero, coalesce(v.region, f.region) AS region, coalesce(v.banned, false) AS banned,
        f.score_version, v.correction_id
-FROM folded f LEFT JOIN verdicts v USING (player_id)
+FROM folded f LEFT JOIN corrected v USING (player_id)

@@ -1,4 +1,4 @@
--- The standings table as it was at a version: a row that has changed since takes what its next entry found.
+-- The standings table at a version. A row that has changed since comes from the old standing in the next entry.
 SELECT player_id, score, achieved_at, region, banned FROM scores_standing
 WHERE season_id = %(season)s AND epoch <= %(version)s
 UNION ALL (
