@@ -16,6 +16,7 @@ _LIMITS = "set_config('lock_timeout', '{}', true), set_config('idle_in_transacti
 SHARED = f"SELECT {_LIMITS.format('10s')}, pg_advisory_xact_lock_shared({_SEASON_LOCKS}, %(season)s);"
 EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
 EXCLUSIVE_BRIEFLY = f"SELECT {_LIMITS.format('50ms')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
+_WAIT_BRIEFLY = "SET LOCAL lock_timeout = '250ms';"
 
 
 class LockedSeason(NamedTuple):
@@ -43,9 +44,10 @@ _COLUMNS = ", ".join(f'"{name}"' for name in LockedSeason._fields)
 _READ_SEASON = raw_sql.load("seasons", "locked_season").format(columns=_COLUMNS)
 
 
-def for_writing(season_id: int) -> LockedSeason:
+def for_writing(season_id: int, *, patient: bool = True) -> LockedSeason:
+    """Unless it is `patient`, the transaction waits only a moment for any lock after this one."""
     # The season is read in a second statement: a snapshot taken before the lock would still show the old epoch.
-    (row,) = raw_sql.rows(SHARED + _READ_SEASON, {"season": season_id})
+    (row,) = raw_sql.rows(SHARED + ("" if patient else _WAIT_BRIEFLY) + _READ_SEASON, {"season": season_id})
     return LockedSeason(*row)
 
 

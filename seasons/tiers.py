@@ -68,7 +68,11 @@ def _share(percent: float, total: int) -> int:
 
 
 def tier_of(tiers: Sequence[dict[str, Any]], *, order: str, rank: int, total: int, score: int) -> str | None:
-    for name, last_rank, needed in bounds(tiers, total):
+    return first_that_fits(bounds(tiers, total), order, rank, score)
+
+
+def first_that_fits(tiers: Sequence[Bound], order: str, rank: int, score: int) -> str | None:
+    for name, last_rank, needed in tiers:
         if rank <= last_rank and (needed is None or (score >= needed if order == "desc" else score <= needed)):
             return name
     return None

@@ -14,17 +14,30 @@ from config.http.reply_cache import ReplyCache
 BARE_PREFIXES = (*KEYED_PREFIXES, *PROBES)
 
 
-def build() -> WSGIApplication:
-    api = ReplyCache(Limits(ApiHandler(), settings.RANKBOOK_MAX_BODY_BYTES))
-    handler = PageHandler()
-    pages = Limits(handler, min(MAX_ANONYMOUS_FORM_BYTES, settings.RANKBOOK_MAX_BODY_BYTES))
-    admin = Limits(handler, settings.RANKBOOK_MAX_UPLOAD_BYTES)
+class Site:
+    """A request passes the gate, the reply cache and the limits, and then one of Django's two handlers."""
 
-    def route(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        path = environ["PATH_INFO"]
+    def __init__(self) -> None:
+        self.api, self.pages = ApiHandler(), PageHandler()
+        self.replies = ReplyCache(self._handle)
+        self.gate = Gate(self.replies)
+        self._max_body_bytes: int = settings.RANKBOOK_MAX_BODY_BYTES
+        self._max_upload_bytes: int = settings.RANKBOOK_MAX_UPLOAD_BYTES
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        return self.gate(environ, start_response)
+
+    def handler_for(self, path: str) -> tuple[WSGIApplication, int]:
+        """The handler, and the largest body that it takes at this path."""
         if path.startswith(BARE_PREFIXES):
-            return api(environ, start_response)
-        takes_files = path.startswith("/admin/") and path != "/admin/login/"
-        return (admin if takes_files else pages)(environ, start_response)
+            return self.api, self._max_body_bytes
+        if path.startswith("/admin/") and path != "/admin/login/":
+            return self.pages, self._max_upload_bytes
+        return self.pages, min(MAX_ANONYMOUS_FORM_BYTES, self._max_body_bytes)
 
-    return Gate(route)
+    def _handle(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        return Limits(*self.handler_for(environ["PATH_INFO"]))(environ, start_response)
+
+
+def build() -> Site:
+    return Site()

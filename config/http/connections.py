@@ -24,7 +24,7 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
-def _check(**_: Any) -> None:
+def check(**_: Any) -> None:
     now = time.monotonic()
     if _thread.database.errors_occurred or now - _thread.checked_at > TRUSTED_SECONDS:
         _thread.checked_at = now
@@ -36,4 +36,4 @@ def take_over() -> None:
     request_started.disconnect(close_old_connections)
     request_finished.disconnect(close_old_connections)
     request_finished.disconnect(close_caches)
-    request_started.connect(_check)
+    request_started.connect(check)

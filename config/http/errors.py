@@ -46,9 +46,16 @@ def headers_of(problem: Problem) -> dict[str, str]:
     return headers
 
 
+class ProblemResponse(HttpResponse):
+    """The handler counts it under its code."""
+
+    code = ""
+
+
 def response_to(problem: Problem) -> HttpResponse:
-    traffic.refused(problem.code)
-    return HttpResponse(body_of(problem), status=problem.status, headers=headers_of(problem))
+    response = ProblemResponse(body_of(problem), status=problem.status, headers=headers_of(problem))
+    response.code = problem.code
+    return response
 
 
 def as_problem(error: Exception) -> Problem | None:

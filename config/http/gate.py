@@ -47,21 +47,31 @@ class Gate:
         threading.Thread(target=self._flush_counts, name="gate", daemon=True).start()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        number = self.requests = self.requests + 1
-        request_id = environ.get("HTTP_X_REQUEST_ID")
-        if not (request_id and _is_sane_id(request_id)):
-            request_id = environ["HTTP_X_REQUEST_ID"] = f"{self.id_prefix}{number}"
-        if self.proxies and (forwarded := environ.get("HTTP_X_FORWARDED_FOR")):
-            environ["REMOTE_ADDR"] = callers.forwarded_address(forwarded, self.proxies) or environ["REMOTE_ADDR"]
+        self.identify(environ)
 
         def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            return start_response(status, [*headers, ("X-Request-ID", request_id)], exc_info)
+            return start_response(status, [*headers, ("X-Request-ID", environ["HTTP_X_REQUEST_ID"])], exc_info)
 
         if problem := self.check(environ):
             return refuse(problem, environ, start)
+        return self.application(environ, start)
+
+    def identify(self, environ: WSGIEnvironment) -> None:
+        number = self.requests = self.requests + 1
+        request_id = environ.get("HTTP_X_REQUEST_ID")
+        if not (request_id and _is_sane_id(request_id)):
+            environ["HTTP_X_REQUEST_ID"] = f"{self.id_prefix}{number}"
+        if self.proxies and (forwarded := environ.get("HTTP_X_FORWARDED_FOR")):
+            environ["REMOTE_ADDR"] = callers.forwarded_address(forwarded, self.proxies) or environ["REMOTE_ADDR"]
         if self.id_rate:
             environ[COUNT_IDS] = self._count_ids
-        return self.application(environ, start)
+
+    def can_check_at_once(self, environ: WSGIEnvironment) -> bool:
+        """Whether `check` will answer without asking a store."""
+        authorization = environ.get("HTTP_AUTHORIZATION")
+        if not authorization or authorization in self.keyring.checked:
+            return True
+        return not environ["PATH_INFO"].startswith(KEYED_PREFIXES)
 
     def _count_ids(self, environ: WSGIEnvironment, number: int) -> None:
         """The view calls this, as only it knows how many ids the body holds."""

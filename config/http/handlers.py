@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.core.handlers.exception import convert_exception_to_response
@@ -12,10 +12,22 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 from django.urls import get_resolver
 
+from config.http.errors import ProblemResponse
 from config.monitoring import logs, traffic
 from seasons.api.base import OUTCOMES, REJECTIONS
+from seasons.api.batching import ITEMS, WAIT
 
 log = logging.getLogger("config.requests")
+
+# A call that answers a batch is left here, in the WSGI environment, for the front to count once for each request.
+OBSERVED = "rankbook.observed"
+
+
+class Observed(NamedTuple):
+    pattern: str | None
+    method: str | None
+    seconds: float
+    code: str  # of the error, if the call ended in one
 
 
 class PageHandler(WSGIHandler):
@@ -56,13 +68,29 @@ def _call_view(request: HttpRequest) -> Any:
 
 
 def _observe(request: HttpRequest, response: HttpResponseBase, seconds: float) -> None:
+    environ = request.META
+    for outcome, number in environ.get(OUTCOMES, {}).items():
+        traffic.taken(outcome, number)
+    for code, number in environ.get(REJECTIONS, {}).items():
+        traffic.refused(code, number)
     pattern = request.resolver_match.route if request.resolver_match else None
-    traffic.answered(pattern, request.method, response.status_code, seconds)
-    for outcome, count in request.META.get(OUTCOMES, {}).items():
-        traffic.taken(outcome, count)
-    for code, count in request.META.get(REJECTIONS, {}).items():
-        traffic.refused(code, count)
+    observed = Observed(
+        pattern, request.method, seconds, response.code if isinstance(response, ProblemResponse) else ""
+    )
+    if ITEMS in environ:
+        environ[OBSERVED] = observed
+    elif WAIT not in environ:  # A request that waits is counted when it is answered.
+        count(observed, environ.get("HTTP_X_REQUEST_ID"), response.status_code, observed.code)
+
+
+def count(observed: Observed, request_id: str | None, status: int, code: str) -> None:
+    """Count and log one request."""
+    traffic.answered(observed.pattern, observed.method, status, observed.seconds)
+    if code:
+        traffic.refused(code)
     if log.isEnabledFor(logging.INFO):
         # The route is logged, as the path would put players' ids in the log.
-        facts = {"method": request.method, "route": traffic.route(pattern), "status": response.status_code}
-        log.info("%s %s %s in %.1f ms", *facts.values(), seconds * 1000, extra={**facts, "seconds": round(seconds, 6)})
+        facts = {"method": observed.method, "route": traffic.route(observed.pattern), "status": status}
+        extra, token = {**facts, "seconds": round(observed.seconds, 6)}, logs.request_id.set(request_id)
+        log.info("%s %s %s in %.1f ms", *facts.values(), observed.seconds * 1000, extra=extra)
+        logs.request_id.reset(token)

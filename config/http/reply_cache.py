@@ -40,21 +40,16 @@ class ReplyCache:
         self.emptied_at = 0.0
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if environ["REQUEST_METHOD"] != "GET" or not environ["PATH_INFO"].startswith("/v1/"):
-            return self.application(environ, start_response)
         if not (reply := self.find(environ)):
             started: list[Any] = []
-            body = self.application(environ, lambda *arguments: started.extend(arguments))  # type: ignore[arg-type]
-            status, headers = started[:2]
-            if not (status.startswith("200") and isinstance(body, list) and NO_STORE not in headers):
-                start_response(status, headers)
-                return body
-            reply = self.keep(environ, headers, b"".join(body))
-        if reply.etag in environ.get("HTTP_IF_NONE_MATCH", ""):
-            start_response("304 Not Modified", [h for h in reply.headers if not h[0].startswith("Content-")])
-            return []
-        start_response("200 OK", list(reply.headers))
-        return [reply.body]
+            made = self.application(environ, lambda *arguments: started.extend(arguments))  # type: ignore[arg-type]
+            if not (isinstance(made, list) and may_keep(environ, int(started[0][:3]), started[1])):
+                start_response(*started[:2])
+                return made
+            reply = self.keep(environ, started[1], b"".join(made))
+        status, headers, body = answer(reply, environ)
+        start_response("200 OK" if status == 200 else "304 Not Modified", list(headers))
+        return [body]
 
     def find(self, environ: WSGIEnvironment) -> CachedReply | None:
         reply = self.replies.get(_key(environ))
@@ -71,5 +66,21 @@ class ReplyCache:
         return reply
 
 
+def may_keep(environ: WSGIEnvironment, status: int, headers: Headers) -> bool:
+    is_read = environ["REQUEST_METHOD"] == "GET" and environ["PATH_INFO"].startswith("/v1/")
+    return is_read and status == 200 and NO_STORE not in headers
+
+
+def answer(reply: CachedReply, environ: WSGIEnvironment) -> tuple[int, Headers, bytes]:
+    if reply.etag in environ.get("HTTP_IF_NONE_MATCH", ""):
+        return 304, [header for header in reply.headers if not header[0].startswith("Content-")], b""
+    return 200, reply.headers, reply.body
+
+
 def _key(environ: WSGIEnvironment) -> tuple[Any, ...]:
-    return environ["PATH_INFO"], environ.get("QUERY_STRING"), environ.get("HTTP_AUTHORIZATION")
+    return (
+        environ["REQUEST_METHOD"],
+        environ["PATH_INFO"],
+        environ.get("QUERY_STRING"),
+        environ.get("HTTP_AUTHORIZATION"),
+    )

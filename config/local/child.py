@@ -27,7 +27,7 @@ class Child:
     """A child can be started again after it has ended. Without a `log`, it shares this process's output."""
 
     stop_signal = signal.SIGTERM
-    patience = 10  # seconds between asking it to stop and killing it
+    patience = 20  # seconds between asking it to stop and killing it
 
     def __init__(
         self,

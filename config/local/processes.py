@@ -8,7 +8,7 @@ CODE_ROOT = Path(__file__).resolve().parents[2]
 """Where to run them: Celery and granian look for `config` in the working directory first."""
 
 NAMES = ("web", "publish", "jobs", "beat")
-THREADS_PER_WEB_WORKER = 4
+THREADS_PER_WEB_WORKER = 12  # in the pools of config/front/application.py, each with a connection to PostgreSQL
 _MOST_DEFAULT_WEB_WORKERS = 8
 _PROCESSES = 3
 _JOBS_PROCESSES = 8  # Slow tasks may take six of them: see config/workers/lanes.py.
@@ -36,19 +36,18 @@ def services(*, host: str, port: int, workers: int) -> dict[str, list[str]]:
 
 def web(*, host: str, port: int, workers: int) -> list[str]:
     return [
-        *(sys.executable, "-m", "granian", "--interface=wsgi", "--no-ws", "--log-level=error"),
+        *(sys.executable, "-m", "granian", "--interface=asginl", "--loop=uvloop", "--no-ws", "--log-level=error"),
         # A body over HTTP/2 may come with no sign of its length, and Django would take it for an empty one.
         "--http=1",
         f"--host={host}",
         f"--port={port}",
         f"--workers={workers}",
-        # Each thread holds a connection to PostgreSQL.
-        f"--blocking-threads={THREADS_PER_WEB_WORKER}",
-        # Idle keep-alive connections count against it, so it is far above the threads.
-        "--backpressure=1024",
+        # These count connections, idle and waiting ones too. The front bounds the work.
+        "--backpressure=32768",
+        "--backlog=8192",
         "--respawn-failed-workers",
-        "--workers-kill-timeout=5",
-        "config.wsgi:application",
+        "--workers-kill-timeout=15",  # A write may wait 10 s for its season's lock.
+        "config.asgi:application",
     ]
 
 

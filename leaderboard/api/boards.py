@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
-import msgspec
 from django.http import HttpResponse
 from django.utils import timezone
 from msgspec.structs import astuple
@@ -19,7 +18,8 @@ from leaderboard.reads.snapshots import Snapshot
 from scores.players.profiles import Card
 from seasons import catalog
 from seasons.api import bodies, cursors
-from seasons.api.base import PublicApi
+from seasons.api.base import PublicApi, json_response
+from seasons.api.batching import MAY_WAIT, WAIT, Item, Wait
 from seasons.api.schema import operation
 from seasons.common import values
 from seasons.common.errors import Invalid
@@ -37,14 +37,21 @@ VERSIONED = {
 MIA = {"player_id": "mia", "score": 1200, "rank": 1, "position": 1, "achieved_at": "2027-01-09T17:59:58Z"}
 MEMBERS = {**VERSIONED, "members": [MIA]}
 
+T = TypeVar("T")
+
 
 def _header(at: Snapshot) -> tuple[str, int, datetime, bool, int, int | None]:
     """Call it last: a region's total comes free with any other count."""
     return at.season.slug, at.version, at.as_of, at.stale, at.board.total(), at.revision
 
 
+def _current_version(season_id: str) -> int:
+    return snapshots.read(catalog.current(season_id, timezone.now()), None, None, lambda at: at.version)
+
+
 class Boards(PublicApi):
     tag = "boards"
+    batched = {"rank": Item.PLAYER, "neighbors": Item.PLAYER, "top": Item.NOTHING, "distribution": Item.NOTHING}
     body_limits = {"lookup": bodies.LARGE, "friends": bodies.LARGE}
 
     @cached_property
@@ -58,13 +65,29 @@ class Boards(PublicApi):
             return self.pinned(self.place.season_id)
         return catalog.current(self.kwargs["season_id"], timezone.now())
 
-    def _read(self, query: BoardQuery, question: Callable[[Snapshot], object]) -> HttpResponse:
+    def _read(self, query: BoardQuery, question: Callable[[Snapshot], T]) -> T:
         if not self.place:
             self.check_named_for(query.version)
-        region = values.optional_identifier(query.region, "region")
-        answer = snapshots.read(self.season, query.version, region, question)
-        # There is one format to negotiate, and DRF's deferred rendering costs a tenth of a rank.
-        return HttpResponse(msgspec.json.encode(answer), content_type="application/json")
+            self.check_named_for(query.min_version, "min_version")
+            if query.version is not None and query.min_version is not None:
+                raise Invalid("does not go with version. Send one of the two.", field="min_version")
+        season, region = self.season, values.optional_identifier(query.region, "region")
+        if not (wanted := query.version is None and query.min_version):
+            return snapshots.read(season, query.version, region, question)
+
+        def once_published(at: Snapshot) -> T:
+            if at.version < wanted:
+                raise Wait(season.slug, wanted, partial(_current_version, season.slug))
+            return question(at)
+
+        try:
+            return snapshots.read(season, None, region, once_published)
+        except Wait as wait:
+            if self.request.META.get(MAY_WAIT):
+                self.request.META[WAIT] = wait
+                raise
+        self.may_be_cached = False
+        return snapshots.read(season, None, region, question)
 
     def _ids(self) -> list[str]:
         given = self.body(PlayerIds).player_ids
@@ -75,12 +98,12 @@ class Boards(PublicApi):
         return queries.cards(at, members, ranked_only=not self.sees_every_profile)
 
     def _with_profiles(
-        self, at: Snapshot, members: list[Any], query: BoardQuery, shape: Callable[..., Any] = BoardMember
-    ) -> list[Any]:
+        self, at: Snapshot, lists: list[list[Any]], query: BoardQuery, shape: Callable[..., Any] = BoardMember
+    ) -> list[list[Any]]:
         if not query.include:
-            return members
-        cards = self._cards(at, members)
-        return [shape(*astuple(member), cards.get(member.player_id)) for member in members]
+            return lists
+        cards = self._cards(at, [member for members in lists for member in members])
+        return [[shape(*astuple(member), cards.get(member.player_id)) for member in members] for members in lists]
 
     @operation(
         "get_top",
@@ -101,9 +124,9 @@ class Boards(PublicApi):
             more = None
             if members and members[-1].position != at.board.total():
                 more = cursors.write("top", (at.season.slug, query.region, at.version, astuple(members[-1])))
-            return shapes.Top(*_header(at), self._with_profiles(at, members, query), more)
+            return shapes.Top(*_header(at), self._with_profiles(at, [members], query)[0], more)
 
-        return self._read(query, ask)
+        return json_response(self._read(query, ask))
 
     @operation(
         "get_rank",
@@ -113,23 +136,23 @@ class Boards(PublicApi):
         answered={**VERSIONED, **MIA, "top_percent": 0.4, "tier": "gold"},
     )
     def rank(self, request: Request, **path: Any) -> HttpResponse:
-        query, player_id = self.query(shapes.RankQuery), self.player_id
+        query = self.query(shapes.RankQuery)
+        self.may_be_cached = not query.pending
 
-        def ask(at: Snapshot) -> shapes.Rank:
-            (member,) = at.board.members([player_id])
-            place = (member.score, member.rank, member.position, member.achieved_at)
-            standing = (queries.top_percent(at, member), queries.tier(at, member))
-            rank = shapes.Rank(*_header(at), player_id, *place, *standing)
-            if query.pending:
-                rank.pending = queries.pending(at, player_id)
-            if query.include:
-                rank.profile = self._cards(at, [member]).get(player_id)
-            return rank
+        def ask(player_ids: list[str], at: Snapshot) -> list[shapes.Rank]:
+            members = at.board.members(player_ids)
+            header, cards = _header(at), self._cards(at, members) if query.include else {}
+            ranks = []
+            for member, tier in zip(members, queries.tiers_of(at, members), strict=True):
+                place = (member.player_id, member.score, member.rank, member.position, member.achieved_at)
+                ranks.append(rank := shapes.Rank(*header, *place, queries.top_percent(at, member), tier))
+                if query.pending:
+                    rank.pending = queries.pending(at, member.player_id)
+                if query.include:
+                    rank.profile = cards.get(member.player_id)
+            return ranks
 
-        response = self._read(query, ask)
-        if query.pending:
-            response["Cache-Control"] = "no-store"
-        return response
+        return self.answer_each(lambda player_ids: self._read(query, partial(ask, player_ids)))
 
     @operation(
         "get_neighbors",
@@ -139,8 +162,13 @@ class Boards(PublicApi):
         answered=MEMBERS,
     )
     def neighbors(self, request: Request, **path: Any) -> HttpResponse:
-        query, player_id = self.query(shapes.NeighborsQuery), self.player_id
-        return self._members(query, lambda at: at.board.around(player_id, query.radius))
+        query = self.query(shapes.NeighborsQuery)
+
+        def ask(player_ids: list[str], at: Snapshot) -> list[shapes.Members]:
+            windows = at.board.around_each(player_ids, query.radius)
+            return [shapes.Members(*_header(at), members) for members in self._with_profiles(at, windows, query)]
+
+        return self.answer_each(lambda player_ids: self._read(query, partial(ask, player_ids)))
 
     @operation(
         "look_up_players",
@@ -152,15 +180,13 @@ class Boards(PublicApi):
         answered=MEMBERS,
     )
     def lookup(self, request: Request, **path: Any) -> HttpResponse:
-        player_ids = self._ids()
-        return self._members(self.query(BoardQuery), lambda at: at.board.members(player_ids))
+        player_ids, query = self._ids(), self.query(BoardQuery)
 
-    def _members(self, query: BoardQuery, find: Callable[[Snapshot], list[Member]]) -> HttpResponse:
         def ask(at: Snapshot) -> shapes.Members:
-            members = find(at)
-            return shapes.Members(*_header(at), self._with_profiles(at, members, query))
+            (members,) = self._with_profiles(at, [at.board.members(player_ids)], query)
+            return shapes.Members(*_header(at), members)
 
-        return self._read(query, ask)
+        return json_response(self._read(query, ask))
 
     @operation(
         "get_friends", "A player among friends", {200: shapes.Friends}, query=BoardQuery, body=PlayerIds, sent=IDS
@@ -170,13 +196,18 @@ class Boards(PublicApi):
 
         def ask(at: Snapshot) -> shapes.Friends:
             circle = queries.friends(at, player_id, friend_ids)
-            return shapes.Friends(*_header(at), self._with_profiles(at, circle, query, FriendMember))
+            return shapes.Friends(*_header(at), self._with_profiles(at, [circle], query, FriendMember)[0])
 
-        return self._read(query, ask)
+        return json_response(self._read(query, ask))
 
     @operation(
         "get_distribution", "Players by band of score", {200: shapes.Distribution}, query=shapes.DistributionQuery
     )
     def distribution(self, request: Request, **path: Any) -> HttpResponse:
         query = self.query(shapes.DistributionQuery)
-        return self._read(query, lambda at: shapes.Distribution(*_header(at), queries.distribution(at, query.bands)))
+
+        def ask(at: Snapshot) -> shapes.Distribution:
+            bands = queries.distribution(at, query.bands)
+            return shapes.Distribution(*_header(at), bands)
+
+        return json_response(self._read(query, ask))

@@ -16,7 +16,13 @@ Profile = Annotated[
 ]
 
 
-class BoardQuery(Struct):
+class _VersionWait(Struct, kw_only=True):
+    min_version: Annotated[
+        values.Version | None, Meta(description="Wait up to 10 s for this version, then answer from the current one.")
+    ] = None
+
+
+class BoardQuery(_VersionWait):
     version: Annotated[values.Version | None, Meta(description="The current one, by default.")] = None
     region: Annotated[str | None, Meta(description="Ranks and totals are then that region's.")] = None
     include: Literal["profile"] | None = None

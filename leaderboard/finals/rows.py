@@ -54,8 +54,11 @@ class FinalBoard:
         return [found.get(player_id) or Member(player_id) for player_id in player_ids]
 
     def around(self, player_id: str, radius: int) -> list[Member]:
-        position = self.members([player_id])[0].position
-        return self._between(position - radius, position + radius) if position else []
+        return self.around_each([player_id], radius)[0]
+
+    def around_each(self, player_ids: Sequence[str], radius: int) -> list[list[Member]]:
+        positions = [member.position for member in self.members(player_ids)]
+        return [self._between(position - radius, position + radius) if position else [] for position in positions]
 
     def extremes(self) -> tuple[int, int] | None:
         ends = self._members("{position} IN (1, %(last)s) ORDER BY {position}", last=self.total())

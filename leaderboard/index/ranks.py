@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 from typing import Protocol
 
 from msgspec import Struct
@@ -32,6 +33,8 @@ class Board(Protocol):
         """A member for each id, in the same order."""
 
     def around(self, player_id: str, radius: int) -> list[Member]: ...
+
+    def around_each(self, player_ids: Sequence[str], radius: int) -> list[list[Member]]: ...
 
     def extremes(self) -> tuple[int, int] | None:
         """The best score and the worst."""
@@ -83,21 +86,24 @@ class IndexBoard:
         return found
 
     def around(self, player_id: str, radius: int) -> list[Member]:
-        player = player_id.encode()
-        standing = self._standings([player]).get(player)
-        if standing is None:
-            return []
-        key = self.codec.key(self.low, player, standing)
-        before, after = Scan(self.low, key, radius, backwards=True), Scan(key, self.high, radius + 1)
-        self.reader.scan(before, after)
-        if after.found[:1] != [key]:
+        return self.around_each([player_id], radius)[0]
+
+    def around_each(self, player_ids: Sequence[str], radius: int) -> list[list[Member]]:
+        """Each player and their neighbours, in as many round trips as one player takes."""
+        players, codec, low = [player_id.encode() for player_id in player_ids], self.codec, self.low
+        own = {player: codec.key(low, player, standing) for player, standing in self._standings(players).items()}
+        scans = [(Scan(low, key, radius, backwards=True), Scan(key, self.high, radius + 1)) for key in own.values()]
+        self.reader.scan(*chain.from_iterable(scans))
+        if any(after.found[:1] != [key] for key, (_, after) in zip(own.values(), scans, strict=True)):
             raise Lost("a bucket lacks a key that the directory has")
-        window = before.found[::-1] + after.found
-        first, leading = window[0], self.codec.split(self.low, window[0])[1]
-        level = self.codec.level(self.low, leading)
-        counts = self._counts([first, level])
-        score = self.codec.values(leading)[0]
-        return self._numbered(window, Member("", score, counts[level] + 1, counts[first]))
+        windows = [before.found[::-1] + after.found for before, after in scans]
+        leaders = [codec.split(low, window[0])[1] for window in windows]
+        counts = self._counts([*(window[0] for window in windows), *(codec.level(low, first) for first in leaders)])
+        found = {}
+        for player, window, first in zip(own, windows, leaders, strict=True):
+            previous = Member("", codec.values(first)[0], counts[codec.level(low, first)] + 1, counts[window[0]])
+            found[player] = self._numbered(window, previous)
+        return [found.get(player, []) for player in players]
 
     def extremes(self) -> tuple[int, int] | None:
         ends = Scan(self.low, self.high, 1), Scan(self.low, self.high, 1, backwards=True)

@@ -37,13 +37,22 @@ def top_percent(snapshot: Snapshot, member: Member) -> float | None:
 
 
 def tier(snapshot: Snapshot, member: Member) -> str | None:
-    if not snapshot.tiers or member.rank is None:
-        return None
-    if snapshot.board is not snapshot.world:
-        member = snapshot.world.members([member.player_id])[0]
-    assert member.rank and member.score is not None
-    total = snapshot.world.total()
-    return tiers.tier_of(snapshot.tiers, order=snapshot.season.order, rank=member.rank, total=total, score=member.score)
+    return tiers_of(snapshot, [member])[0]
+
+
+def tiers_of(snapshot: Snapshot, members: Sequence[Member]) -> list[str | None]:
+    """A tier goes by the rank in the world, whichever board the members are from."""
+    if snapshot.tiers and snapshot.board is not snapshot.world:
+        ranked = snapshot.world.members([member.player_id for member in members if member.rank])
+        in_world = {member.player_id: member for member in ranked}
+        members = [in_world.get(member.player_id, member) for member in members]
+    bounds, order = tiers.bounds(snapshot.tiers, snapshot.world.total()), snapshot.season.order
+    return [
+        tiers.first_that_fits(bounds, order, member.rank, member.score)
+        if bounds and member.rank and member.score is not None
+        else None
+        for member in members
+    ]
 
 
 def pending(snapshot: Snapshot, player_id: str) -> Pending | None:

@@ -1,16 +1,19 @@
 from collections import Counter
 from typing import Annotated, Any, Literal
 
+from django.http import HttpResponse
 from django.utils import timezone
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from scores.ledger import submission
+from scores.ledger.decisions import Outcome
 from scores.rules import Reply
 from scores.validation import ResultBody
 from seasons.api import bodies
 from seasons.api.base import OUTCOMES, REJECTIONS, Api
+from seasons.api.batching import Item
 from seasons.api.schema import describe, operation
 from seasons.common import values
 from seasons.common.errors import Problem
@@ -60,16 +63,19 @@ BATCH_REPLY = {
 class Results(Api):
     tag = "results"
     scope = "write"
+    batched = {"apply": Item.BODY}
     body_limits = {"apply": bodies.LARGE, "batch_apply": bodies.BATCH_BY_ITEM}
 
     @operation("apply_score", "Record a result", {200: Reply}, body=ResultBody, sent=SENT, answered=ANSWERED)
-    def apply(self, request: Request, season_id: str) -> Response:
+    def apply(self, request: Request, season_id: str) -> HttpResponse:
         """Answers after the commit. Sent again, a result gives its first reply with `duplicate` set."""
-        (outcome,) = submission.submit_raw(season_id, [self.payload()], now=timezone.now())
-        if isinstance(outcome, Problem):
-            raise outcome
-        request.META[OUTCOMES] = {outcome.outcome: 1}
-        return Response(outcome)
+
+        def submit(items: list[Any]) -> list[Outcome]:
+            outcomes = submission.submit_raw(season_id, items, now=timezone.now(), shared=len(items) > 1)
+            request.META[OUTCOMES] = Counter(item.outcome for item in outcomes if isinstance(item, Reply))
+            return outcomes
+
+        return self.answer_each(submit)
 
     @operation(
         "apply_scores",
@@ -88,5 +94,4 @@ class Results(Api):
 
 
 def _rejection(problem: Problem) -> Rejection:
-    problem.__traceback__ = problem.__context__ = None  # Its frames hold the whole batch, and the problem itself.
-    return Rejection("rejected", problem.code, problem.detail, **problem.extra)
+    return Rejection("rejected", problem.detached().code, problem.detail, **problem.extra)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
+from django.db.models import Q
 from msgspec.structs import replace
 
 from scores import rules
@@ -11,7 +12,7 @@ from scores.ledger import refusals, writer
 from scores.ledger.writer import LedgerWriter
 from scores.models import LateResult, Refusal
 from scores.rules import Reply, Result, Timing
-from seasons.common.errors import Invalid, Problem
+from seasons.common.errors import Problem, WouldWait
 from seasons.common.retries import retry
 from seasons.locks import LockedSeason
 from seasons.models import Season
@@ -28,9 +29,26 @@ class _SuccessorNotLocked(Exception):
 
 
 def apply(
-    season_id: int, results: Sequence[Result], *, now: datetime, routed_by: Season | None = None
+    season_id: int, results: Sequence[Result], *, now: datetime, routed_by: Season | None = None, shared: bool = False
 ) -> list[Outcome]:
-    """Decide and write the results in one transaction. Every reply is for something that has been committed."""
+    """Decide and write the results in one transaction. Every reply is for something that has been committed.
+
+    A `shared` batch holds several callers' results, so it does not wait long for a player whom another write holds.
+    That player's results are not decided, and get a `WouldWait`.
+    """
+    try:
+        return _apply(season_id, results, now, routed_by, shared)
+    except writer.PlayersLocked:
+        locked = writer.locked_players(season_id, {result.player_id for result in results})
+    # If the lock is not to be found, it is that of a row which is being inserted, and could be anybody's.
+    free = [result for result in results if result.player_id not in locked] if locked else []
+    outcomes = iter(apply(season_id, free, now=now, routed_by=routed_by, shared=True) if free else ())
+    return [next(outcomes) if free and result.player_id not in locked else WouldWait() for result in results]
+
+
+def _apply(
+    season_id: int, results: Sequence[Result], now: datetime, routed_by: Season | None, shared: bool
+) -> list[Outcome]:
     players = {result.player_id for result in results}
     seasons = {season_id}
 
@@ -54,7 +72,7 @@ def apply(
             decider.write()
         return outcomes
 
-    return retry(lambda: writer.transact(seasons, players, work), on=_SuccessorNotLocked)
+    return retry(lambda: writer.transact(seasons, players, work, shared=shared), on=_SuccessorNotLocked)
 
 
 def _belongs_to_newer_period(period: Season, results: Sequence[Result], outcomes: Sequence[Outcome]) -> bool:
@@ -71,7 +89,9 @@ def _belongs_to_newer_period(period: Season, results: Sequence[Result], outcomes
 def _successor(season: LockedSeason, results: Sequence[Result], now: datetime) -> int | None:
     if season.late_policy != "next_season" or all(rules.timing(season, r, now) != Timing.LATE for r in results):
         return None
-    return Season.objects.filter(slug=season.next_slug).values_list("pk", flat=True).first()
+    # A series' id stands for its current period.
+    named = Q(slug=season.next_slug) | Q(series__slug=season.next_slug, starts_at__lte=now)
+    return Season.objects.filter(named).order_by("-pk").values_list("pk", flat=True).first()
 
 
 def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = None) -> Reply:
@@ -123,8 +143,6 @@ class BatchDecider:
             if rules.check_timing(self.season, result, now) is Timing.ON_TIME:
                 return self._accept(result)
             return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
-        except Invalid as problem:
-            return problem
         except Problem as problem:
             return self._refuse(result, problem)
 

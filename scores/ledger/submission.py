@@ -12,27 +12,27 @@ from seasons.common.errors import Gone, Invalid, Problem
 from seasons.models import Season, Series
 
 
-def submit_raw(name: str, items: Sequence[object], *, now: datetime) -> list[Outcome]:
-    """Validate and submit decoded JSON. A bad item stops no other."""
+def submit_raw(name: str, items: Sequence[object], *, now: datetime, shared: bool = False) -> list[Outcome]:
+    """Validate and submit decoded JSON. A bad item stops no other. `shared` says that they are several callers'."""
     checked: list[Result | Invalid] = []
     for item in items:
         try:
             checked.append(validation.result(item, now=now))
         except Invalid as problem:
             checked.append(problem)
-    outcomes = iter(submit(name, [item for item in checked if isinstance(item, Result)], now=now))
+    outcomes = iter(submit(name, [item for item in checked if isinstance(item, Result)], now=now, shared=shared))
     return [next(outcomes) if isinstance(item, Result) else item for item in checked]
 
 
-def submit(name: str, results: Sequence[Result], *, now: datetime) -> list[Outcome]:
+def submit(name: str, results: Sequence[Result], *, now: datetime, shared: bool = False) -> list[Outcome]:
     """`name` is a season or a series. Returns after the commit, with one outcome for each result."""
     found = catalog.find(name)
     if isinstance(found, Season):
-        return decisions.apply(found.pk, results, now=now) if results else []
-    return _submit_to_series(found.series, results, now)
+        return decisions.apply(found.pk, results, now=now, shared=shared) if results else []
+    return _submit_to_series(found.series, results, now, shared)
 
 
-def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetime) -> list[Outcome]:
+def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetime, shared: bool) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
     waiting = []
     for place, result in enumerate(results):
@@ -54,7 +54,8 @@ def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetim
         if earlier := series_duplicates.recorded_elsewhere(season, {place: results[place] for place in places}):
             season, places = earlier
         try:
-            batch = decisions.apply(season.pk, [results[place] for place in places], now=now, routed_by=season)
+            sent = [results[place] for place in places]
+            batch = decisions.apply(season.pk, sent, now=now, routed_by=season, shared=shared)
         except decisions.Rerouted:
             continue
         except Gone as problem:

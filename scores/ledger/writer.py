@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import msgspec
 from django.db import DatabaseError, connection, transaction
 from msgspec.structs import astuple, replace
-from psycopg.errors import DeadlockDetected, UndefinedTable, UniqueViolation
+from psycopg.errors import DeadlockDetected, LockNotAvailable, UndefinedTable, UniqueViolation
 
 from scores.ledger import archived, duplicates, partitions, series_bans
 from scores.models import Entry, StandingRow
@@ -151,7 +151,22 @@ class _Collision(Unavailable):
     """An attempt met another writer, or the season had no tables yet. The caller sees only the last one."""
 
 
-def transact(season_ids: Collection[int], players: Collection[str], work: Callable[[dict[int, LockedSeason]], T]) -> T:
+class PlayersLocked(Exception):
+    """A shared batch gave up waiting for a player's row. Nothing was written."""
+
+
+def locked_players(season_id: int, players: Collection[str]) -> set[str]:
+    found = raw_sql.rows(partitions.sql("locked_players", season_id), {"players": raw_sql.text_array(players)})
+    return {player for (player,) in found}
+
+
+def transact(
+    season_ids: Collection[int],
+    players: Collection[str],
+    work: Callable[[dict[int, LockedSeason]], T],
+    *,
+    shared: bool = False,
+) -> T:
     """Run `work` in a transaction that holds the seasons' write locks, and return once it has committed.
 
     `work` must open its LedgerWriters in the order of the seasons that it is given, and may be run more than once.
@@ -159,10 +174,14 @@ def transact(season_ids: Collection[int], players: Collection[str], work: Callab
     ordered = sorted(season_ids)
 
     def attempt() -> T:
+        locked = None
         try:
             with transaction.atomic():
-                return work({season_id: locks.for_writing(season_id) for season_id in ordered})
+                locked = {season_id: locks.for_writing(season_id, patient=not shared) for season_id in ordered}
+                return work(locked)
         except DatabaseError as error:
+            if shared and locked and isinstance(error.__cause__, LockNotAvailable):
+                raise PlayersLocked from None
             if not isinstance(error.__cause__, UndefinedTable | UniqueViolation | DeadlockDetected):
                 raise
             for season_id in ordered:

@@ -1,9 +1,12 @@
 """What every viewset shares: its scope, its season, and the checking of what it is sent."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from io import BytesIO
+from typing import IO, Annotated, Any, TypeVar
 
+import msgspec
+from django.http import HttpResponse
 from django.utils import timezone
 from msgspec import Meta, Struct
 from rest_framework.exceptions import UnsupportedMediaType
@@ -13,6 +16,7 @@ from rest_framework.viewsets import ViewSet
 
 from seasons import catalog
 from seasons.api import bodies, cursors
+from seasons.api.batching import ITEMS, PARTS, Item
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
@@ -28,6 +32,7 @@ COUNT_IDS = "rankbook.count_ids"
 OUTCOMES = "rankbook.outcomes"
 REJECTIONS = "rankbook.rejections"
 
+JSON = "application/json"
 _TEXT = ("region", "cursor", "series_id")
 
 T = TypeVar("T")
@@ -38,12 +43,22 @@ class PageQuery(Struct):
     cursor: Annotated[str | None, Meta(description="The `next_cursor` of the page before.")] = None
 
 
+def json_response(content: object) -> HttpResponse:
+    """There is one format to negotiate, and DRF's deferred rendering costs a tenth of a rank."""
+    return HttpResponse(msgspec.json.encode(content), content_type=JSON)
+
+
+def _part(reply: object) -> bytes | Problem:
+    return reply.detached() if isinstance(reply, Problem) else msgspec.json.encode(reply)
+
+
 class Api(ViewSet):
     """Under /internal/v1, a GET needs `audit` and anything else `operate`, unless `scope` says otherwise."""
 
     tag = ""
     scope = ""
     body_limits: Mapping[str, bodies.BodyLimit] = {}  # by action, for those that take more than a small body
+    batched: Mapping[str, Item] = {}  # the actions of which one call can answer many requests
     open_to_all = False  # set once the request is known to be for something public
 
     def required_scope(self, method: str | None) -> str:
@@ -81,11 +96,9 @@ class Api(ViewSet):
         season_id, place = cursors.read(route, cursor, tuple[str, shape])
         return catalog.reload(self.pinned(season_id)), place
 
-    def check_named_for(self, version: int | None) -> None:
+    def check_named_for(self, version: int | None, field: str = "version") -> None:
         if version is not None and self.season.slug != self.kwargs["season_id"]:
-            raise Invalid(
-                "belongs to one season. Use the season_id that the reply gave, not the series'.", field="version"
-            )
+            raise Invalid("belongs to one season. Use the season_id that the reply gave, not the series'.", field=field)
 
     @property
     def player_id(self) -> str:
@@ -98,14 +111,45 @@ class Api(ViewSet):
         the next full garbage collection.
         """
         request: Any = self.request
-        if request.stream is None:
-            return {}
+        return {} if request.stream is None else self._decode(request.stream, int(request.META["CONTENT_LENGTH"]))
+
+    def _decode(self, stream: IO[bytes], length: int) -> Any:
         limit = self.body_limits.get(self.action, bodies.SMALL)
-        if limit.max_bytes and int(request.META["CONTENT_LENGTH"]) > limit.max_bytes:
+        if limit.max_bytes and length > limit.max_bytes:
             raise Problem("too_large", f"at most {limit.max_bytes:,} bytes on this route.", field="body", status=413)
+        return self._parser.parse(stream, self.request.content_type, {"by_item": limit.by_item})
+
+    @cached_property
+    def _parser(self) -> Any:
+        request: Any = self.request
         if not (parser := request.negotiator.select_parser(request, request.parsers)):
             raise UnsupportedMediaType(request.content_type)
-        return parser.parse(request.stream, request.content_type, {"by_item": limit.by_item})
+        return parser
+
+    def answer_each(self, answer: Callable[[list[Any]], Sequence[object]]) -> HttpResponse:
+        """For an action in `batched`. `answer` gives a reply or a Problem for each player id or decoded body.
+
+        A request that came alone is a batch of one. A bad item gets its own error, whatever happens to the others.
+        """
+        by_player = self.batched[self.action] is Item.PLAYER
+        if ITEMS not in self.request.META:
+            (reply,) = answer([self.player_id if by_player else self.payload()])
+            if isinstance(reply, Problem):
+                raise reply
+            return json_response(reply)
+        items: list[Any] = []
+        for item in self.request.META[ITEMS]:
+            try:
+                items.append(values.player_id(item) if by_player else self._decode(BytesIO(item), len(item)))
+            except Problem as problem:
+                items.append(problem.detached())
+        good = [item for item in items if not isinstance(item, Problem)]
+        try:
+            replies = iter(answer(good) if good else ())
+        except Problem as problem:
+            replies = iter([problem.detached()] * len(good))
+        self.request.META[PARTS] = [_part(item if isinstance(item, Problem) else next(replies)) for item in items]
+        return HttpResponse(content_type=JSON)
 
     def body(self, shape: type[T]) -> T:
         return values.convert(self.payload(), shape)
@@ -130,6 +174,7 @@ class PublicApi(Api):
     """Under /v1."""
 
     scope = "read"
+    may_be_cached = True
 
     @cached_property
     def season(self) -> Season:
@@ -153,11 +198,12 @@ class PublicApi(Api):
         if self.open_to_all:
             response["Access-Control-Allow-Origin"] = "*"
             response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
-        if request.method == "GET" and not (response.streaming or response.has_header("Cache-Control")):
+        if request.method == "GET" and not response.streaming:
             # A proxy may keep a public reply for a second. A client always asks again, with its ETag.
             # A key may be shown profiles that the public may not, and not every proxy heeds Vary.
             public = self.open_to_all and request.auth is None
-            response["Cache-Control"] = "public, max-age=0, s-maxage=1" if public else "private, no-cache"
+            control = "public, max-age=0, s-maxage=1" if public else "private, no-cache"
+            response.setdefault("Cache-Control", control if self.may_be_cached else "no-store")
             response["Vary"] = "Authorization"
         return super().finalize_response(request, response, *args, **kwargs)
 

@@ -1,6 +1,6 @@
 """The errors that Rankbook reports to a caller. Each has a stable code, and says what to do about it."""
 
-from typing import Any
+from typing import Any, Self
 
 
 class Problem(Exception):
@@ -16,6 +16,11 @@ class Problem(Exception):
         self.status = status or self.status
         self.extra = extra
         super().__init__(self.detail)
+
+    def detached(self) -> Self:
+        """Without its traceback, whose frames would keep a whole batch in memory until a garbage collection."""
+        self.__traceback__ = self.__context__ = None
+        return self
 
 
 class Invalid(Problem):
@@ -35,3 +40,10 @@ class Gone(Problem):
 
 class Unavailable(Problem):
     status = 503
+
+
+class WouldWait(Unavailable):
+    """The outcome of a request that would hold up the others in its batch. It is then tried again alone."""
+
+    def __init__(self) -> None:
+        super().__init__("database_busy", "Another write holds this player. Send the same request again.")

@@ -66,7 +66,7 @@ def run(name, options, report):
     """Each suite has a process and stores of its own."""
     with servers.postgres() as postgres, servers.redis() as redis:
         env = {"SECRET_KEY": secrets.token_hex(32), "DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
-        env |= {"RANKBOOK_RATE_PER_KEY": "0", "RANKBOOK_RATE_PER_ADDRESS": "0"}
+        env["RANKBOOK_RATE_PER_ADDRESS"] = "1000000"  # Every request is counted, but all come from one address.
         os.environ.update(env, DJANGO_SETTINGS_MODULE="config.settings")
         django.setup()
         # By name, as both import models.

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from tests.support.stack import CHECKOUT
 
-ROWS = {  # label and target
-    "lookup": ("Ranks, 1,000 a call", 40),
-    "top": ("Top 100", 30),
-    "batch": ("Results, 1,000 a call", 15),
-    "rank": ("One rank", 1),
-    "neighbors": ("Neighbours", 1),
-    "apply": ("One result", 0.7),
-    "publish": ("Publishing, against ZADD", 0.5),
+ROWS = {
+    "lookup": "Ranks, 1,000 a call",
+    "top": "Top 100, from the cache",
+    "batch": "Results, 1,000 a call",
+    "rank": "One rank, 64 clients",
+    "neighbors": "Neighbours, 64 clients",
+    "apply": "One result, 64 clients",
+    "publish": "Publishing, against ZADD",
 }
 TOP, STEP = 56, 30
 BOTTOM = TOP + STEP * len(ROWS)
@@ -30,15 +30,15 @@ def text(left, top, words, anchor="middle"):
 
 def shapes(figures):
     yield '<rect width="100%" height="100%" fill="white"/>'
-    yield text(16, 28, "Throughput as a multiple of the baseline's, at 1 million players. A mark is a target.", "start")
+    yield text(16, 28, "Throughput as a multiple of the baseline's, at 1 million players.", "start")
     for tick in (0.3, 1, 3, 10, 30):
         yield f'<path d="M{x(tick)} {TOP - 6}V{BOTTOM}" stroke="{"#667" if tick == 1 else "#dde"}"/>'
         yield text(x(tick), BOTTOM + 18, f"{tick}×")
-    for number, (name, (label, target)) in enumerate(ROWS.items()):
+    for number, (name, label) in enumerate(ROWS.items()):
         ratio, middle = figures[name]["ratio"], TOP + STEP * number + 12
         yield text(190, middle + 5, label, "end")
         yield f'<path d="M{x(1)} {middle}H{x(ratio)}" stroke="#6366f1" stroke-width="16"/>'
-        yield f'<path d="M{x(target)} {middle - 12}v24" stroke="#d97706" stroke-width="2"/>'
+        yield text(max(x(ratio), x(1)) + 6, middle + 5, f"{ratio:.2g}×", "start")
 
 
 def main():

@@ -5,7 +5,6 @@ import statistics
 import sys
 import time
 
-from config.local import processes
 from config.local.ports import LOOPBACK, free_port
 from leaderboard.publishing import current_version, publisher
 from seasons.common import raw_sql
@@ -21,15 +20,20 @@ KEY = "baseline"
 BASELINE = {"DJANGO_SETTINGS_MODULE": "tests.benchmarks.baseline.settings"}
 RANK = ("get", "players/PLAYER/rank")
 APPLY = ("apply", "scores:apply")
-# Rankbook's request, the baseline's, and how many of the baseline's one of Rankbook's stands for.
+TOP = ("get", "leaderboard/top")
+NEIGHBORS = ("get", "players/PLAYER/neighbors")
+# Rankbook's request, the baseline's, how many of the baseline's one of Rankbook's stands for, and the connections.
 WORK = {
-    "top": (("get", "leaderboard/top"), ("get", "leaderboard/top"), 1),
-    "uncached top": (("get", "leaderboard/top?unique=PLAYER"), ("get", "leaderboard/top"), 1),
-    "rank": (RANK, RANK, 1),
-    "neighbors": (("get", "players/PLAYER/neighbors"), ("get", "players/PLAYER/neighbors"), 1),
-    "lookup": (("lookup", "players:lookup"), RANK, 1000),
-    "apply": (APPLY, APPLY, 1),
-    "batch": (("batch", "scores:batchApply"), APPLY, 1000),
+    "top": (TOP, TOP, 1, 64),
+    "uncached top": (("get", "leaderboard/top?unique=PLAYER"), TOP, 1, 16),
+    "rank at 1": (RANK, RANK, 1, 1),
+    "rank at 8": (RANK, RANK, 1, 8),
+    "rank": (RANK, RANK, 1, 64),
+    "neighbors": (NEIGHBORS, NEIGHBORS, 1, 64),
+    "lookup": (("lookup", "players:lookup"), RANK, 1000, 8),
+    "apply at 1": (APPLY, APPLY, 1, 1),
+    "apply": (APPLY, APPLY, 1, 64),
+    "batch": (("batch", "scores:batchApply"), APPLY, 1000, 8),
 }
 
 
@@ -80,15 +84,16 @@ def start_baseline(service, workers):
     )
     wait_for(lambda: not service.running("tables"))
     port = free_port()
-    command = processes.web(host=LOOPBACK, port=port, workers=workers)
-    command[command.index("config.wsgi:application")] = "tests.benchmarks.baseline.wsgi:application"
+    options = ["--interface=wsgi", "--no-ws", "--log-level=error", "--http=1", "--blocking-threads=4"]
+    options += ["--backpressure=1024", f"--host={LOOPBACK}", f"--port={port}", f"--workers={workers}"]
+    command = [sys.executable, "-m", "granian", *options, "tests.benchmarks.baseline.wsgi:application"]
     service.start("baseline", command, env=BASELINE)
     return f"http://{LOOPBACK}:{port}"
 
 
 def side_by_side(case, baseline, name, seconds, report):
     """The medians of several turns. Rankbook's writes are published meanwhile, on the same cores."""
-    ours, (kind, route), items = WORK[name]
+    ours, (kind, route), items, connections = WORK[name]
     service, turns = case.service, []
     parts = {
         "web": service.pid("web"),
@@ -97,10 +102,11 @@ def side_by_side(case, baseline, name, seconds, report):
         "redis": service.redis.pid,
     }
     for length in (1, *[seconds] * ROUNDS):  # The first turn warms both up.
-        theirs = load.wrk(baseline, kind, f"/{route}", players=case.players, seconds=length)
+        clients = connections if items == 1 else 16
+        theirs = load.wrk(baseline, kind, f"/{route}", players=case.players, seconds=length, connections=clients)
         with case.sampling():
             before = {part: jobs.cpu_seconds(pid) for part, pid in parts.items()}
-            found = case.wrk(*ours, length, connections=16 if items == 1 else 8)
+            found = case.wrk(*ours, length, connections=connections)
             case.board.send(player(0), 0)
             case.board.publish()
             done = found["rate"] * items * length

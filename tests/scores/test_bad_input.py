@@ -101,6 +101,6 @@ def test_an_unknown_season_is_not_found(api, name):
 
 def test_chunked_and_oversized_bodies_are_refused_by_the_real_server(service):
     board = service.make_season()
-    assert code(post(board, "scores:apply", iter([json.dumps(GOOD).encode()]))) == (411, "length_required")
+    assert code(post(board, "scores:apply", iter([b" " * 2**20, json.dumps(GOOD).encode()]))) == (413, "too_large")
     assert code(post(board, "scores:batchApply", b" " * (8 * 2**20 + 1))) == (413, "too_large")
     assert ok(board.audit("changes"))["changes"] == []

@@ -13,7 +13,7 @@ from pathlib import Path
 import django
 
 PACKAGES = ("config", "leaderboard", "scores", "seasons")
-RUNS_WHEN_IMPORTED = ("config.__main__", "config.wsgi")
+RUNS_WHEN_IMPORTED = ("config.__main__", "config.asgi", "config.wsgi")
 
 
 def parameters(target):

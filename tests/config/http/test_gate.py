@@ -123,8 +123,8 @@ def test_a_huge_body_is_refused_before_it_is_sent(web):
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
 
-def test_a_chunked_body_is_not_taken_for_an_empty_one(web):
-    reply = web.api.post("/internal/v1/seasons", content=iter([b"{}"]), headers={"Content-Type": "application/json"})
+def test_a_chunked_body_is_not_taken_for_an_empty_one_without_the_front(api):
+    reply = api.post("/internal/v1/seasons", content=iter([b"{}"]), headers={"Content-Type": "application/json"})
     assert code(reply) == (411, "length_required")
 
 

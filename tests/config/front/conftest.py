@@ -1,0 +1,53 @@
+import asyncio
+
+import httpx
+import pytest
+
+from config.front.application import Front
+from config.http.application import build
+from seasons.api.batching import ITEMS
+
+
+class InProcessFront:
+    """The front in this process. Requests that are sent together all arrive before the first batch runs."""
+
+    def __init__(self, runner):
+        self.run = runner.run
+        self.front = Front(build())
+        self.front.prepared = True  # pytest's own signals and sockets are left alone.
+        self.client = httpx.AsyncClient(transport=httpx.ASGITransport(self.front), base_url="http://testserver:8000")
+        self.batch_sizes = []
+        handler = self.front.batches.handler
+
+        def noting(environ, start_response):
+            self.batch_sizes.append(len(environ[ITEMS]))
+            return handler(environ, start_response)
+
+        self.front.batches.handler = noting
+
+    def start(self, request):
+        """Send a copy of an httpx request, from within `run`."""
+        copy = self.client.build_request(
+            request.method, httpx.URL(raw_path=request.url.raw_path), headers=request.headers, content=request.content
+        )
+        return asyncio.ensure_future(self.client.send(copy))
+
+    def together(self, requests):
+        async def send():
+            return await asyncio.gather(*map(self.start, requests))
+
+        return self.run(send())
+
+
+@pytest.fixture(scope="session")
+def shared_front(django_db_setup):
+    with asyncio.Runner() as runner:
+        yield InProcessFront(runner)
+
+
+@pytest.fixture
+def front(shared_front):
+    shared_front.batch_sizes.clear()
+    yield shared_front
+    lanes = [shared_front.front.reads, shared_front.front.public, shared_front.front.writes, shared_front.front.admin]
+    assert [lane.capacity.held for lane in lanes] == [0] * len(lanes)
