@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta
 
 from scores.ledger import submission
-from tests.support.client import code, ok
+from tests.support.client import code, ok, unique
 from tests.support.factories import ResultFactory, at, from_now
 
 
@@ -89,3 +89,14 @@ def test_a_held_best_score_cannot_bring_a_revoked_one_back(make_season):
     board.publish()
     assert board.ranks() == [("mia", 20, 1)]
     assert ok(board.audit("held"))["held"] == unseen
+
+
+def test_a_next_season_id_that_names_a_series_forwards_into_its_current_period(api, make_season):
+    series_id = ok(api.post("/internal/v1/series", json={"series_id": unique(), "cron": "monthly"}), 201)["series_id"]
+    current = ok(api.get(f"/v1/seasons/{series_id}"))["season_id"]
+    board, _ = closing(make_season, late_policy="next_season", next_season_id=series_id)
+    replies = [board.send("mia", 7, event_id="m1") for _ in range(2)]
+    assert [(r["outcome"], r["season_id"], r["duplicate"]) for r in replies] == [
+        ("forwarded", current, False),
+        ("forwarded", current, True),
+    ]

@@ -106,3 +106,11 @@ def test_the_database_refuses_any_other_change_of_a_refusal(ended, statement):
     Refusal.objects.create(season=ended.row)
     with pytest.raises(IntegrityError, match="permanent"), transaction.atomic():
         raw_sql.results(f"{statement} season_id = {ended.row.pk}")
+
+
+def test_a_score_out_of_range_leaves_a_refusal_and_does_not_use_up_its_event_id(make_season):
+    board = make_season(max_score=10)
+    assert [board.apply("mia", 11, event_id="m1").status_code for _ in range(2)] == [400, 400]
+    (kept,) = board.audit("players/mia/history").json()["entries"]
+    assert (kept["kind"], kept["code"], kept["sent_score"], kept["count"]) == ("refusal", "invalid", 11, 2)
+    assert board.send("mia", 10, event_id="m1")["score"] == 10
