@@ -2,11 +2,14 @@
 
 import hashlib
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any, NoReturn, Self
 
+import msgspec
 from django import forms
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
@@ -40,22 +43,130 @@ class OnceForm(Form):
     token = forms.RegexField(r"\A[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=lambda: uuid.uuid4().hex)
 
 
-class EditForm(Form):
-    """A form that edits a row. It is refused if the row has changed since it was opened, as it would undo that."""
+class AskAgain(Exception):
+    """The form is not applied. It already holds what its user must see first."""
+
+
+class Shown(msgspec.Struct):
+    """What a page showed. `facts` is None if the request did not come from a page."""
+
+    facts: dict[str, str] | None = None
+    consequences: str = ""  # A digest.
+
+
+class CheckedForm(Form):
+    """A form that is applied only as its user saw it. Otherwise it shows what is new, and asks again.
+
+    It carries the facts that it was built on, and the consequences that it has shown. Inside `applying`, take the
+    write's lock, and then call `check_unchanged` and `confirm`. A fact's name is a field's name, or a label.
+    """
 
     shown = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, data: QueryDict | None, **options: Any) -> None:
-        super().__init__(data, **options)
-        self.fields["shown"].initial = self._digest
+    def __init__(
+        self,
+        data: QueryDict | None = None,
+        *,
+        facts: Mapping[str, object] | None = None,
+        consequences: Sequence[str] = (),
+        **options: Any,
+    ) -> None:
+        super().__init__(None if data is None else data.copy(), **options)
+        self._facts, self.consequences = facts or {}, list(consequences)
+        self.changes: list[str] = []
+        self.fields["shown"].initial = lambda: _encode(Shown(_texts(self.facts()), _digest(self.consequences)))
+        try:
+            self._shown = msgspec.json.decode(self.data.get("shown") or "{}", type=Shown)
+        except msgspec.DecodeError:
+            self._shown = Shown(facts={})
 
-    def _digest(self) -> str:
-        return hashlib.sha256(repr(self.initial).encode()).hexdigest()
+    def facts(self) -> Mapping[str, object]:
+        """Only what decides the outcome. The page holds these as text, so none may be a secret."""
+        return self._facts
 
     def clean(self) -> None:
         super().clean()
-        if self.cleaned_data.pop("shown", "") not in ("", self._digest()):
-            raise forms.ValidationError("This was changed after you opened it, so nothing was saved. Open it again.")
+        self.cleaned_data.pop("shown", None)
+
+    @contextmanager
+    def applying(self) -> Iterator[None]:
+        """One transaction for the checks and the write. Asking again, or a `Problem`, rolls it back."""
+        with suppress(AskAgain), self.showing_errors(), transaction.atomic():
+            yield
+
+    def check_unchanged(self, facts: Mapping[str, object]) -> None:
+        """Ask again if any of `facts`, read under the write's lock, is not as the page had it."""
+        old, new = self._shown.facts, _texts(facts)
+        if old is None or not (changed := [name for name in new if old.get(name) != new[name]]):
+            return
+        for name in changed:
+            label = self[name].label if name in self.fields else capfirst(name)
+            self.changes.append(f"{label}: now {new[name]}" + (f" (was {old[name]})." if name in old else "."))
+            if name in self.cleaned_data and _text(self.cleaned_data[name]) == old.get(name):
+                self.take_current(name, facts[name])
+        self._shown.facts = old | new
+        self.add_error(None, "This was changed after you opened it, so nothing was saved. Check it, and send it again.")
+        self._ask_again()
+
+    def take_current(self, name: str, value: Any) -> None:
+        """Give a field that its user left alone its new value, or sending the form again would undo the change."""
+        if name in self.fields:
+            prepared = self.fields[name].prepare_value(value)
+            self._sent().setlist(self.add_prefix(name), prepared if isinstance(prepared, list) else [prepared])
+
+    def confirm(self, consequences: Sequence[str]) -> None:
+        """Ask first, unless there are no consequences or the page showed exactly these."""
+        if consequences and _digest(consequences) != self._shown.consequences:
+            self.consequences, self._shown.consequences = list(consequences), _digest(consequences)
+            self._ask_again()
+
+    def _ask_again(self) -> NoReturn:
+        self._sent()["shown"] = _encode(self._shown)
+        raise AskAgain
+
+    def _sent(self) -> QueryDict:
+        assert isinstance(self.data, QueryDict)
+        return self.data
+
+
+def _encode(shown: Shown) -> str:
+    return msgspec.json.encode(shown).decode()
+
+
+def _digest(sentences: Sequence[str]) -> str:
+    return hashlib.sha256(msgspec.json.encode(list(sentences))).hexdigest()
+
+
+def _texts(facts: Mapping[str, object]) -> dict[str, str]:
+    return {name: _text(value) for name, value in facts.items()}
+
+
+def _text(value: object) -> str:
+    """A fact as its reader sees it. Times are to the second, as in a form."""
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case datetime():
+            return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        case dict():
+            return ", ".join(f"{key} {_text(item)}" for key, item in sorted(value.items()))
+        case list() | tuple():
+            return "; ".join(map(_text, value)) or "empty"
+    return "empty" if value in (None, "") else str(value)
+
+
+class EditForm(CheckedForm):
+    """A form that edits a row. It is built on the row's values, as saving over a newer value would undo it."""
+
+    def facts(self) -> Mapping[str, object]:
+        return {**self.initial, **super().facts()}
+
+    def full_clean(self) -> None:
+        """A change may be why a field is now invalid, so it is shown with the errors."""
+        super().full_clean()
+        if self.is_bound:
+            with suppress(AskAgain):
+                self.check_unchanged(self.facts())
 
 
 class FilterForm(Form):
