@@ -1,9 +1,26 @@
-"""The flags of every command that runs the whole of Rankbook."""
+"""The flags and the base class of the commands that run Rankbook's processes."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from typing import Any
 
+from django.core.management.base import BaseCommand, CommandError
+
+from config.local.errors import CannotStart
 from config.local.ports import LOOPBACK
+
+
+class ServerCommand(BaseCommand):
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_server_options(parser)
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except CannotStart as error:
+            raise CommandError(error) from error
 
 
 def add_server_options(parser: ArgumentParser) -> None:

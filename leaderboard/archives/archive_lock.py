@@ -6,26 +6,22 @@ from contextlib import closing, contextmanager
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from seasons.common.retries import retry
-
 _TAKE = f"SELECT pg_try_advisory_xact_lock({0x52424152}, 0)"
 
 
 @contextmanager
 def alone(say: Callable[[str], object]) -> Iterator[None]:
-    """The lock is a transaction's, on a connection of its own, so it also holds behind PgBouncer."""
+    """An open transaction on a separate connection holds the lock, so that it also works behind PgBouncer."""
     with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as other, other.cursor() as cursor:
         cursor.execute("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0")
 
-        def take() -> None:
+        def try_lock() -> bool:
             cursor.execute(_TAKE)
-            if cursor.fetchone() != (True,):
-                raise BlockingIOError
+            return bool(cursor.fetchone() == (True,))
 
-        try:
-            take()
-        except BlockingIOError:
+        if not try_lock():
             say("Waiting for another archive or restore to end.")
             # The lock is polled. A query that waited would hold a snapshot, which the holder's DETACH waits for.
-            retry(take, on=BlockingIOError, recover=lambda _: time.sleep(0.5))
+            while not try_lock():
+                time.sleep(0.5)
         yield

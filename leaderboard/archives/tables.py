@@ -38,8 +38,7 @@ def columns(table: Table) -> list[str]:
 
 
 def count(season: Season, table: Table) -> int:
-    [(rows,)] = raw_sql.rows(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}")
-    return int(rows)
+    return int(raw_sql.scalar(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}"))
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 
 from django.utils import timezone
@@ -19,7 +18,6 @@ from scores.imports.report import ImportReport, Progress
 from scores.imports.rows import BadValue, Fault, Row, shown
 from scores.ledger import submission
 from seasons import audit, catalog
-from seasons.common import values
 from seasons.common.errors import Invalid, Problem, Unavailable
 from seasons.models import Season
 
@@ -79,7 +77,7 @@ def import_rows(
                 repeats.settle(check.seasons, source, report, progress)
             if report.unclear:
                 return report
-            for batch in _batches(repeats.rows(), "checking", report.rows, progress):
+            for batch in staging.batches(repeats.rows(), "checking", report.rows, progress):
                 check.add(batch)
             check.finish()
             if options.dry_run or not report.ok:
@@ -88,7 +86,7 @@ def import_rows(
             details = {"into": season_id, "source": source, "rows": report.rows, **repeats.audit_details()}
             audit.record(earlier.STARTED, actor=actor, season=season, player_id="", **details)
             report.start_writing()
-            for batch in _batches(staging.in_line_order(repeats.rows()), "writing", report.rows, progress):
+            for batch in staging.batches(staging.in_line_order(repeats.rows()), "writing", report.rows, progress):
                 # Names first: once a result is recorded, a second run no longer stores its name.
                 if named := [row for row in batch if row.display_name]:
                     names.store(named, check.recorded(named))
@@ -140,14 +138,6 @@ def _stage(
             ) from error
     if report.ok and not report.rows:
         report.refuse(Fault(0, "there is no row to import"))
-
-
-def _batches(rows: Iterator[Staged], phase: str, total: int, progress: Progress) -> Iterator[list[Staged]]:
-    done = 0
-    while batch := list(islice(rows, values.MAX_BATCH)):
-        yield batch
-        done += len(batch)
-        progress(phase, done, total)
 
 
 def _write(batch: list[Staged], report: ImportReport) -> None:

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from heapq import nsmallest
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -126,8 +125,8 @@ class Repeats:
         ]
 
     def _compare(self, earlier: EarlierImports, progress: Progress) -> "Overlap":
-        overlap, rows, done, loaded = Overlap(), self._derived(), 0, ""
-        while batch := list(islice(rows, values.MAX_BATCH)):
+        overlap, loaded = Overlap(), ""
+        for batch in staging.batches(self._derived(), "comparing", self._fingerprint.rows, progress):
             players = {row.player_id for row in batch} - {loaded}
             self._lookalikes.add_imported(earlier.of_players(players))
             loaded = batch[-1].player_id
@@ -138,8 +137,6 @@ class Repeats:
                     overlap.add(row, vague=self._is_vague(row) and not settled)
                 elif not settled:
                     self._lookalikes.add_row(row, timed=not default_time)
-            done += len(batch)
-            progress("comparing", done, self._fingerprint.rows)
         return overlap
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 
 import msgspec
@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from scores import validation
 from scores.imports.external_sort import ExternalSort, Staged
+from scores.imports.report import Progress
 from scores.imports.rows import Fault, Row, shown
 from scores.imports.times import microseconds
 from scores.rules import Result
+from seasons.common import values
 
 DERIVED_PREFIX = "import-"
 
@@ -25,9 +27,9 @@ def digest(*content: str | int | None) -> str:
 
 def stage(row: Row, default_time: datetime | None, now: datetime, default_match: str | None = None) -> Staged:
     """Raises Invalid for what the API would refuse."""
-    values = {"event_id": "derived", "finished_at": default_time, "match_id": default_match, **row.values}
-    name = values.pop("display_name", None)
-    result = validation.result(values, now=now)
+    fields = {"event_id": "derived", "finished_at": default_time, "match_id": default_match, **row.values}
+    name = fields.pop("display_name", None)
+    result = validation.result(fields, now=now)
     if name is not None:
         name = validation.profile({"player_id": result.player_id, "display_name": name}).fields["display_name"]
     finished_at = result.finished_at if result.time_sent else None
@@ -68,6 +70,14 @@ def in_line_order(rows: Iterable[Staged]) -> Iterator[Staged]:
             for row in own:
                 by_line.add(replace(row, turn=row.line))
             yield from by_line
+
+
+def batches(rows: Iterator[Staged], phase: str, total: int, progress: Progress) -> Iterator[list[Staged]]:
+    done = 0
+    while batch := list(islice(rows, values.MAX_BATCH)):
+        yield batch
+        done += len(batch)
+        progress(phase, done, total)
 
 
 def result_of(row: Staged, now: datetime) -> Result:
