@@ -35,8 +35,9 @@ def import_sorted_set(
     if not 1 <= scale <= values.MAX_INTEGER:
         raise Invalid("give a whole number of 1 or more, such as 100 for scores with two decimals.", field="--scale")
     values.text(key, "KEY", 1000)
-    # A second result can only improve a best. In a sum it would count the player twice, and under `latest` a return
-    # to an earlier score would pass for a repeat. There a member has one id, so that a changed score is refused.
+    # Under `best`, a changed score is safe to import as a new result. Under `sum` it would count the player twice, and
+    # under `latest` a return to an earlier score would look like a retry. So under those two, a member always has the
+    # same event id, and a changed score is refused.
     follows_changes = catalog.resolve(season_id).policy == "best"
     moment = importer.default_time(options)
     finished_at = values.rfc3339(moment) if moment else None

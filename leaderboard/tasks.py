@@ -19,7 +19,7 @@ from leaderboard.publishing import garbage_collection, publisher, scheduler
 from leaderboard.verification import rebuild, reconciliation
 from scores.ledger import refusals
 from scores.players import regions
-from seasons import audit as trail
+from seasons import audit as audit_trail
 from seasons import lifecycle
 from seasons.common.errors import Problem
 from seasons.models import Season
@@ -51,7 +51,7 @@ def resilient(task: Callable[P, None]) -> Callable[P, None]:
 @shared_task
 @resilient
 def tick() -> None:
-    with leases.lease("tick") as held:  # Two at once would each take the other's heartbeat for a lost one.
+    with leases.lease("tick") as held:  # Two ticks at once would each conclude that the heartbeat had lost a write.
         if not held:
             return
         due = scheduler.find_work(timezone.now())
@@ -112,7 +112,7 @@ def apply_part(season_id: int, version: int, part: int, parts: int) -> None:
 def rebuild_index(season_id: int) -> None:
     season = Season.objects.get(pk=season_id)
     if not closing.resting(season, ["rebuild"], timezone.now()):
-        rebuild.rebuild(season, actor=trail.SYSTEM, only_if_wanted=True)
+        rebuild.rebuild(season, actor=audit_trail.SYSTEM, only_if_wanted=True)
 
 
 @shared_task(expires=EXPIRES)

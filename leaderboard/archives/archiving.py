@@ -24,21 +24,21 @@ def archive(
         season = Season.objects.get(pk=season.pk)
         if season.archived_at:
             say("It is already archived. Reading the files back.")
-            written = _already_written(season, folder)
+            written = _check_existing_archive(season, folder)
         else:
-            final = _settled_final(season)
-            _check_free(folder, season)
+            final = _up_to_date_final(season)
+            _check_folder_can_be_used(folder, season)
             say("Writing the ledger.")
             written = _write(season, final, folder)
             say("Reading the files back.")
-            _check_whole(season, folder, written)
-            _mark(season, folder, written, actor, now)
+            _verify_files(season, folder, written)
+            _mark_archived(season, folder, written, actor, now)
         say("Dropping the tables, once the queries that are running have ended.")
         tables.remove(season)
         return written
 
 
-def _settled_final(season: Season) -> Final:
+def _up_to_date_final(season: Season) -> Final:
     if season.state != State.FINAL:
         raise BadArchive(f"Season {season} is {season.state}. Only a final season can be archived.")
     final = revisions.get(season, None)
@@ -47,7 +47,7 @@ def _settled_final(season: Season) -> Final:
     return final
 
 
-def _check_free(folder: Path, season: Season) -> None:
+def _check_folder_can_be_used(folder: Path, season: Season) -> None:
     """An archive may be the only copy of a ledger, so one is replaced only by a ledger that holds all of it."""
     if folder.exists() and not folder.is_dir():
         raise BadArchive(f"{folder} is a file. Name a folder.")
@@ -88,33 +88,33 @@ def _write(season: Season, final: Final, folder: Path) -> ArchiveManifest:
     return written
 
 
-def _check_whole(season: Season, folder: Path, written: ArchiveManifest) -> None:
+def _verify_files(season: Season, folder: Path, written: ArchiveManifest) -> None:
     if manifest.read(folder) != written:
         raise BadArchive(f"{folder / manifest.NAME} did not read back as it was written.")
     files.read_back(folder, written)
     for part, table in ((written.entries, tables.ENTRIES), (written.standings, tables.STANDINGS)):
         if part.content.rows != (rows := tables.count(season, table)):
-            _check_unchanged(season, written)
+            _check_no_new_correction(season, written)
             raise BadArchive(f"{folder / part.file} has {part.content.rows:,} rows, and the table {rows:,}.")
 
 
-def _check_unchanged(season: Season, written: ArchiveManifest) -> None:
+def _check_no_new_correction(season: Season, written: ArchiveManifest) -> None:
     newest = max(epoch_reader.newest_epoch(season), revisions.get(season, None).version)
     if newest > written.leaderboard_version:
         raise BadArchive(f"Season {season} was corrected meanwhile, so nothing was dropped. Run this again.")
 
 
 @transaction.atomic
-def _mark(season: Season, folder: Path, written: ArchiveManifest, actor: str, now: datetime) -> None:
+def _mark_archived(season: Season, folder: Path, written: ArchiveManifest, actor: str, now: datetime) -> None:
     # Under this lock a correction has either committed, and stops the archive, or will be told season_archived.
     season = locks.for_changing(season)
-    _check_unchanged(season, written)
+    _check_no_new_correction(season, written)
     record = {"folder": str(folder.resolve()), "manifest": msgspec.to_builtins(written), "created_at": now}
     Archive.objects.update_or_create(season=season, defaults=record)
     lifecycle.mark_archived(season, at=now, actor=actor)
 
 
-def _already_written(season: Season, folder: Path) -> ArchiveManifest:
+def _check_existing_archive(season: Season, folder: Path) -> ArchiveManifest:
     if not (folder / manifest.NAME).is_file() or manifest.read(folder).season_uid != season.uid:
         raise BadArchive(f"Season {season} is already archived, in {season.archive.folder}.")
     return restoring.check(folder)

@@ -14,7 +14,7 @@ from leaderboard.archives.manifest import ArchiveManifest, BadArchive, FileConte
 BLOCK_BYTES = 2**20
 
 
-class _Tally:
+class _ContentCounter:
     def __init__(self) -> None:
         self.rows = self.bytes = 0
         self.digest = hashlib.sha256()
@@ -31,7 +31,7 @@ class _Tally:
 
 @contextmanager
 def durably(path: Path) -> Iterator[BinaryIO]:
-    """The file gets its name only once it is whole and on the disk."""
+    """Write under a temporary name, and rename the file once it is complete and on the disk."""
     partial = path.with_name(f"{path.name}.partial")
     try:
         with partial.open("wb") as file:
@@ -41,17 +41,17 @@ def durably(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    _sync(path.parent)
+    _sync_folder(path.parent)
 
 
 def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir()
-        _sync(folder.parent)
+        _sync_folder(folder.parent)
 
 
-def _sync(folder: Path) -> None:
+def _sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -60,27 +60,27 @@ def _sync(folder: Path) -> None:
 
 
 def write(path: Path, blocks: Iterable[bytes]) -> FileContent:
-    tally = _Tally()
+    counter = _ContentCounter()
     with durably(path) as file, gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
         for block in blocks:
-            packed.write(tally.add(block))
-    return tally.content()
+            packed.write(counter.add(block))
+    return counter.content()
 
 
 def read(folder: Path, part: Part) -> Iterator[bytes]:
-    """The file's blocks. It ends without a refusal only if they were exactly what was written."""
-    path, tally = folder / part.file, _Tally()
+    """Yield the file's blocks. After the last, raise BadArchive unless they are exactly what was written."""
+    path, counter = folder / part.file, _ContentCounter()
     if not path.is_file():
         raise BadArchive(f"{path} is missing.")
     try:
         with gzip.open(path) as packed:
-            while tally.bytes <= part.content.bytes and (block := packed.read(BLOCK_BYTES)):
-                yield tally.add(block)
+            while counter.bytes <= part.content.bytes and (block := packed.read(BLOCK_BYTES)):
+                yield counter.add(block)
     except EOFError:
         raise BadArchive(f"{path} is cut short.") from None
     except (gzip.BadGzipFile, zlib.error) as error:
         raise BadArchive(f"{path} is damaged: {error}.") from None
-    if tally.content() != part.content:
+    if counter.content() != part.content:
         raise BadArchive(f"{path} does not match its checksum: it was changed, or belongs to another archive.")
 
 

@@ -32,7 +32,7 @@ class Part(Struct, frozen=True):
     content: FileContent
 
 
-class _Head(Struct, frozen=True):
+class _CommonFields(Struct, frozen=True):
     """What the manifest of every format has."""
 
     format: int
@@ -40,7 +40,7 @@ class _Head(Struct, frozen=True):
     season_uid: str
 
 
-class ArchiveManifest(_Head, frozen=True):
+class ArchiveManifest(_CommonFields, frozen=True):
     order: str
     policy: str
     ties: str
@@ -63,7 +63,7 @@ def read(folder: Path) -> ArchiveManifest:
         raise BadArchive(f"{path} is too large to be the manifest of a Rankbook archive.")
     try:
         fields = json.loads(path.read_bytes())
-        if (number := msgspec.convert(fields, _Head).format) > FORMAT:
+        if (number := msgspec.convert(fields, _CommonFields).format) > FORMAT:
             raise BadArchive(f"{path} is of format {number}, and this Rankbook reads {FORMAT}. Upgrade it.")
         return msgspec.convert(fields, ArchiveManifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

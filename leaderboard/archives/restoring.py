@@ -1,4 +1,4 @@
-"""Brings an archived ledger back. It takes only the very files that the season was archived to."""
+"""Brings an archived ledger back. It accepts only the exact files that the season was last archived to."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,9 +15,9 @@ from seasons.models import Season
 
 
 def check(folder: Path) -> ArchiveManifest:
-    """Refuses unless the folder holds, whole, what its season was last archived to. Changes nothing."""
+    """Raise BadArchive unless the folder holds an intact copy of its season's last archive. This changes nothing."""
     found = manifest.read(folder)
-    _check_recorded(_season_of(found, folder), found, folder)
+    _check_is_last_archive(_season_of(found, folder), found, folder)
     files.read_back(folder, found)
     return found
 
@@ -51,7 +51,7 @@ def _season_of(found: ArchiveManifest, folder: Path) -> Season:
     return Season.objects.get(pk=archived[found.season_uid])
 
 
-def _check_recorded(season: Season, found: ArchiveManifest, folder: Path) -> None:
+def _check_is_last_archive(season: Season, found: ArchiveManifest, folder: Path) -> None:
     recorded = msgspec.convert(season.archive.manifest, ArchiveManifest)
     if found.revision != recorded.revision:
         raise BadArchive(

@@ -13,7 +13,7 @@ from seasons.common import raw_sql
 from seasons.models import Season
 
 # Whatever the server's own settings are, the same rows give the same bytes.
-_PLAIN = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL statement_timeout = 0"
+_FIXED_SETTINGS = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL statement_timeout = 0"
 
 
 class Table(NamedTuple):
@@ -26,8 +26,8 @@ class Table(NamedTuple):
 
 ENTRIES = Table("scores_entry", "epoch, id")
 STANDINGS = Table("scores_standing", "player_id")
-# A standing of epoch 0 is only a row to lock: a late result can add one at any time.
-_KEPT = "epoch > 0"
+# A standing of epoch 0 is an empty row that a writer made to lock. A late result can add one at any time.
+_ARCHIVED_ROWS = "epoch > 0"
 
 
 def columns(table: Table) -> list[str]:
@@ -38,24 +38,24 @@ def columns(table: Table) -> list[str]:
 
 
 def count(season: Season, table: Table) -> int:
-    return int(raw_sql.scalar(f"SELECT count(*) FROM {table.of(season)} WHERE {_KEPT}"))
+    return int(raw_sql.scalar(f"SELECT count(*) FROM {table.of(season)} WHERE {_ARCHIVED_ROWS}"))
 
 
 @contextmanager
 def _copying(sql: str) -> Iterator[Copy]:
     with transaction.atomic(), connection.cursor() as cursor, connection.wrap_database_errors:
-        cursor.execute(_PLAIN)
+        cursor.execute(_FIXED_SETTINGS)
         with cursor.cursor.copy(sql) as copy:
             yield copy
 
 
-def _listed(names: list[str]) -> str:
+def _column_list(names: list[str]) -> str:
     return ", ".join(map(connection.ops.quote_name, names))
 
 
 @contextmanager
 def copy_out(season: Season, table: Table, names: list[str]) -> Iterator[Iterator[bytes]]:
-    query = f"SELECT {_listed(names)} FROM {table.of(season)} WHERE {_KEPT} ORDER BY {table.order}"
+    query = f"SELECT {_column_list(names)} FROM {table.of(season)} WHERE {_ARCHIVED_ROWS} ORDER BY {table.order}"
     with _copying(f"COPY ({query}) TO STDOUT") as copy:
         yield _blocks(copy)
 
@@ -72,7 +72,7 @@ def _blocks(copy: Copy) -> Iterator[bytes]:
 
 def copy_in(season: Season, table: Table, names: list[str], blocks: Iterable[bytes]) -> None:
     line_end = f"\t{season.pk}\n".encode()  # COPY escapes every line break within a value.
-    with _copying(f"COPY {table.of(season)} ({_listed(names)}, season_id) FROM STDIN") as copy:
+    with _copying(f"COPY {table.of(season)} ({_column_list(names)}, season_id) FROM STDIN") as copy:
         for block in blocks:
             copy.write(block.replace(b"\n", line_end))
     raw_sql.results(f"ANALYZE {table.of(season)}")
@@ -87,7 +87,7 @@ def remove(season: Season) -> None:
         attached: dict[str, bool] = dict(raw_sql.rows(children, {"p": table.parent}))
         detach = f"ALTER TABLE {table.parent} DETACH PARTITION"
         for name, half_detached in attached.items():
-            if half_detached:  # Whichever season's it is, PostgreSQL detaches no other until it is finished.
+            if half_detached:  # It may be another season's, but PostgreSQL allows only one pending detach.
                 raw_sql.results(f"{detach} {name} FINALIZE")
         if attached.get(table.of(season)) is False:
             # A plain detach would queue behind any long query, and every season's publisher behind it.

@@ -1,4 +1,4 @@
-"""A whole board in order, straight from SQL."""
+"""Ranks a whole board in SQL, without the index."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -102,7 +102,7 @@ def note_progress() -> None:
 
 @cached({}, lock=threading.Lock())
 def _renewed_in(pid: int) -> set[_Held]:
-    """The leases that a process renews. It goes by process id, because a forked process inherits no thread."""
+    """The leases that this process renews. Each process id gets a thread, as a forked process inherits none."""
     renewed: set[_Held] = set()
     threading.Thread(target=_keep_renewing, args=(renewed,), name="leases", daemon=True).start()
     return renewed

@@ -39,7 +39,7 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
 
 
 def current(season: Season) -> Publication:
-    """The season's row; the first call publishes version 0."""
+    """The season's Publication row. The first call creates it, and so publishes version 0."""
     for row in Publication.objects.raw("SELECT * FROM leaderboard_publication WHERE season_id = %s", [season.pk]):
         return row
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
@@ -104,7 +104,7 @@ def request_rebuild(season: Season, *, reason: str, actor: str) -> None:
 
 
 def mark_lost(season: Season, row: Publication, reason: str) -> bool:
-    """A shard has failed against `row`'s manifest. That counts only if the manifest is still the current one."""
+    """Record that a shard does not match `row`'s manifest, unless that manifest has been replaced since."""
     with transaction.atomic():
         marked = _unchanged(row).filter(lost=False).update(lost=True, rebuild_reason=reason)
         if marked:
@@ -114,7 +114,7 @@ def mark_lost(season: Season, row: Publication, reason: str) -> bool:
 
 
 def discard(season: Season, namespace: str, reason: str, *, past_sequence: int = 0) -> None:
-    """Stop serving an index that is wrong in a way that readers cannot see."""
+    """Stop serving an index whose errors a reader could not detect by itself."""
     with transaction.atomic():
         row = Publication.objects.select_for_update().filter(season=season, namespace=namespace).first()
         if row is None:

@@ -22,11 +22,11 @@ SMALL_ENTRIES = 500
 
 
 class NotQuick(Exception):
-    """The season needs more time than it may take from the others in its task."""
+    """Publishing this season would delay the other seasons that share its task."""
 
 
 def publish(season_id: int, *, spread: apply_epoch.Spread | None = None, wait: float = 0) -> None:
-    """Publish every sealed epoch or, if there is none, what has been accepted since the last."""
+    """Publish every sealed epoch that is waiting. If there is none, seal the open epoch and publish that."""
     with lease(f"publish:{season_id}", wait=wait) as held:
         if held:
             _publish(Season.objects.get(pk=season_id), spread, quick=False)
@@ -91,7 +91,7 @@ def _catch_up(
             index_connections.for_writes().one(pointer.move(season.uid, current_version.pointer_to(row, asked_at)))
         elif season.high_water is None and target == row.version:
             # An epoch is sealed only when all earlier ones are published. Until then, the open epoch grows.
-            # A season read before the row's version was sealed may have had its high-water mark fixed since.
+            # If `target` is below the row's version, `season` is stale and may have a high-water mark by now.
             target = epochs.seal(season, expected=row.version + 1, patient=not quick) or target
     if quick and target > row.version + 1:
         raise NotQuick

@@ -39,7 +39,7 @@ SEASONS_PER_STATEMENT = 50  # Each holds locks on a partition and its indexes.
 
 @dataclass
 class Due:
-    """Ids of seasons."""
+    """The ids of the seasons that need each task."""
 
     publish: list[int] = field(default_factory=list)
     rebuild: list[int] = field(default_factory=list)
@@ -54,6 +54,8 @@ class PendingWork(NamedTuple):
 
 @dataclass
 class Visit:
+    """What one tick knows about one season."""
+
     season: Season
     row: Publication | None
     pending: list[PendingWork]
@@ -89,15 +91,16 @@ class Visit:
 
 def find_work(now: datetime) -> Due:
     asked_at = time.time()
-    held, to_check = _read_index()
+    held, to_check = _read_heartbeat()
     header = _next_header(held or HeartbeatHeader(), asked_at)
-    _note_overlooked([header.probed_season])
-    token, visits = _visits([header.probed_season], to_check)
+    _add_missing_pending_epochs([header.probed_season])
+    token, visits = _load_visits([header.probed_season], to_check)
+    # Redis and PostgreSQL each keep the token. If the two differ, the heartbeat may have lost a write.
     everything = held is not None and held.token != (token or None)
     if everything:
         season_ids = _unfinished_seasons()
-        _note_overlooked(season_ids)
-        token, visits = _visits(season_ids, to_check)
+        _add_missing_pending_epochs(season_ids)
+        token, visits = _load_visits(season_ids, to_check)
     if held:
         try:
             _move_pointers(visits, asked_at)
@@ -136,7 +139,7 @@ def _due(visits: list[Visit], now: datetime) -> Due:
     return due
 
 
-def _read_index() -> tuple[HeartbeatHeader | None, set[str]]:
+def _read_heartbeat() -> tuple[HeartbeatHeader | None, set[str]]:
     """The heartbeat's header, or None if the index does not answer, and the seasons that readers want checked."""
     try:
         return heartbeat.header(index_connections.for_reads()), pointer.check_requests(index_connections.for_reads())
@@ -151,7 +154,7 @@ def _next_header(held: HeartbeatHeader, asked_at: float) -> HeartbeatHeader:
     return HeartbeatHeader(held.token, asked_at, season_id, held.probe_round + (season_id <= held.probed_season))
 
 
-def _note_overlooked(season_ids: Sequence[int]) -> None:
+def _add_missing_pending_epochs(season_ids: Sequence[int]) -> None:
     sql = raw_sql.load("leaderboard.publishing", "note_overlooked")
     for start in range(0, len(season_ids), SEASONS_PER_STATEMENT):
         page = season_ids[start : start + SEASONS_PER_STATEMENT]
@@ -166,7 +169,7 @@ def _unfinished_seasons() -> list[int]:
     return list(unfinished.values_list("pk", flat=True))
 
 
-def _visits(season_ids: list[int], to_check: set[str]) -> tuple[str, list[Visit]]:
+def _load_visits(season_ids: list[int], to_check: set[str]) -> tuple[str, list[Visit]]:
     """PostgreSQL's copy of the token, and these seasons together with all that may have work."""
     tokens, pending_rows, others = raw_sql.results(raw_sql.load("leaderboard.publishing", "tick"))
     pending = defaultdict(list)

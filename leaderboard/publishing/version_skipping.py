@@ -23,7 +23,7 @@ REASON = "The database was restored from a backup."
 
 
 def skip(season: Season, *, actor: str, now: datetime) -> int:
-    """Seal a version with such a number, and give it. A live season's index is discarded, and a worker rebuilds it."""
+    """Seal a version with an unused number, and return it. A live season's index is discarded and then rebuilt."""
     # A rebuild that began before the skip would put an index of the old version back.
     with leases.job(season.pk, wait=WAIT_SECONDS) as held:
         if not held:
@@ -38,9 +38,9 @@ def _skip(season: Season, actor: str, now: datetime) -> int:
     version = epochs.seal(season, at_least=_unused_version(season, now))
     assert version
     if season.state != State.FINAL:
-        if season.high_water is not None:  # Its final is still to be made, from a version that the index must reach.
+        if season.high_water is not None:  # The season is closing, and its final must use the new version.
             version = lifecycle.fix_high_water(season, now=now, again=True).sealed_epoch
-        # The publisher would go through the skipped versions one by one.
+        # If the index were kept, the publisher would go through the skipped versions one by one.
         current_version.discard(season, current_version.current(season).namespace, REASON)
     audit.record("season.versions_skipped", actor=actor, season=season, old=last, new=version)
     catalog.changed(season)

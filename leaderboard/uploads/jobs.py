@@ -27,7 +27,7 @@ RESUMED = "The import was interrupted and begun again. Rows written before that 
 
 
 class AttemptSuperseded(Exception):
-    """Another worker took this one for dead, and has the import now."""
+    """This worker lost its lease, and another worker has taken over the import."""
 
 
 def run_next() -> None:

@@ -1,4 +1,4 @@
-"""Proves a final season again: each revision against its digest, and each digest against the ledger."""
+"""Checks a final season: each revision against its digest, and each digest against the ledger."""
 
 import zlib
 

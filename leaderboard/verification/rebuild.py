@@ -1,4 +1,4 @@
-"""Builds a season's index anew, in a namespace of its own, while writes go on and the old one serves what it can."""
+"""Builds a new index for a season in a separate namespace. Meanwhile writes go on, and the old index serves reads."""
 
 from django.conf import settings
 from django.utils import timezone
@@ -43,7 +43,7 @@ def rebuild(season: Season, *, actor: str, wait: float = 0, only_if_wanted: bool
             try:
                 return _build_and_repair(season, actor, progress)
             except Full:
-                return _make_room(season)
+                return _give_up_for_lack_of_memory(season)
 
 
 def _build_and_repair(season: Season, actor: str, progress: Progress) -> Verification:
@@ -61,22 +61,22 @@ def _failed(result: Verification, name: str) -> bool:
     return any(check["name"] == name and not check["passed"] for check in result.checks)
 
 
-def _make_room(season: Season) -> Verification:
+def _give_up_for_lack_of_memory(season: Season) -> Verification:
     """Redis cannot hold two copies. Delete the half-built one, or it would stop every season's publishing."""
     reason = "Redis ran out of memory. Beside a working index, a rebuild needs room for a second copy."
     row = current_version.current(season)
-    unbuilt = Publication.objects.filter(pk=row.pk)
-    unbuilt.update(building="")
-    if row.lost:  # What is left of the old one goes too, and the next attempt has its room.
+    publication = Publication.objects.filter(pk=row.pk)
+    publication.update(building="")
+    if row.lost:  # The lost index is deleted too, which frees memory for the next attempt.
         current_version.discard(season, row.namespace, row.rebuild_reason)
     else:
-        unbuilt.filter(lost=False).update(rebuild_reason="")
+        publication.filter(lost=False).update(rebuild_reason="")
     garbage_collection.sweep(season)
     return verifier.record(season, "rebuild", row.version, [Check("memory", False, reason)])
 
 
 def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
-    version = _seal(season)
+    version = _seal_open_epoch(season)
     progress.step("Recomputing every standing from the ledger")
     with recompute.table(season, version):
         checks = [verifier.standings(season, version)]
@@ -94,7 +94,7 @@ def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
     return result
 
 
-def _seal(season: Season) -> int:
+def _seal_open_epoch(season: Season) -> int:
     """The version to build: everything accepted so far."""
     if epoch_reader.newest_epoch(season) > newest_publishable(season):
         if season.high_water is None:
@@ -121,11 +121,11 @@ def _build(season: Season, version: int, progress: Progress) -> Manifest:
 def _until_superseded(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:
     """An attempt that has been replaced stops at once, as it would only fill Redis."""
     for page in pages:
-        _row_building(season, new)
+        _row_unless_superseded(season, new)
         yield page
 
 
-def _row_building(season: Season, new: Manifest) -> Publication:
+def _row_unless_superseded(season: Season, new: Manifest) -> Publication:
     row = Publication.objects.filter(season=season, building=new.namespace).first()
     if row is None:
         raise Superseded
@@ -133,6 +133,7 @@ def _row_building(season: Season, new: Manifest) -> Publication:
 
 
 def _take_over(season: Season, new: Manifest) -> list[Check]:
+    """Bring the new index up to date, compare it with the old one, and make it current if they agree."""
     while True:
         new, _ = _catch_up(season, new)
         # The publisher is paused for the last few versions, or a rebuild might never catch up with a busy season.
@@ -159,7 +160,7 @@ def _shadow_read(season: Season, row: Publication, new: Manifest) -> tuple[Manif
 
 def _catch_up(season: Season, new: Manifest) -> tuple[Manifest, Publication]:
     while True:
-        row = _row_building(season, new)
+        row = _row_unless_superseded(season, new)
         if new.version >= row.version:
             return new, row
         entries = epoch_reader.epoch_size(season, new.version + 1, limit=epoch_reader.PAGE + 1)

@@ -47,7 +47,7 @@ def check(season: Season, purpose: str) -> Verification:
 
 
 def reconcile(season: Season, purpose: str, progress: Progress, then: Then | None = None) -> Verification:
-    """Verify the published version. If it passes, `then` is called while the ledger's board is still at hand."""
+    """Verify the published version. If it passes, `then` is called while the table `recomputed` still exists."""
     row = current_version.current(season)
     Publication.objects.filter(pk=row.pk).update(audited_at=timezone.now())
 
@@ -57,20 +57,20 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
 
     try:
         manifest = current_version.manifest_of(season, row)
-        taken = verifier.try_sample(manifest)
-        if isinstance(taken, Check) and verifier.expired(manifest, newest()):
+        sample = verifier.try_sample(manifest)
+        if isinstance(sample, Check) and verifier.expired(manifest, newest()):
             raise Overtaken
         progress.step("Recomputing every standing from the ledger")
         with recompute.table(season, row.version):
-            kept = verifier.standings(season, row.version)
-            indexed = verifier.index(season, manifest, taken, progress, newest)
-            result = _record(season, purpose, row, [kept, *indexed])
+            standings_check = verifier.standings(season, row.version)
+            index_checks = verifier.index(season, manifest, sample, progress, newest)
+            result = _record(season, purpose, row, [standings_check, *index_checks])
             if result.passed and then:
                 then(result)
     except Lost as error:
-        indexed = [Check("index_readable", False, str(error))]
-        result = _record(season, purpose, row, indexed)
-    if not all(check.passed for check in indexed):
+        index_checks = [Check("index_readable", False, str(error))]
+        result = _record(season, purpose, row, index_checks)
+    if not all(check.passed for check in index_checks):
         current_version.discard(season, row.namespace, result.failures)
     elif not result.passed:
         current_version.request_rebuild(season, reason=result.failures, actor=audit.SYSTEM)
@@ -78,7 +78,7 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
 
 
 def _record(season: Season, purpose: str, row: Publication, checks: list[Check]) -> Verification:
-    """An index that has been released or replaced meanwhile has not failed."""
+    """Store the checks. If they failed because the index was released or replaced meanwhile, raise Overtaken."""
     serving = Publication.objects.filter(pk=row.pk, namespace=row.namespace).exclude(season__state=State.FINAL)
     if not all(check.passed for check in checks) and not serving.exists():
         raise Overtaken

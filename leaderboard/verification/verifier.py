@@ -64,7 +64,7 @@ def standings(season: Season, version: int) -> Check:
 
 
 def sample(manifest: Manifest) -> Sample:
-    """The top, and the windows round players spread over the buckets and over the range of scores."""
+    """Read the top players, and players spread over all buckets and scores together with their neighbours."""
     reader = IndexReader(index_connections.for_writes(), manifest)
     board = IndexBoard(reader)
     lows = [low for low in manifest.lows if low < board.high]
@@ -160,20 +160,20 @@ def index(
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
     shards = list(zip(manifest.shards, expected.buckets + expected.directory, strict=True))
-    off = [shard.name for shard, due in shards if (shard.size, shard.checksum) != (due.size, due.checksum)]
+    wrong = [shard.name for shard, due in shards if (shard.size, shard.checksum) != (due.size, due.checksum)]
     misplaced = [a or b for a, b in zip_longest(expected.top, (m.player_id for m in taken.top)) if a != b]
     return [
         equal("player_total", manifest.players, expected.players),
         equal("score_sum", int(manifest.score_sum), expected.score_sum),
         equal("duplicates", taken.world_keys - sum(shard.size for shard in manifest.directory), 0),
-        none_wrong("bucket_sums", off, f"{len(shards):,} shards"),
+        none_wrong("bucket_sums", wrong, f"{len(shards):,} shards"),
         none_wrong("top_100", misplaced + expected.wrong_places(taken.top), f"{len(taken.top)} players"),
         none_wrong("sampled_ranks", expected.wrong_places(taken.spread), f"{len(taken.spread)} ranks"),
-        _content(newest or (lambda: manifest), progress),
+        _check_shard_contents(newest or (lambda: manifest), progress),
     ]
 
 
-def _content(newest: Callable[[], Manifest], progress: Progress) -> Check:
+def _check_shard_contents(newest: Callable[[], Manifest], progress: Progress) -> Check:
     wrong, checked, low, number = [], 0, b"", 0
     manifest = newest()
     while low != keys.END or number < len(manifest.directory):
@@ -185,20 +185,20 @@ def _content(newest: Callable[[], Manifest], progress: Progress) -> Check:
         else:
             shard = manifest.directory[number]
             pages, following = reader.directory_content(shard), (low, number + 1)
-        holds, read_by, manifest = _holds(shard, pages), manifest, newest()
-        if holds or not expired(read_by, manifest):
-            wrong += [] if holds else [shard.name]
+        matches, read_by, manifest = _matches_checksum(shard, pages), manifest, newest()
+        if matches or not expired(read_by, manifest):
+            wrong += [] if matches else [shard.name]
             (low, number), checked = following, checked + 1
         progress.step("Reading every shard", checked, max(checked, len(manifest.shards)))
     return none_wrong("shard_checksums", wrong, f"{checked:,} shards")
 
 
 def expired(earlier: Manifest, current: Manifest) -> bool:
-    """Whether a shard may rightly have stopped answering for `earlier`, so that its failure proves nothing."""
+    """Whether `earlier` has been replaced or is past retention, so that a failed read of it is no fault."""
     return earlier.namespace != current.namespace or earlier.version < current.oldest_readable(time.time())
 
 
-def _holds(shard: Shard, pages: Iterable[Sequence[bytes]]) -> bool:
+def _matches_checksum(shard: Shard, pages: Iterable[Sequence[bytes]]) -> bool:
     size = total = 0
     with suppress(Lost):
         for page in pages:

@@ -46,8 +46,8 @@ class EarlierImports:
         found = self._starts.filter(details__fingerprint=fingerprint).last()
         return dict(found.details) if found else None
 
-    def unmarked_one_wrote(self, rows: int, source: str, sample: Collection[Staged]) -> bool:
-        """An import of the first release has no fingerprint. It is known by its size, and by its name or its time."""
+    def written_without_fingerprint(self, rows: int, source: str, sample: Collection[Staged]) -> bool:
+        """Look for an import by the first release, which has no fingerprint, by its size and its name or time."""
         entries = self._entries.filter(
             player_id__in=[row.player_id for row in sample], event_id__in=[row.event_id for row in sample]
         )

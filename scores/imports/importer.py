@@ -69,11 +69,11 @@ def import_rows(
     season = target if isinstance(target, Season) else None
     report = ImportReport(season_id)
     finished_at = default_time(options)
-    with _room_on_disk(), ExternalSort() as sorted_rows:
+    with _explaining_full_disk(), ExternalSort() as sorted_rows:
         _stage(rows, finished_at, options.match_id, sorted_rows, report)
         check = precheck.Precheck(target, report, timezone.now())
         with closing(Repeats(sorted_rows, options, finished_at, time_settles=time_settles)) as repeats:
-            if report.ok:  # Without its bad rows, a file would look like a part of itself.
+            if report.ok:  # With bad rows left out, a repeated file would seem to overlap its import only in part.
                 repeats.settle(check.seasons, source, report, progress)
             if report.unclear:
                 return report
@@ -96,7 +96,7 @@ def import_rows(
 
 
 @contextmanager
-def _room_on_disk() -> Iterator[None]:
+def _explaining_full_disk() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:

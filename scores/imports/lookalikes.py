@@ -26,7 +26,8 @@ EVER = 2**62
 SAMPLE_ROWS = 500
 SAMPLE_NEIGHBOURS = 2000
 
-# What can become of a file's times. A number is a change of zone, and 0 means that only the seconds were dropped.
+# How a row's time can differ from that of its twin, the imported result that it repeats.
+# A number is a change of zone in microseconds, and 0 means that only the seconds were dropped.
 Change = int | str
 TIME_ADDED, TIME_DROPPED, DATE_ONLY, DATE_SWAPPED = "time added", "time dropped", "date only", "date swapped"
 
@@ -85,14 +86,14 @@ class Lookalikes:
         self._db.executemany("INSERT OR IGNORE INTO earlier VALUES (?, ?, ?, ?, ?, ?)", results)
 
     def claim(self, player_id: str, event_id: str) -> bool:
-        """Whether there is such a result. No other row can be paired with it afterwards."""
+        """Whether this event id was imported before. If so, no other row can be paired with that result."""
         self._db.execute(
             "INSERT OR IGNORE INTO exact SELECT player, score, at FROM earlier WHERE player = ? AND event = ?",
             (player_id, event_id),
         )
-        return self._take(player_id, event_id)
+        return self._remove_imported(player_id, event_id)
 
-    def _take(self, player_id: str, event_id: str) -> bool:
+    def _remove_imported(self, player_id: str, event_id: str) -> bool:
         taken = self._db.execute("DELETE FROM earlier WHERE player = ? AND event = ?", (player_id, event_id))
         return taken.rowcount > 0
 
@@ -105,12 +106,14 @@ class Lookalikes:
 
     def pair(self, *, every_untimed_row: bool) -> None:
         """Equal scores an hour apart happen by chance, so a change of time counts only if most rows show it."""
-        changes = [*self._usual(NEAR), *self._usual(SHARED), *([TIME_DROPPED] if every_untimed_row else [])]
+        changes = self._usual_changes(NEAR) + self._usual_changes(SHARED)
+        if every_untimed_row:
+            changes.append(TIME_DROPPED)
         for change in dict.fromkeys(changes):
             waiting = "SELECT * FROM fresh WHERE line NOT IN (SELECT line FROM pairs) ORDER BY player, at, line"
             for row in map(Fresh._make, self._db.execute(waiting)):
                 if twin := self._twin(row, change):
-                    self._take(twin.player_id, twin.event_id)
+                    self._remove_imported(twin.player_id, twin.event_id)
                     self._db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?)", (row.line, *twin))
                     self.count += 1
 
@@ -127,7 +130,7 @@ class Lookalikes:
         twin = Imported(*found)
         return replace(row, event_id=twin.event_id, match_id=twin.match_id, finished_at=twin.finished_at)
 
-    def _usual(self, scope: str) -> list[Change]:
+    def _usual_changes(self, scope: str) -> list[Change]:
         """The change that most of the rows in `scope` show, judged by a sample."""
         rows, results = (
             self._db.execute(f"SELECT count(*) {scope.format(*tables)}").fetchone()[0]
@@ -185,7 +188,7 @@ class Lookalikes:
         return next((twin for twin in near if _same_but_for_seconds(at, twin.at)), None)
 
     def _shifted(self, row: Fresh, at: int, shift: int) -> int:
-        """Another zone may have moved a second row exactly onto this row's result. This row then takes that row's."""
+        """Where to look for the twin. If another row has claimed the result at that time, look one shift further."""
         taken = "SELECT 1 FROM exact WHERE player = ? AND score = ? AND at = ?"
         at += shift
         while shift and self._db.execute(taken, (row.player_id, row.score, at)).fetchone():

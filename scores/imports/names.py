@@ -10,7 +10,7 @@ from seasons.models import AuditEvent
 
 
 def store(rows: Sequence[Staged], recorded: Collection[tuple[str, str]]) -> None:
-    """A row that is already recorded names only a player who never had a profile, so it undoes no later change."""
+    """A repeated row sets a name only if the player never had a profile, so that it undoes no later change."""
     repeated = {row.player_id for row in rows if (row.player_id, row.event_id) in recorded}
     erased = AuditEvent.objects.filter(action="profile.erased", player_id__in=repeated)
     had_profile = {

@@ -34,8 +34,8 @@ class FileReader:
     def rows(self, advance: Callable[[int], None] = lambda done: None) -> Iterator[Row | Fault]:
         total, last = 0, None
         try:
-            for row in self._raw(self.remarks, advance):
-                last = self._typed(row) if isinstance(row, Row) else row
+            for row in self._raw_rows(self.remarks, advance):
+                last = self._parse_row(row) if isinstance(row, Row) else row
                 if isinstance(last, Row) and isinstance(score := last.values["score"], int):
                     total += score
                 yield last
@@ -49,7 +49,7 @@ class FileReader:
                 "delete the row, or move it up if it is a player's",
             )
 
-    def _raw(self, remarks: Remarks, advance: Callable[[int], None]) -> Iterator[Row | Fault]:
+    def _raw_rows(self, remarks: Remarks, advance: Callable[[int], None]) -> Iterator[Row | Fault]:
         with closing(lines.read(self.path, self.options.encoding, advance)) as source:
             rest: Iterator[lines.Line] = dropwhile(lambda line: not line[1].strip(), source)
             opening = list(islice(rest, 2))
@@ -62,18 +62,18 @@ class FileReader:
                 self._delimiter = found.delimiter
                 yield from csv_rows.rows(rest, found, remarks)
 
-    def _typed(self, row: Row) -> Row | Fault:
+    def _parse_row(self, row: Row) -> Row | Fault:
         for name in columns.REQUIRED:
             if name not in row.values:
                 return Fault(row.line, f"{name} is missing; fill it in or delete the row")
         for name, value in row.values.items():
             try:
-                row.values[name] = self._value(name, value)
+                row.values[name] = self._parse_value(name, value)
             except BadValue as error:
                 return Fault(row.line, f"{name} {shown(value)} {error}")
         return row
 
-    def _value(self, name: str, value: object) -> object:
+    def _parse_value(self, name: str, value: object) -> object:
         if name == "score" and isinstance(value, str):
             return numbers.parse(value.strip(), self.options.decimal_mark, lambda: self._usual_mark(value))
         if name == "score" and isinstance(value, Decimal):
@@ -100,24 +100,24 @@ class FileReader:
 
     @cached_property
     def _usual_order(self) -> str | None:
-        fitting = self._fitting("finished_at", times.readings)
+        fitting = self._formats_fitting_column("finished_at", times.readings)
         return fitting.pop() if len(fitting) == 1 else None
 
     @cached_property
-    def _marks(self) -> set[str]:
-        return self._fitting("score", numbers.readings)
+    def _possible_decimal_marks(self) -> set[str]:
+        return self._formats_fitting_column("score", numbers.readings)
 
     def _usual_mark(self, score: str) -> str | None:
-        if len(self._marks) == 1:
-            return next(iter(self._marks))
+        if len(self._possible_decimal_marks) == 1:
+            return next(iter(self._possible_decimal_marks))
         # Commas between cells settle 1,000 but not 1.000: Google Sheets writes them in every locale.
-        return "point" if self._marks and self._delimiter == "," and "," in score else None
+        return "point" if self._possible_decimal_marks and self._delimiter == "," and "," in score else None
 
-    def _fitting(self, name: str, readings: Callable[[str], Mapping[str, object]]) -> set[str]:
+    def _formats_fitting_column(self, name: str, readings: Callable[[str], Mapping[str, object]]) -> set[str]:
         """The conventions that a whole column fits: one 31/01/2026 settles every 01/02/2026."""
         kinds = set()
         with suppress(Unreadable):  # The main pass reports it on getting there.
-            for row in self._raw(Remarks(), lambda done: None):
+            for row in self._raw_rows(Remarks(), lambda done: None):
                 if isinstance(row, Row) and isinstance(text := row.values.get(name), str):
                     kinds.add(frozenset(readings(text.strip())))
         possible = [set(kind) for kind in kinds if kind]

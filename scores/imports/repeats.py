@@ -51,9 +51,9 @@ class Repeats:
         self._fingerprint = Fingerprint()
         self._vague_rows = 0
         self._span: tuple[datetime, datetime] | None = None
-        for row in self._derived():
+        for row in self._rows_with_derived_ids():
             self._fingerprint.add(row)
-            self._vague_rows += self._is_vague(row)
+            self._vague_rows += self._lacks_match_and_time(row)
             if time := row.finished_at:
                 first, last = self._span or (time, time)
                 self._span = min(first, time), max(last, time)
@@ -69,7 +69,7 @@ class Repeats:
     def rows(self) -> Iterator[Staged]:
         salt = str(self._fingerprint)
         for row in staging.numbered(self._sorted_rows):
-            if row.derived and self._counted == AS_NEW and self._is_vague(row):
+            if row.derived and self._counted == AS_NEW and self._lacks_match_and_time(row):
                 yield replace(row, event_id=f"{row.event_id}-{salt}")
             elif row.derived and self._counted == AS_SAME:
                 yield self._lookalikes.as_recorded(row)
@@ -79,7 +79,7 @@ class Repeats:
     def settle(self, seasons: list[Season], source: str, report: ImportReport, progress: Progress) -> None:
         if not self._fingerprint.rows or self._counted == AS_NEW:
             return
-        earlier = EarlierImports(self._within_reach(seasons))
+        earlier = EarlierImports(self._possible_periods(seasons))
         before = earlier.with_fingerprint(str(self._fingerprint))
         if before and before["counted"] == AS_NEW and before["vague_rows"] != self._vague_rows:
             before = None  # Its event ids cannot be derived again.
@@ -94,25 +94,25 @@ class Repeats:
             self._counted = AS_SAME
             return
         if every_row_counts and overlap.vague_rows and not overlap.is_whole_import(earlier, source):
-            report.add_unclear(overlap.vague_rows, [_equal(row) for row in overlap.examples])
+            report.add_unclear(overlap.vague_rows, [_overlap_fault(row) for row in overlap.examples])
         elif every_row_counts and overlap.vague_rows and overlap.rows.rows < self._fingerprint.rows:
             report.notes.append("The file holds every row of an earlier import, and those are not counted again.")
         pairs = self._lookalikes.first_pairs(MAX_UNCLEAR_LISTED)
-        report.add_unclear(self._lookalikes.count, [_alike(line, twin) for line, twin in pairs])
+        report.add_unclear(self._lookalikes.count, [_lookalike_fault(line, twin) for line, twin in pairs])
 
-    def _derived(self) -> Iterator[Staged]:
+    def _rows_with_derived_ids(self) -> Iterator[Staged]:
         return (row for row in staging.numbered(self._sorted_rows) if row.derived)
 
     def _has_default_time(self, row: Staged) -> bool:
         return row.finished_at is not None and row.finished_at == self._default_time
 
-    def _is_vague(self, row: Staged) -> bool:
-        """Whether another result could have the same row: the file gives it neither a match nor a time of day."""
+    def _lacks_match_and_time(self, row: Staged) -> bool:
+        """Such a row is called vague, as a different result could give exactly the same row."""
         if row.match_id not in (None, self._options.match_id):
             return False
         return not row.finished_at or self._has_default_time(row) or times.is_midnight(row.finished_at, self._zone)
 
-    def _within_reach(self, seasons: list[Season]) -> list[Season]:
+    def _possible_periods(self, seasons: list[Season]) -> list[Season]:
         """The periods of a series that the rows fall in, or would fall in if read in another time zone."""
         if len(seasons) == 1 or not self._span:
             return seasons[:1]
@@ -126,7 +126,7 @@ class Repeats:
 
     def _compare(self, earlier: EarlierImports, progress: Progress) -> "Overlap":
         overlap, loaded = Overlap(), ""
-        for batch in staging.batches(self._derived(), "comparing", self._fingerprint.rows, progress):
+        for batch in staging.batches(self._rows_with_derived_ids(), "comparing", self._fingerprint.rows, progress):
             players = {row.player_id for row in batch} - {loaded}
             self._lookalikes.add_imported(earlier.of_players(players))
             loaded = batch[-1].player_id
@@ -134,7 +134,7 @@ class Repeats:
                 default_time = self._has_default_time(row)
                 settled = default_time and self._time_settles
                 if self._lookalikes.claim(row.player_id, row.event_id):
-                    overlap.add(row, vague=self._is_vague(row) and not settled)
+                    overlap.add(row, vague=self._lacks_match_and_time(row) and not settled)
                 elif not settled:
                     self._lookalikes.add_row(row, timed=not default_time)
         return overlap
@@ -155,19 +155,19 @@ class Overlap:
             self.examples = nsmallest(MAX_UNCLEAR_LISTED, [*self.examples, row], key=lambda row: row.line)
 
     def is_whole_import(self, earlier: EarlierImports, source: str) -> bool:
-        """Whether they are all that one earlier import had, or all that was ever imported: the file was added to."""
+        """Whether these rows are all of one earlier import, or of all imports. If so, the file has only grown."""
         return (
             earlier.with_fingerprint(str(self.rows)) is not None
             or not earlier.more_results_than(self.rows.rows)
-            or earlier.unmarked_one_wrote(self.rows.rows, source, self.examples)
+            or earlier.written_without_fingerprint(self.rows.rows, source, self.examples)
         )
 
 
-def _equal(row: Staged) -> Fault:
+def _overlap_fault(row: Staged) -> Fault:
     return Fault(row.line, f"{shown(row.player_id)} with {row.score} is also in an earlier import that has other rows")
 
 
-def _alike(line: int, twin: Imported) -> Fault:
+def _lookalike_fault(line: int, twin: Imported) -> Fault:
     match = f" in match {shown(twin.match_id)}" if twin.match_id else ""
     time = f"finished at {values.rfc3339(twin.finished_at)}" if twin.timed else "without a time"
     return Fault(line, f"{shown(twin.player_id)} with {twin.score} was imported before{match}, {time}")

@@ -11,7 +11,7 @@ class Row(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """`line` is 0 where the fault is the whole source's."""
+    """`line` is 0 if the fault concerns the whole source, or if the source has no lines."""
 
     line: int
     detail: str

@@ -51,7 +51,7 @@ def parse(text: str, zone: ZoneInfo | None, order: str | None, usual_order: Call
                     "as yyyy-mm-dd hh:mm:ss and save the file again"
                 )
         moment, abbreviation = _read(_year_first(text, order, usual_order))
-        return (moment if moment.tzinfo else _place(moment, abbreviation, zone)).astimezone(UTC)
+        return (moment if moment.tzinfo else _in_zone(moment, abbreviation, zone)).astimezone(UTC)
     except (ValueError, ArithmeticError):
         raise BadValue(f"is not a time; {EXAMPLE}") from None
 
@@ -138,7 +138,7 @@ def _read(text: str) -> tuple[datetime, str | None]:
     return moment, abbreviation
 
 
-def _place(local: datetime, abbreviation: str | None, zone: ZoneInfo | None) -> datetime:
+def _in_zone(local: datetime, abbreviation: str | None, zone: ZoneInfo | None) -> datetime:
     if zone is None:
         cause = f"has the zone {abbreviation}, which is" if abbreviation else "has no offset, so is"
         raise BadValue(

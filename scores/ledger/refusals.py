@@ -67,13 +67,13 @@ def record(refusals: Sequence[Refusal]) -> None:
         quota, limit = _quota(refusal)
         key = (quota, refusal.fingerprint)
         if key not in rows and used[quota] >= limit:
-            key = (quota, _overflow(refusal))
+            key = (quota, _overflow_fingerprint(refusal))
             refusal.detail += " Too many refusals are kept, so this row also counts all later ones with its code."
         if key not in rows:
             refusal.quota, refusal.fingerprint, refusal.count = *key, 0
             rows[key] = refusal
             used[quota] += 1
-        if not refusal.source or _advance(rows[key], refusal.source):
+        if not refusal.source or _mark_counted(rows[key], refusal.source):
             rows[key].count += 1
             changed[key] = rows[key]
         if refusal.source:
@@ -102,13 +102,13 @@ def _quota(refusal: Refusal) -> tuple[str, int]:
     return f"{refusal.season_id}:{refusal.player_id}", ROWS_PER_PLAYER if refusal.player_id else ROWS_WITHOUT_PLAYER
 
 
-def _overflow(refusal: Refusal) -> str:
+def _overflow_fingerprint(refusal: Refusal) -> str:
     """The fingerprint of the row that counts what a full quota has no room for."""
     return f"more:{refusal.code}"
 
 
 def _lock(refusals: Sequence[Refusal]) -> tuple[dict[tuple[str, str | None], Refusal], Counter[str], set[str]]:
-    keys = list({(_quota(r)[0], mark) for r in refusals for mark in (r.fingerprint or "", _overflow(r))})
+    keys = list({(_quota(r)[0], mark) for r in refusals for mark in (r.fingerprint or "", _overflow_fingerprint(r))})
     params = {
         "space": _LOCKS,
         "stripes": sorted({zlib.crc32(quota.encode()) % _STRIPES for quota, _ in keys}),
@@ -124,7 +124,7 @@ def _lock(refusals: Sequence[Refusal]) -> tuple[dict[tuple[str, str | None], Ref
     return rows, Counter(dict(used)), {source for (source,) in sources}
 
 
-def _advance(row: Refusal, source: str) -> bool:
+def _mark_counted(row: Refusal, source: str) -> bool:
     """Note that the row has counted this message. False if it had already."""
     parts = _KAFKA_SOURCE.fullmatch(source)
     partition, offset, sent = (parts[1], int(parts[2]), int(parts[3])) if parts else (source, 0, 0)

@@ -95,7 +95,7 @@ def test_an_audit_that_outlasts_its_version_does_not_condemn_a_sound_index(seaso
     settings.RANKBOOK_RETENTION_SECONDS = 0
     season.fill(SCORES)
     index = IndexInternals(season)
-    with before("leaderboard.verification.verifier._holds", move_on):
+    with before("leaderboard.verification.verifier._matches_checksum", move_on):
         assert reconciliation.check(season.row, "audit").passed
     assert index.audited() == []
 
