@@ -16,7 +16,7 @@ def sidebar(request: HttpRequest) -> list[Item]:
     if not request.user.has_perm(READ):
         return []
     here = request.resolver_match.url_name if request.resolver_match else ""
-    counts = pending_work.counts()
+    counts = {**pending_work.counts(), "deliveries": pending_work.capped_count(pending_work.failing_deliveries())}
 
     def item(title: str, icon: str, name: str, *subpages: str) -> Item:
         count = counts.get(name, "")

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from leaderboard.models import Verification
+from leaderboard.models import Delivery, Verification
+from leaderboard.webhooks import failures
 from scores.models import Approval, Dispute, LateResult
 from seasons import lifecycle
 from seasons.models import Season, State
@@ -32,6 +33,11 @@ def failed_checks() -> QuerySet[Verification]:
     """Each season's newest run of the checks, if it failed."""
     later = Verification.objects.filter(season=OuterRef("season"), pk__gt=OuterRef("pk"))
     return Verification.objects.filter(~Exists(later), passed=False)
+
+
+def failing_deliveries(season: Season | None = None) -> QuerySet[Delivery]:
+    """Newest first, so that a season's final comes before the corrections that led up to it."""
+    return failures.failing(season).select_related("webhook", "event").order_by("-event_id")
 
 
 def capped_count(rows: QuerySet[Any]) -> str:
