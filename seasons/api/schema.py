@@ -35,6 +35,8 @@ PATH_PARAMETERS = {
     "revision": ("integer", 1, "1 is the first final; each amendment adds one."),
     "held_id": ("integer", 1, "The `id` that the list of held results gives."),
 }
+# The operations that the reference's introduction leads a newcomer through.
+FIRST_STEPS = {"create_season", "apply_score", "get_rank"}
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -77,6 +79,17 @@ def add_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
                 field.setdefault("examples", [FIELDS[name]])
     result["components"].setdefault("schemas", {}).update(sorted(_components.items()))
     return result
+
+
+def lead_with_first_steps(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Put each of the first steps at the head of its section, so that the examples work from the top down."""
+    paths = result["paths"]
+    first = {
+        path: methods
+        for path, methods in paths.items()
+        if any(m["operationId"] in FIRST_STEPS for m in methods.values())
+    }
+    return result | {"paths": first | paths}
 
 
 def _parameters(query: type[Struct]) -> list[OpenApiParameter]:
