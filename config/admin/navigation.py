@@ -42,8 +42,8 @@ def sidebar(request: HttpRequest) -> list[Item]:
     ]
     setup = [
         item("Series", "event_repeat", "series", "new_series", "edit_series"),
-        item("Deliveries", "outbox", "deliveries", "delivery"),
-        item("Webhooks", "webhook", "webhooks", "new_webhook", "webhook", "delete_webhook"),
+        item("Deliveries", "outbox", "deliveries", "delivery", "dismiss"),
+        item("Webhooks", "webhook", "webhooks", "new_webhook", "webhook", "replace_secret", "delete_webhook"),
         item("Imports", "upload_file", "uploads", "new_upload", "upload"),
         *_registered(request),
         item("API keys", "key", "keys", "new_key", "revoke_key"),

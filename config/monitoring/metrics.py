@@ -39,6 +39,7 @@ GAUGES = {
     "bucket_skew": "The largest bucket over the mean of those that are not empty.",
     "bucket_limit_members": "The size past which a bucket is split.",
     "webhook_waiting_seconds": "How long the oldest event has waited for an active webhook.",
+    "webhook_failing_deliveries": "Deliveries that are retried, have failed for good, or wait for an inactive webhook.",
     "job_running_seconds": "Since a rebuild, a close or a check began.",
     "job_progress_ratio": "How much of its current step a job has done.",
 }

@@ -15,6 +15,7 @@ from leaderboard.index.errors import Lost
 from leaderboard.jobs import progress
 from leaderboard.models import Delivery, Publication, Verification
 from leaderboard.publishing import latency
+from leaderboard.webhooks import failures
 from seasons import lifecycle
 from seasons.common import raw_sql
 from seasons.models import PendingEpoch, Season, State
@@ -55,6 +56,8 @@ def from_database(now: datetime) -> Survey:
     pending = Delivery.objects.filter(state=Delivery.State.PENDING, webhook__active=True)
     for name, since in pending.values_list("webhook__name").annotate(Min("event__at")):
         readings.append(Reading("webhook_waiting_seconds", (now - since).total_seconds(), {"webhook": name}))
+    for name, kind, cause, count in failures.counts():
+        readings.append(Reading("webhook_failing_deliveries", count, {"webhook": name, "event": kind, "cause": cause}))
     failed = Verification.objects.filter(passed=False).values_list("purpose").annotate(Count("id"))
     return Survey(live, readings, dict.fromkeys(PURPOSES, 0) | dict(failed))
 

@@ -100,6 +100,19 @@ groups:
         annotations:
           summary: "The webhook {{ $labels.webhook }} has not taken an event for {{ $value | humanizeDuration }}."
 
+      - alert: RankbookDeliveryFailed
+        expr: max by (webhook, event) (rankbook_webhook_failing_deliveries{cause="failed", event!="webhook.test"}) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "Rankbook has given up delivering {{ $labels.event }} to the webhook {{ $labels.webhook }}."
+
+      - alert: RankbookWebhookSwitchedOff
+        expr: max by (webhook) (rankbook_webhook_failing_deliveries{cause="switched_off", event!="webhook.test"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Events wait for the webhook {{ $labels.webhook }}, which is switched off."
+
       - alert: RankbookServerErrors
         expr: sum(rate(rankbook_refusals_total{code="internal"}[10m])) > 0
         labels: { severity: warning }

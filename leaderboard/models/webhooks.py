@@ -1,13 +1,17 @@
 import base64
 import secrets
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from seasons.audit import EVENT_KINDS
+from seasons.common import values
 from seasons.models import Event
+
+MAX_HISTORY = 100
 
 
 def new_secret() -> str:
@@ -24,12 +28,16 @@ class Webhook(models.Model):
     events = models.JSONField(default=every_event)
     active = models.BooleanField(default=True, help_text="While this is off, its events wait.")
     secret = models.TextField(default=new_secret, editable=False)
-    old_secret = models.TextField(blank=True, editable=False)
+    old_secret = models.TextField(blank=True, editable=False)  # Several are separated by spaces.
     old_secret_until = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     def __str__(self) -> str:
         return self.name
+
+    def old_secrets(self, now: datetime) -> list[str]:
+        """The replaced secrets that still sign, oldest first."""
+        return self.old_secret.split() if self.old_secret_until and now < self.old_secret_until else []
 
 
 class Delivery(models.Model):
@@ -39,6 +47,7 @@ class Delivery(models.Model):
         PENDING = "pending"
         DELIVERED = "delivered"
         FAILED = "failed"
+        DISMISSED = "dismissed"
 
     webhook = models.ForeignKey(Webhook, models.CASCADE, db_index=False, related_name="deliveries")
     event = models.ForeignKey(Event, models.PROTECT, db_index=False, related_name="+")
@@ -46,17 +55,26 @@ class Delivery(models.Model):
     message_id = models.UUIDField("webhook-id", default=uuid.uuid4, unique=True)
     state = models.TextField(choices=State.choices, default=State.PENDING)
     attempts = models.PositiveIntegerField(default=0)
-    first_attempt_at = models.DateTimeField(null=True)
+    attempts_before_resend = models.PositiveIntegerField(default=0, db_default=0)
+    first_attempt_at = models.DateTimeField(null=True)  # The first since the last resend.
     last_attempt_at = models.DateTimeField(null=True)
     next_attempt_at = models.DateTimeField(null=True)
     last_outcome = models.TextField(blank=True)
+    history = models.JSONField(default=list, db_default=[])
 
     class Meta:
         verbose_name_plural = "deliveries"
         constraints = [models.UniqueConstraint(name="delivery_once", fields=["webhook", "event"])]
         indexes = [
-            models.Index(name="delivery_due", fields=["webhook", "next_attempt_at", "id"], condition=Q(state="pending"))
+            models.Index(
+                name="delivery_due", fields=["webhook", "next_attempt_at", "id"], condition=Q(state="pending")
+            ),
+            models.Index(name="delivery_undelivered", fields=["event"], condition=Q(state__in=["pending", "failed"])),
         ]
 
     def __str__(self) -> str:
         return f"{self.event.kind} to {self.webhook}"
+
+    def add_to_history(self, text: str, at: datetime, *, attempt: int | None = None) -> None:
+        """Add a line for an attempt, or for what an operator did. The caller holds the row's lock, and saves it."""
+        self.history = [*self.history, {"at": values.rfc3339(at), "attempt": attempt, "text": text}][-MAX_HISTORY:]

@@ -23,6 +23,7 @@ LONGEST_PAUSE_SECONDS = 3600
 JITTER = 0.2  # A pause is shortened by up to this share, so that what failed together is not retried together.
 RETRIED_FOR = timedelta(days=1)
 CLAIM_MARGIN_SECONDS = 5
+NO_OUTCOME = "No outcome is recorded: the call is under way, or its worker stopped."
 
 
 @transaction.atomic
@@ -58,7 +59,8 @@ def claim(now: datetime, *, busy: Collection[int] = (), limit: int) -> list[Deli
         delivery.attempts += 1
         delivery.first_attempt_at = delivery.first_attempt_at or now
         delivery.last_attempt_at, delivery.next_attempt_at = now, now + lapse
-        delivery.save(update_fields=["attempts", "first_attempt_at", "last_attempt_at", "next_attempt_at"])
+        delivery.add_to_history(NO_OUTCOME, now, attempt=delivery.attempts)
+        delivery.save(update_fields=["attempts", "first_attempt_at", "last_attempt_at", "next_attempt_at", "history"])
     return claimed
 
 
@@ -78,12 +80,23 @@ def settle(delivery: Delivery, outcome: Outcome, now: datetime) -> None:
         state, again_at = State.FAILED, None
         log.error("Gave up delivering %s: %s", delivery, text)
     else:
-        state, again_at = State.PENDING, max(not_before, now + _pause(delivery.attempts))
-    # A resend, or a later claim, has moved the time on, and must not be undone by this older call.
+        state, again_at = (
+            State.PENDING,
+            max(not_before, now + _pause(delivery.attempts - delivery.attempts_before_resend)),
+        )
+    _record_outcome(delivery, text)
+    # A resend, a dismissal or a later claim has moved the time on, and must not be undone by this older call.
     still_ours = Delivery.objects.filter(pk=delivery.pk, next_attempt_at=delivery.next_attempt_at)
     if still_ours.update(state=state, next_attempt_at=again_at, last_outcome=text) and retry_after:
         waiting = Delivery.objects.filter(webhook=delivery.webhook_id, state=State.PENDING)
         waiting.filter(next_attempt_at__lt=not_before).update(next_attempt_at=not_before)
+
+
+def _record_outcome(claimed: Delivery, text: str) -> None:
+    """Complete the attempt's line in the history, which may have grown since the claim."""
+    row = Delivery.objects.filter(pk=claimed.pk)
+    if history := row.select_for_update().values_list("history", flat=True).first():
+        row.update(history=[line | {"text": text} if line["attempt"] == claimed.attempts else line for line in history])
 
 
 def _pause(attempts: int) -> timedelta:

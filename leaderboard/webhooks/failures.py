@@ -7,11 +7,14 @@ from seasons.models import Season
 
 State = Delivery.State
 
+# It has failed for good, or its last call failed, or its webhook is switched off.
+FAILING = Q(state__in=[State.PENDING, State.FAILED]) & (
+    Q(state=State.FAILED) | ~Q(last_outcome="") | Q(webhook__active=False)
+)
+
 
 def failing(season: Season | None = None) -> QuerySet[Delivery]:
-    """Those that have failed for good, whose last call failed, or whose webhook is switched off."""
-    rows = Delivery.objects.filter(state__in=[State.PENDING, State.FAILED])
-    rows = rows.filter(Q(state=State.FAILED) | ~Q(last_outcome="") | Q(webhook__active=False))
+    rows = Delivery.objects.filter(FAILING)
     return rows.filter(event__payload__season_id=season.slug) if season else rows
 
 

@@ -17,9 +17,7 @@ def body(event: Event) -> bytes:
 
 def signed(delivery: Delivery, now: datetime) -> WebhookRequest:
     webhook, message_id, content = delivery.webhook, str(delivery.message_id), body(delivery.event)
-    secrets = [webhook.secret]
-    if webhook.old_secret_until and now < webhook.old_secret_until:
-        secrets.append(webhook.old_secret)
+    secrets = [webhook.secret, *webhook.old_secrets(now)]
     signatures = (standardwebhooks.Webhook(secret).sign(message_id, now, content.decode()) for secret in secrets)
     headers = {
         "Content-Type": "application/json",

@@ -27,6 +27,7 @@ NASTY = '"><img src=x onerror=alert(1)>'
 FOR_OPERATORS = {
     *("new_season", "edit_season", "close", "finalize", "rebuild", "verify", "correct", "new_series", "edit_series"),
     *("reject_dispute", "decline", "new_key", "revoke_key", "new_webhook", "delete_webhook", "new_upload"),
+    *("replace_secret", "dismiss"),
 }
 FOR_ADMINISTRATORS = {"logins", "new_login", "edit_login"}
 POST_ONLY = {"resend"}
@@ -62,7 +63,7 @@ def world(api):
         target=live.id, file_name=NASTY, size=1, options={"match_id": NASTY}, ended_at=by["now"], faults=[NASTY]
     )
     numbers = {
-        **dict.fromkeys(("webhook", "delete_webhook"), webhook.pk),
+        **dict.fromkeys(("webhook", "replace_secret", "delete_webhook"), webhook.pk),
         "delivery": editing.send_test(webhook, **by).pk,
         "upload": upload.pk,
         **dict.fromkeys(("dispute", "reject_dispute"), dispute.pk),
@@ -107,6 +108,7 @@ def test_cancel_is_a_link_to_the_page_that_a_form_belongs_to(world, administrato
     belongs |= {"reject_dispute": "dispute", "decline": "approval", "new_key": "keys", "revoke_key": "keys"}
     belongs |= {"new_series": "series", "edit_series": "series", "new_login": "logins", "edit_login": "logins"}
     belongs |= {"new_webhook": "webhooks", "delete_webhook": "webhooks", "new_upload": "uploads"}
+    belongs |= {"replace_secret": "webhook"}
     belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify"), "season")
     found = {
         name: resolve(link).url_name

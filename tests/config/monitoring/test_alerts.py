@@ -11,6 +11,7 @@ from tests.support.stack import CHECKOUT
 RULES = CHECKOUT / "docs/deploy/alerts.yml"
 READS = 'rankbook_request_duration_seconds_bucket{{route="/v1/seasons", method="GET", le="{}"}}'.format
 DELAYS = 'rankbook_publish_delay_seconds_bucket{{le="{}"}}'.format
+FAILING = 'rankbook_webhook_failing_deliveries{{webhook="rewards", event="{}", cause="{}"}}'.format
 
 # A value at the start, and what each minute adds.
 WELL = {
@@ -27,6 +28,9 @@ WELL = {
     "rankbook_bucket_limit_members": "50000+0",
     'rankbook_queue_length{queue="jobs"}': "3+0",
     'rankbook_failed_checks_total{purpose="audit"}': "2+0",
+    FAILING("season.finalized", "retrying"): "1+0",
+    FAILING("webhook.test", "failed"): "1+0",
+    FAILING("webhook.test", "switched_off"): "1+0",
     "rankbook_requests_total": "0+60000",
     'rankbook_refusals_total{code="internal"}': "7+0",
     'rankbook_refusals_total{code="invalid"}': "0+600",
@@ -48,6 +52,8 @@ TROUBLE = {
     "BucketOversized": ('rankbook_largest_bucket_members{season="s"}', "50001+0"),
     "JobsWaiting": ('rankbook_queue_length{queue="jobs"}', "0+13"),
     "WebhookFailing": ('rankbook_webhook_waiting_seconds{webhook="rewards"}', "0+60"),
+    "DeliveryFailed": (FAILING("season.finalized", "failed"), "1+0"),
+    "WebhookSwitchedOff": (FAILING("season.finalized", "switched_off"), "1+0"),
     "ServerErrors": ('rankbook_refusals_total{code="internal"}', "0x125 1+0"),
     "ReadsSlow": (READS("0.1"), "0+980"),
     "ManyRefusals": ('rankbook_refusals_total{code="invalid"}', "0+6000"),

@@ -42,8 +42,10 @@ def test_an_operator_sets_up_tests_and_deletes_a_webhook_on_the_record(make_webh
     assert webhook.secret in added.text
 
     page = f"{WEBHOOKS}{webhook.pk}/"
-    operator.post(f"{page}change/", {**fields, "replace_secret": ""})
-    operator.post(f"{page}change/", {**fields, "name": "prizes", "send_test": ""})
+    confirmation = operator.get(f"{page}secret/").context["form"]
+    operator.post(f"{page}secret/", {field.name: field.value() for field in confirmation})
+    operator.post(f"{page}change/", {**fields, "name": "prizes"})
+    operator.post(f"{page}change/", {"send_test": ""})
     sending.send_due()
     assert Webhook.objects.get().secret != webhook.secret
     assert receiver.calls[0].verified(Webhook.objects.get().secret)["data"] == {"webhook": "prizes"}
