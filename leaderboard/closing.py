@@ -12,6 +12,7 @@ from leaderboard.models import Final, Publication, Verification
 from leaderboard.publishing import current_version, garbage_collection, publisher
 from leaderboard.verification import reconciliation, verifier
 from scores.ledger import epoch_reader, recompute
+from scores.models import Entry, LateResult
 from seasons import audit, epochs, lifecycle
 from seasons.common import raw_sql
 from seasons.models import Season, State
@@ -25,6 +26,16 @@ def resting(season: Season, purposes: list[str], now: datetime) -> bool:
     """Whether such a job has just failed its checks. Another try at once would only record another failure."""
     failed = season.verifications.filter(passed=False, purpose__in=purposes, at__gt=now - PAUSE_AFTER_FAILURE)
     return failed.exists()
+
+
+def cancel(season: Season, *, actor: str, now: datetime) -> Season:
+    """Cancel a scheduled period. A worker then makes its empty final, as it makes any other."""
+    return lifecycle.cancel(season, actor=actor, now=now, has_results=_has_results)
+
+
+def _has_results(season: Season) -> bool:
+    scored = Entry.objects.filter(season=season, new_score__isnull=False)
+    return scored.exists() or LateResult.objects.filter(season=season).exists()
 
 
 def advance(season_id: int, *, now: datetime) -> None:

@@ -17,14 +17,14 @@ Row = TypeVar("Row", Season, Series)
 
 
 class Listing(NamedTuple):
-    """A series with its newest seasons, newest first."""
+    """A series with its newest seasons that were not cancelled, newest first."""
 
     series: Series
     recent: list[Season]
 
 
 def _listing(series: Series) -> Listing:
-    return Listing(series, list(series.seasons.order_by("-id")[:RECENT_PERIODS]))
+    return Listing(series, list(series.seasons.filter(cancelled=False).order_by("-id")[:RECENT_PERIODS]))
 
 
 def _load(name: str) -> Season | Listing | None:
@@ -82,6 +82,8 @@ def current(name: str, now: datetime, *, shared: bool = False) -> Season:
     found = find(name, shared=shared)
     if isinstance(found, Season):
         return found
+    if not found.recent:
+        raise NotFound("season_not_found", f"the series {name!r} has no season until it is active.", field="season_id")
     started = (season for season in found.recent if season.starts_at and season.starts_at <= now)
     return next(started, found.recent[-1])
 

@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from seasons import audit, catalog, locks, tiers
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
-from seasons.models import Rules, Season, Series, State
+from seasons.models import AuditEvent, Rules, Season, Series, State
 
 MAX_GRACE_SECONDS = 30 * 86_400
 PERIOD_SUFFIX = r"-\d{4}-\d\d-\d\d"
@@ -68,6 +68,17 @@ def create(*, actor: str, now: datetime, **fields: Any) -> Season:
     return season
 
 
+def range_at(season: Season, moment: datetime) -> tuple[int, int]:
+    """The lowest and highest score that the season allowed then."""
+    edits = AuditEvent.objects.filter(season=season, action="season.edited", at__gt=moment).order_by("id")
+
+    def then(field: str) -> int:
+        first = edits.filter(details__old__has_key=field).first()
+        return int(first.details["old"][field] if first else getattr(season, field))
+
+    return then("min_score"), then("max_score")
+
+
 def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
     """Set the fields that differ, and give their old values."""
     old = {field: getattr(item, field) for field, value in fields.items() if getattr(item, field) != value}
@@ -82,6 +93,8 @@ def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
 @transaction.atomic
 def edit(season: Season, *, actor: str, now: datetime, **fields: Any) -> Season:
     season = locks.for_changing(season)
+    if season.state == State.FINAL:  # Its tiers stay those of its final. Valid ones are left out, and not refused.
+        tiers.clean(fields.pop("tiers", []))
     old = assign(season, fields)
     for field in ("starts_at", "ends_at", "next_slug"):
         if field in old and season.series_id:
@@ -90,6 +103,8 @@ def edit(season: Season, *, actor: str, now: datetime, **fields: Any) -> Season:
         raise Problem("season_started", "cannot change once the season has opened.", field="starts_at")
     if "ends_at" in old and season.cutoff_at:
         raise Problem("season_closed", "cannot change once the season has closed.", field="ends_at")
+    if "late_policy" in old and season.cancelled:
+        raise Problem("season_closed", "cannot change once the season is cancelled.", field="late_policy")
     check(season)
     if season.state == State.SCHEDULED:
         season.state = state_at(season.starts_at, now)

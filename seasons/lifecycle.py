@@ -1,6 +1,7 @@
 """The state machine: scheduled -> open -> closing -> final. Every step may be repeated."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime
 
 from django.db import OperationalError, transaction
@@ -29,8 +30,9 @@ def allowed_actions(season: Season, now: datetime) -> set[str]:
     """What an operator can do to the season now. The admin shows a button for each."""
     rules = {
         "close": not season.cutoff_at and not _is_future_period(season, now),
+        "cancel": _is_future_period(season, now) and not season.cancelled and not _series_is_active(season),
         "finalize": awaits_operator(season),
-        "correct": not season.archived_at,
+        "correct": not season.archived_at and not season.cancelled,
         "rebuild": season.state in (State.OPEN, State.CLOSING),
         "verify": season.state != State.SCHEDULED,
     }
@@ -39,6 +41,10 @@ def allowed_actions(season: Season, now: datetime) -> set[str]:
 
 def _is_future_period(season: Season, now: datetime) -> bool:
     return bool(season.series_id and season.starts_at and season.starts_at > now)
+
+
+def _series_is_active(season: Season) -> bool:
+    return bool(season.series and season.series.active)
 
 
 def awaits_operator(season: Season) -> bool:
@@ -70,18 +76,41 @@ def _close_if_ended(season: Season, now: datetime) -> None:
 def close(season: Season, *, actor: str, now: datetime) -> Season:
     """Cut the season off now, or at its end if that has passed."""
     if season.series:
-        series.extend(season.series, now)
+        series.extend(season.series, now)  # This also locks the series, so the successor is not cancelled meanwhile.
     season = locks.for_changing(season)
-    if _is_future_period(season, now):
-        raise Problem("season_not_open", "This period has not started. Deactivate its series to stop the series.")
+    if _is_future_period(season, now) and not season.cancelled:
+        raise Problem("season_not_open", "This period has not started. Deactivate its series, and then cancel it.")
     cutoff = min(season.ends_at or now, now)
     if _cut_off(season, cutoff, actor) and season.series_id:
-        for successor in Season.objects.filter(slug=season.next_slug, starts_at__gt=cutoff):
+        for successor in Season.objects.filter(slug=season.next_slug, starts_at__gt=cutoff, cancelled=False):
             successor = locks.for_changing(successor)
             successor.starts_at, successor.state = cutoff, State.OPEN
             _save_and_audit(successor, "season.opened", actor, "starts_at", "state")
             assert season.series
             series.extend(season.series, now)
+    return season
+
+
+@transaction.atomic
+def cancel(season: Season, *, actor: str, now: datetime, has_results: Callable[[Season], bool]) -> Season:
+    """Call off the scheduled period of a stopped series. `has_results` is asked while no writer can add one."""
+    if season.series_id:
+        series.locked(season.series_id)
+    season = locks.for_changing(season)
+    if season.cancelled:
+        return season
+    if not season.series_id:
+        raise Problem("not_a_period", "Only a period of a series can be cancelled. Close this season instead.")
+    if season.state != State.SCHEDULED or not _is_future_period(season, now):
+        raise Problem("season_started", "This period has started, so it cannot be cancelled. Close it instead.")
+    if _series_is_active(season):
+        raise Problem("series_active", "The series is active. Deactivate it before cancelling its period.")
+    if has_results(season):
+        raise Problem("season_has_results", "This period already has results, so it cannot be cancelled.")
+    assert season.starts_at
+    _cut_off(season, season.starts_at, actor)
+    season.cancelled, season.late_policy, season.high_water = True, "reject", epochs.seal(season)
+    _save_and_audit(season, "season.cancelled", actor, "cancelled", "late_policy", "high_water")
     return season
 
 

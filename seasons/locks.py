@@ -37,6 +37,7 @@ class LockedSeason(NamedTuple):
     next_slug: str
     series_id: int | None
     archived_at: datetime | None
+    cancelled: bool = False
 
 
 # Every write runs this query, so its row is read by position. LockedSeason gives the order.

@@ -82,6 +82,8 @@ class Season(Rules):
     # The epoch that the final is made from; once it is set, no result is accepted.
     high_water = models.BigIntegerField(null=True, editable=False)
     archived_at = models.DateTimeField(null=True, editable=False)
+    # A period that was called off before it started. Its final is empty.
+    cancelled = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
         constraints = [
@@ -89,6 +91,11 @@ class Season(Rules):
             models.CheckConstraint(name="season_score_range", condition=Q(min_score__lte=F("max_score"))),
             models.CheckConstraint(
                 name="season_final_has_high_water", condition=~Q(state=State.FINAL) | Q(high_water__isnull=False)
+            ),
+            # Together, these two make the writer refuse every result.
+            models.CheckConstraint(
+                name="season_cancelled_takes_nothing",
+                condition=Q(cancelled=False) | Q(high_water__isnull=False, late_policy="reject"),
             ),
         ]
 
@@ -164,4 +171,7 @@ class Event(models.Model):
     dispatched = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(name="event_waiting", fields=["id"], condition=Q(dispatched=False))]
+        indexes = [
+            models.Index(name="event_waiting", fields=["id"], condition=Q(dispatched=False)),
+            models.Index(F("payload__season_id"), name="event_season"),
+        ]

@@ -37,19 +37,22 @@ def create(*, actor: str, now: datetime, **fields: Any) -> Series:
         with transaction.atomic():
             series.save()
             audit.record("series.created", actor=actor, **fields)
-            _extend(series, now, fill_gap=False)
+            if series.active:
+                _extend(series, now, fill_gap=False)
     except IntegrityError:
         raise taken from None
     return series
 
 
 @transaction.atomic
-def edit(series: Series, *, actor: str, now: datetime, **fields: Any) -> Series:
-    """Changes reach the seasons that have not started."""
+def edit(series: Series, *, actor: str, now: datetime, apply_to_running: bool = False, **fields: Any) -> Series:
+    """Changes reach the seasons that have not started. With `apply_to_running`, changed rules reach that one too."""
     series = locked(series.pk)
     old = definitions.assign(series, fields)
     check(series, now)
     series.save()
+    if apply_to_running and (period := running(series, now)):
+        definitions.edit(period, actor=actor, now=now, **differences(period, series, old))
     for waiting in series.seasons.filter(state=State.SCHEDULED, starts_at__gt=now):
         season = locks.for_changing(waiting)
         _inherit(season, series, old)
@@ -62,6 +65,20 @@ def edit(series: Series, *, actor: str, now: datetime, **fields: Any) -> Series:
         _extend(series, now, fill_gap="active" not in old)
     catalog.changed(series)
     return series
+
+
+def running(series: Series, now: datetime) -> Season | None:
+    return series.seasons.filter(cutoff_at=None, starts_at__lte=now, ends_at__gt=now).first()
+
+
+def differences(period: Season, series: Series, fields: Collection[str]) -> dict[str, Any]:
+    """The series' values for those of `fields` that it hands down, and that the period does not have."""
+    handed = {"name": f"{series.name[:189]} {_day(period, series)}", **{f: getattr(series, f) for f in Rules.EDITABLE}}
+    return {field: value for field, value in handed.items() if field in fields and getattr(period, field) != value}
+
+
+def _day(period: Season, series: Series) -> str:
+    return period.slug.removeprefix(f"{series.slug}-")
 
 
 def locked(series_id: int) -> Series:
@@ -112,34 +129,37 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
     if last and not fill_gap:
         # During the pause, results were routed to `last`. Each must commit before the next period exists, or see it.
         epochs.wait_for_writers(last)
-    while last is None or (last.starts_at and last.starts_at <= now):
+    while last is None or last.cancelled or (last.starts_at and last.starts_at <= now):
+        # A cancelled period uses up its id, but is nobody's previous or next.
+        previous = series.seasons.filter(cancelled=False).latest("id") if last and last.cancelled else last
         start = last.ends_at if last else None
         if start is None or (not fill_gap and calendar.end_of(start) <= now):
             start = calendar.start_of(now)
         # An id once promised as the next is kept, even if the time zone has changed since.
         promised = last.next_slug if last and start == last.ends_at else ""
-        if last and last.cutoff_at and start > now:  # It was closed early while the series was switched off.
-            start = max(last.cutoff_at, now)
+        if previous and previous.cutoff and start > now:
+            # A period that was closed early or cancelled while the series was switched off leaves no gap ahead.
+            start = max(previous.cutoff, now)
         season = Season(
             slug=promised or f"{series.slug}-{calendar.day_of(start)}",
             series=series,
             starts_at=start,
-            previous_slug=last.slug if last else "",
+            previous_slug=previous.slug if previous else "",
             state=definitions.state_at(start, now),
             created_at=now,
             **{field: getattr(series, field) for field in Rules.FIXED},
         )
         _inherit(season, series, ("name", *Rules.EDITABLE))
         season.save()
-        if last and not promised:
-            _link(last, season)
+        if previous and previous.next_slug != season.slug:
+            _link(previous, season)
         audit.record("season.created", actor=audit.SYSTEM, season=season, series_id=series.slug)
         catalog.changed(season)
         last = season
 
 
 def _link(last: Season, following: Season) -> None:
-    """After a pause, the period that `last` names as its next was skipped."""
+    """After a pause, the period that `last` names as its next was skipped or cancelled."""
     last = locks.for_changing(last)
     last.next_slug = following.slug
     last.save(update_fields=["next_slug"])
@@ -150,16 +170,12 @@ def _inherit(season: Season, series: Series, fields: Collection[str]) -> None:
     """Copy the calendar and these fields from the series. An operator may have set the others for this period."""
     assert season.starts_at
     calendar = periods.Calendar(series.cron, series.timezone)
-    day = season.slug.removeprefix(f"{series.slug}-")
+    day = _day(season, series)
     end = calendar.end_of(season.starts_at)
     while calendar.day_of(end) <= day:
         end = calendar.end_of(end)
     season.ends_at = end
     season.next_slug = f"{series.slug}-{calendar.day_of(end)}"
-    if "name" in fields:
-        season.name = f"{series.name[:189]} {day}"
-    for field in Rules.EDITABLE:
-        if field in fields:
-            setattr(season, field, getattr(series, field))
+    definitions.assign(season, differences(season, series, fields))
     if season.min_score > season.max_score:
         season.min_score, season.max_score = series.min_score, series.max_score

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
+from math import ceil
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -65,6 +66,11 @@ def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:
 def _share(percent: float, total: int) -> int:
     # The percentage is read as a decimal, so that 0.3% of 1,000 is 3 and not 2.999...
     return Fraction(str(percent)) * total // 100
+
+
+def smallest_board(percent: float) -> int:
+    """How many players a board needs before its top `percent` holds anyone."""
+    return ceil(100 / Fraction(str(percent)))
 
 
 def tier_of(tiers: Sequence[dict[str, Any]], *, order: str, rank: int, total: int, score: int) -> str | None:

@@ -59,6 +59,13 @@ def num(value: object) -> str:
 
 
 @register.filter
+def counted(number: int | str, noun: str) -> str:
+    """Give "1 player" or "1,200 players". The number may be a capped count, such as "99+"."""
+    shown = number if isinstance(number, str) else num(number)
+    return f"{shown or 0} {noun}{'' if shown == '1' else 's'}"
+
+
+@register.filter
 def rate_text(value: object) -> str:
     """Show a rate as a whole number if it is 10 or more, and otherwise to two significant figures."""
     if not isinstance(value, int | float):

@@ -1,6 +1,7 @@
 from django.urls import re_path
 
 from leaderboard.api.boards import Boards
+from leaderboard.api.cancellations import Cancellations
 from leaderboard.api.corrections import Corrections, Histories
 from leaderboard.api.finals import Finals, Payouts
 from seasons.api.base import PLAYER, REVISION, SEASON
@@ -24,4 +25,5 @@ internal = [
     re_path(rf"^{SEASON}/corrections/(?P<correction_id>.+)$", Corrections.as_view({"get": "retrieve"})),
     re_path(rf"^{SEASON}/{PLAYER}/history$", Histories.as_view({"get": "retrieve"})),
     re_path(rf"^{SEASON}/{REVISION}/payouts$", Payouts.as_view({"post": "create"})),
+    re_path(rf"^{SEASON}:cancel$", Cancellations.as_view({"post": "create"})),
 ]

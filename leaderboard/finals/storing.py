@@ -47,6 +47,8 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
         "total_players": total,
         "sha256": sha256,
     }
+    if season.cancelled:
+        facts["cancelled"] = True
     event = "season.amended" if previous else "season.finalized"
     audit.record(event, actor=audit.SYSTEM, season=season, **facts)
     audit.announce(event, season, **facts)

@@ -1,5 +1,6 @@
 """Seasons and series as the API takes and gives them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,9 @@ from seasons.models import Rules, Season, Series
 from seasons.tiers import Tier
 
 Slug = Annotated[str, Meta(pattern=f"^{values.SLUG.pattern}$")]
+Warnings = Annotated[
+    list[str] | UnsetType, Meta(description="Only after a creation or an edit: rules that may not do what was meant.")
+]
 _RULES = ("name", *Rules.FIXED, *Rules.EDITABLE)
 _MODEL_NAMES = {"season_id": "slug", "series_id": "slug", "next_season_id": "next_slug"}
 
@@ -48,14 +52,20 @@ class NewSeason(SeasonEdit, kw_only=True):
     season_id: Slug
 
 
-class SeriesEdit(RulesBody, kw_only=True):
+class SeriesBody(RulesBody, kw_only=True):
     series_id: Slug | UnsetType = UNSET
     cron: str | UnsetType = UNSET
     timezone: Annotated[str | UnsetType, Meta(description="An IANA name. Default UTC.")] = UNSET
     active: bool | UnsetType = UNSET
 
 
-class NewSeries(SeriesEdit, kw_only=True):
+class SeriesEdit(SeriesBody, kw_only=True):
+    apply_to_running: Annotated[
+        bool | UnsetType, Meta(description="Also give the changed rules to the running period. Default false.")
+    ] = UNSET
+
+
+class NewSeries(SeriesBody, kw_only=True):
     series_id: Slug
     cron: Annotated[str, Meta(description="daily, weekly, monthly, or five cron fields; daily at most.")]
 
@@ -84,6 +94,8 @@ class SeasonInfo(RulesInfo):
     previous_season_id: str | None
     next_season_id: str | None
     archived_at: datetime | None
+    cancelled: Annotated[bool, Meta(description="It was called off before it started, so its final is empty.")] = False
+    warnings: Warnings = UNSET
 
 
 class SeasonList(Struct):
@@ -96,19 +108,23 @@ class SeriesInfo(RulesInfo):
     cron: str
     timezone: str
     active: bool
+    warnings: Warnings = UNSET
 
 
-def season_info(season: Season) -> SeasonInfo:
-    copied = (*_RULES, "state", "starts_at", "ends_at", "cutoff_at", "archived_at")
+def season_info(season: Season, warnings: Sequence[str] = ()) -> SeasonInfo:
+    copied = (*_RULES, "state", "starts_at", "ends_at", "cutoff_at", "archived_at", "cancelled")
     return SeasonInfo(
         season_id=season.slug,
         series_id=season.series.slug if season.series else None,
         previous_season_id=season.previous_slug or None,
         next_season_id=season.next_slug or None,
+        warnings=list(warnings) or UNSET,
         **{name: getattr(season, name) for name in copied},
     )
 
 
-def series_info(series: Series) -> SeriesInfo:
+def series_info(series: Series, warnings: Sequence[str] = ()) -> SeriesInfo:
     copied = (*_RULES, "cron", "timezone", "active")
-    return SeriesInfo(series_id=series.slug, **{name: getattr(series, name) for name in copied})
+    return SeriesInfo(
+        series_id=series.slug, warnings=list(warnings) or UNSET, **{name: getattr(series, name) for name in copied}
+    )

@@ -7,7 +7,7 @@ from msgspec import Meta
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from seasons import catalog, definitions, lifecycle, series
+from seasons import catalog, definitions, lifecycle, rule_warnings, series
 from seasons.api import cursors, shapes
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
@@ -61,12 +61,14 @@ class Seasons(Api):
     )
     def create(self, request: Request) -> Response:
         fields = self.body(shapes.NewSeason).model_fields()
-        return Response(season_info(definitions.create(actor=self.actor, now=timezone.now(), **fields)), status=201)
+        made = definitions.create(actor=self.actor, now=timezone.now(), **fields)
+        return Response(season_info(made, rule_warnings.of(made)), status=201)
 
     @operation("edit_season", "Edit a season", {200: SeasonInfo}, body=shapes.SeasonEdit, sent={"grace_seconds": 300})
     def partial_update(self, request: Request, **path: Any) -> Response:
         season, fields = self.season, self.body(shapes.SeasonEdit).model_fields()
-        return Response(season_info(definitions.edit(season, actor=self.actor, now=timezone.now(), **fields)))
+        saved = definitions.edit(season, actor=self.actor, now=timezone.now(), **fields)
+        return Response(season_info(saved, rule_warnings.of_edit(saved, fields)))
 
     @operation("close_season", "Close a season now", {202: SeasonInfo})
     def close(self, request: Request, **path: Any) -> Response:
@@ -99,7 +101,8 @@ class SeriesViews(Api):
     )
     def create(self, request: Request) -> Response:
         fields = self.body(shapes.NewSeries).model_fields()
-        return Response(series_info(series.create(actor=self.actor, now=timezone.now(), **fields)), status=201)
+        made = series.create(actor=self.actor, now=timezone.now(), **fields)
+        return Response(series_info(made, rule_warnings.of(made)), status=201)
 
     @operation("get_series", "A series", {200: SeriesInfo})
     def retrieve(self, request: Request, **path: Any) -> Response:
@@ -107,6 +110,7 @@ class SeriesViews(Api):
 
     @operation("edit_series", "Edit a series", {200: SeriesInfo}, body=shapes.SeriesEdit, sent={"active": False})
     def partial_update(self, request: Request, **path: Any) -> Response:
-        """Changes reach the seasons that have not started."""
+        """Changes reach the seasons that have not started and, with `apply_to_running`, the running one."""
         found, fields = self._series(), self.body(shapes.SeriesEdit).model_fields()
-        return Response(series_info(series.edit(found, actor=self.actor, now=timezone.now(), **fields)))
+        saved = series.edit(found, actor=self.actor, now=timezone.now(), **fields)
+        return Response(series_info(saved, rule_warnings.of(saved)))
