@@ -1,4 +1,4 @@
-"""Says what a change to seasons would do that cannot be undone. It makes the change, looks, and rolls it back.
+"""Says what a change to seasons does that cannot be undone, by making the change and comparing the rows.
 
 No sentence names the present time, so the same consequences read the same when the operator confirms them.
 """
@@ -13,16 +13,22 @@ from seasons import lifecycle, rule_warnings
 from seasons.models import Season, State
 
 
-def of(change: Callable[[], object], slug: str, now: datetime) -> list[str]:
-    """`slug` is the id of the season or series that `change` is about. A refusal is raised as it would be."""
+@transaction.atomic
+def carry_out(change: Callable[[], object], slug: str, now: datetime) -> list[str]:
+    """Make the change, and describe it. `slug` is the id of the season or series that it is about."""
     recurring = Q(series__slug=slug) | Q(series__in=Season.objects.filter(slug=slug).values("series"))
     affected = Q(slug=slug) | (recurring & Q(cutoff_at=None))
-    with transaction.atomic():
-        before = Season.objects.filter(affected).in_bulk()
-        change()
-        after = Season.objects.filter(affected | Q(pk__in=before)).select_related("series").order_by("id")
-        told = [sentence for season in after for sentence in _describe(before.get(season.pk), season, now)]
-        transaction.set_rollback(True)
+    before = Season.objects.filter(affected).in_bulk()
+    change()
+    after = Season.objects.filter(affected | Q(pk__in=before)).select_related("series").order_by("id")
+    return [sentence for season in after for sentence in _describe(before.get(season.pk), season, now)]
+
+
+@transaction.atomic
+def preview(change: Callable[[], object], slug: str, now: datetime) -> list[str]:
+    """Like `carry_out`, but the change is rolled back."""
+    told = carry_out(change, slug, now)
+    transaction.set_rollback(True)
     return told
 
 

@@ -68,6 +68,20 @@ def create(*, actor: str, now: datetime, **fields: Any) -> Season:
     return season
 
 
+def settled_fields(season: Season) -> dict[str, str]:
+    """The fields that can no longer change what the season does, or what its final holds, each with the reason."""
+    made = "The final has been made." if season.state == State.FINAL else "The final is being made."
+    rules = [
+        (season.state != State.SCHEDULED, "The season has opened.", ["starts_at"]),
+        (season.cutoff_at, "The season has closed.", ["ends_at"]),
+        (season.finalize_requested, "An operator has asked for the final.", ["finalize"]),
+        (season.high_water is not None, made, ["tiers", "min_score", "max_score", "grace_seconds", "finalize"]),
+        (season.archived_at, "The season is archived.", ["late_policy", "next_slug"]),
+        (season.cancelled, "The season is cancelled.", ["late_policy", "next_slug"]),
+    ]
+    return {field: why for applies, why, fields in rules if applies for field in fields}
+
+
 def range_at(season: Season, moment: datetime) -> tuple[int, int]:
     """The lowest and highest score that the season allowed then."""
     edits = AuditEvent.objects.filter(season=season, action="season.edited", at__gt=moment).order_by("id")

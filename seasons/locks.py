@@ -3,10 +3,16 @@
 The lock ends with the transaction. The server disconnects a holder that freezes, so it cannot stop a season.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db import OperationalError
+from psycopg.errors import LockNotAvailable
+
 from seasons.common import raw_sql
+from seasons.common.errors import Unavailable
 from seasons.models import Season
 
 _SEASON_LOCKS = 0x52420001
@@ -56,3 +62,14 @@ def for_changing(season: Season) -> Season:
     """Wait for the writers to finish, keep new ones out, and give the season as it now is."""
     raw_sql.results(EXCLUSIVE, {"season": season.pk})
     return Season.objects.get(pk=season.pk)
+
+
+@contextmanager
+def reporting_busy() -> Iterator[None]:
+    """Turn the lock's time-out into a `Problem`."""
+    try:
+        yield
+    except OperationalError as error:
+        if not isinstance(error.__cause__, LockNotAvailable):
+            raise
+        raise Unavailable("busy", "The season is busy with a long write, so nothing was changed. Try again.") from None

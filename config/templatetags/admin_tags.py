@@ -25,7 +25,7 @@ TONES = {
     "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban"),
     "success": ("delivered", "checked", "imported"),
     "bad": ("failed", "ban", "banned", "revoke", "revoked", "loses", "drops", "refusal"),
-    "warn": ("closing season", "open", "waiting", "held", "stale", "pending"),
+    "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending"),
     "brand": ("final season", "set_score", "set_region", "accept_held", "running"),
 }
 WORDS = {
@@ -63,6 +63,13 @@ def counted(number: int | str, noun: str) -> str:
     """Give "1 player" or "1,200 players". The number may be a capped count, such as "99+"."""
     shown = number if isinstance(number, str) else num(number)
     return f"{shown or 0} {noun}{'' if shown == '1' else 's'}"
+
+
+@register.filter
+def tier_rule(tier: Mapping[str, Any]) -> str:
+    """A tier's conditions as they were set, whatever the size of the board."""
+    wording = {"max_rank": "rank {:,} or better", "top_percent": "the top {}%", "score": "a score of {:,} or better"}
+    return " and ".join(text.format(tier[name]) for name, text in wording.items() if name in tier)
 
 
 @register.filter

@@ -23,9 +23,11 @@ def home(request: HttpRequest) -> HttpResponse:
         "failed": pending_work.failed_checks(),
     }
     oldest = {name: list(rows.prefetch_related("season").order_by("pk")[:SHOWN]) for name, rows in queues.items()}
-    closed = {"to_finalize": pending_work.seasons_to_finalize()[:SHOWN]}
-    counts = {name: pending_work.capped_count(rows) for name, rows in queues.items()}
-    return render_page(request, "home", "Home", seasons=seasons, warning=warning, counts=counts, **oldest, **closed)
+    deliveries = pending_work.failing_deliveries()
+    counts = {name: pending_work.capped_count(rows) for name, rows in {**queues, "deliveries": deliveries}.items()}
+    inbox = {**oldest, "to_finalize": pending_work.seasons_to_finalize()[:SHOWN], "deliveries": deliveries[:SHOWN]}
+    idle = not any(inbox.values())
+    return render_page(request, "home", "Home", seasons=seasons, warning=warning, counts=counts, idle=idle, **inbox)
 
 
 @page()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -15,9 +16,9 @@ from leaderboard.models import Publication
 from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
 from scores.ledger import activity
-from scores.models import Correction
+from scores.models import Correction, LateResult, Refusal
 from scores.players import profiles
-from seasons import lifecycle, tiers
+from seasons import definitions, lifecycle, rule_warnings, tiers
 from seasons.models import Season, State
 
 TOP = 10
@@ -33,12 +34,12 @@ class BoardSummary:
     reading: IndexReading
     top: list[tuple[Member, str | None]]
     bands: list[queries.Band]
-    tiers: list[tiers.Bound]
+    tiers: list[tuple[dict[str, Any], tiers.Bound]]
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot) -> "BoardSummary":
         top = [(member, queries.tier(snapshot, member)) for member in snapshot.world.page(None, TOP)]
-        bounds = tiers.bounds(snapshot.tiers, snapshot.world.total())
+        bounds = list(zip(snapshot.tiers, tiers.bounds(snapshot.tiers, snapshot.world.total()), strict=True))
         return cls(IndexReading.from_snapshot(snapshot), top, queries.distribution(snapshot, BANDS), bounds)
 
     @property
@@ -57,6 +58,16 @@ def closing_steps(season: Season, now: datetime) -> list[tuple[str, str]]:
     return [(name, "done" if done else "current" if name == current else "ahead") for name, done in stages.items()]
 
 
+def late_results(season: Season) -> dict[str, str]:
+    """How many late results were refused and forwarded."""
+    return {
+        "refused": pending_work.capped_count(Refusal.objects.filter(season=season, code="season_closed")),
+        "forwarded": pending_work.capped_count(
+            LateResult.objects.filter(season=season, state=LateResult.State.FORWARDED)
+        ),
+    }
+
+
 @page()
 def season(request: HttpRequest, season: Season) -> HttpResponse:
     now, index = timezone.now(), season_health.PageReader()
@@ -65,6 +76,7 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
     named = {entry.player_id for entry in latest} | {member.player_id for member, _ in (board.top if board else [])}
     reports = [] if index.down else [(label, progress.current(season, job)) for job, label in JOBS.items()]
     final, finals = season.state == State.FINAL, list(season.finals.prefetch_related("payouts").order_by("-revision"))
+    deliveries = pending_work.failing_deliveries(season)
     return render_page(
         request,
         "season",
@@ -83,5 +95,10 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         paid=[each.revision for each in reversed(finals) if each.payouts.all()],
         runs=list(season.verifications.order_by("-id")[:5]),
         latest=latest,
+        late=late_results(season),
+        final_range=finals and definitions.range_at(season, finals[-1].created_at),
+        rule_warnings=rule_warnings.of(season, players=board.reading.players if board else 0),
+        deliveries=list(deliveries[:LATEST]),
+        failing=pending_work.capped_count(deliveries),
         **pending_work.counts(season=season),
     )

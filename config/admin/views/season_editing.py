@@ -1,5 +1,10 @@
 """Creating and editing seasons and series."""
 
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -7,9 +12,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin.forms.seasons import SeasonForm, SeriesForm
+from config.admin.forms.seasons import LABELS, SeasonForm, SeriesForm
 from config.admin.pages import actor, newest_first, page, render_page
-from seasons import definitions, series
+from seasons import consequences, definitions, locks, rule_warnings, series
 from seasons.models import Season, Series, State
 
 
@@ -17,21 +22,34 @@ from seasons.models import Season, Series, State
 def season_form(request: HttpRequest, season: Season | None = None) -> HttpResponse:
     form = SeasonForm.from_request(request, item=season or Season())
     if form.is_valid():
-        with form.showing_errors():
-            fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
-            saved = definitions.edit(season, **fields) if season else definitions.create(**fields)
-            messages.success(request, "The season is saved.")
-            return redirect("rankbook:season", saved.slug)
+        with form.applying(), locks.reporting_busy():
+            fields, now = form.model_fields(), timezone.now()
+            if season:
+                form.check_against(locks.for_changing(season))
+            save = partial(definitions.edit, season) if season else definitions.create
+            slug = season.slug if season else fields["slug"]
+            form.confirm(consequences.carry_out(partial(save, actor=actor(request), now=now, **fields), slug, now))
+            _report(request, "The season is saved.", season, fields)
+            return redirect("rankbook:season", slug)
     if season:
         return render_page(request, "rules_form", "Edit the season", form=form, season=season)
     return render_page(request, "rules_form", "New season", form=form, cancel=reverse("rankbook:home"))
 
 
+def _report(request: HttpRequest, saved: str, old: Season | Series | None, fields: dict[str, Any]) -> None:
+    if old and all(getattr(old, field) == value for field, value in fields.items()):
+        messages.info(request, "Nothing was changed, so there was nothing to save.")
+    else:
+        messages.success(request, saved)
+
+
 @page()
 def series_list(request: HttpRequest) -> HttpResponse:
     listed = newest_first(request, Series.objects.all())
-    running = {season.series_id: season for season in Season.objects.filter(series__in=listed.rows, state=State.OPEN)}
-    return render_page(request, "series", "Series", page=listed, running=running)
+    periods = Season.objects.filter(series__in=listed.rows, cutoff_at=None)
+    running = {season.series_id: season for season in periods if season.state == State.OPEN}
+    scheduled = {season.series_id: season for season in periods if season.state == State.SCHEDULED}
+    return render_page(request, "series", "Series", page=listed, running=running, scheduled=scheduled)
 
 
 @page(OPERATE)
@@ -39,9 +57,33 @@ def series_form(request: HttpRequest, series_id: str = "") -> HttpResponse:
     item = get_object_or_404(Series, slug=series_id) if series_id else Series(cron="weekly")
     form = SeriesForm.from_request(request, item=item)
     if form.is_valid():
-        with form.showing_errors():
-            fields = {"actor": actor(request), "now": timezone.now(), **form.model_fields()}
-            saved = series.edit(item, **fields) if item.pk else series.create(**fields)
-            messages.success(request, f"The series {saved.slug} is saved.")
+        with form.applying(), locks.reporting_busy():
+            fields, now = form.model_fields(), timezone.now()
+            if item.pk:
+                saved = _edit_series(form, item, actor(request), now)
+            else:
+                saved = series.create(actor=actor(request), now=now, **fields)
+            _report(request, f"The series {saved} is saved.", item if item.pk else None, fields)
+            changed = [field for field in fields if getattr(item, field) != getattr(saved, field)]
+            for warning in [*rule_warnings.of(saved), *_left_as_it_was(saved, changed, now)]:
+                messages.warning(request, warning)
             return redirect("rankbook:series")
     return render_page(request, "rules_form", "Edit the series" if item.pk else "New series", form=form, is_series=True)
+
+
+def _edit_series(form: SeriesForm, item: Series, login: str, now: datetime) -> Series:
+    form.check_against(series.locked(item.pk))
+    also = bool(form.cleaned_data.get("apply_to_running"))
+    save = partial(series.edit, item, actor=login, now=now, apply_to_running=also, **form.model_fields())
+    form.confirm(consequences.carry_out(save, item.slug, now))
+    return Series.objects.get(pk=item.pk)
+
+
+def _left_as_it_was(saved: Series, changed: list[str], now: datetime) -> Iterator[str]:
+    """The periods that an edit did not reach."""
+    if (period := series.running(saved, now)) and (kept := series.differences(period, saved, changed)):
+        labels = ", ".join(f"“{LABELS.get(field, field.capitalize())}”" for field in kept)
+        yield f"The running season, {period}, keeps its old {labels}. Edit that season to change it too."
+    if "active" in changed and not saved.active:
+        for waiting in saved.seasons.filter(state=State.SCHEDULED):
+            yield f"{waiting} is already scheduled, and still opens unless you cancel it."

@@ -78,6 +78,9 @@ def populate(service):
     ok(closing.post(":close"), 202)
     closing.send_batch(players * 10)
     ok(service.api.post("/internal/v1/series", json={"series_id": "daily", "cron": "daily"}), 201)
+    ok(service.api.post("/internal/v1/series", json={"series_id": "stopped", "cron": "monthly"}), 201)
+    ok(service.api.patch("/internal/v1/series/stopped", json={"active": False}))
+    scheduled = ok(service.api.get("/v1/seasons/stopped"))["next_season_id"]
     live.publish()
     finals = ("get_final_changes", "get_final_standings", "get_final_csv", "record_payout")
     return {
@@ -92,6 +95,7 @@ def populate(service):
         **{name: {"season_id": [final.id]} for name in finals},
         **{name: {"season_id": [closing.id]} for name in ("accept_held", "reject_held")},
         **{name: {"season_id": [service.make_season().id]} for name in ("edit_season", "close_season")},
+        "cancel_season": {"season_id": [scheduled]},
         "finalize_season": {"season_id": [final.id, live.id]},
     }
 
