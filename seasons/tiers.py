@@ -1,6 +1,6 @@
 """Reward tiers. A player gets the first tier that fits their global rank, so players tied on a boundary all get it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil
@@ -49,6 +49,18 @@ def check(tier: Tier, path: str = "") -> None:
     values.identifier(tier.name, f"{path}.name" if path else "name")
     if tier.max_rank is None and tier.top_percent is None and tier.score is None:
         raise Invalid("give it max_rank, top_percent or score.", field=path)
+
+
+def conditions(tier: Mapping[str, Any], order: str) -> str:
+    """A tier's conditions in words, whatever the size of the board."""
+    if tier == {"name": tier["name"], "top_percent": 100}:
+        return "Everyone else"
+    wording = {
+        "max_rank": "top {:,}",
+        "top_percent": "top {}%",
+        "score": "{:,} or more" if order == "desc" else "{:,} or less",
+    }
+    return " and ".join(text.format(tier[field]) for field, text in wording.items() if field in tier).capitalize()
 
 
 def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:

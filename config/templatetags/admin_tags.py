@@ -15,6 +15,7 @@ from django.utils.text import capfirst
 from django.utils.timesince import timesince
 
 from scores.players.profiles import Card
+from seasons import tiers
 from seasons.models import Season
 
 register = template.Library()
@@ -66,10 +67,8 @@ def counted(number: int | str, noun: str) -> str:
 
 
 @register.filter
-def tier_rule(tier: Mapping[str, Any]) -> str:
-    """A tier's conditions as they were set, whatever the size of the board."""
-    wording = {"max_rank": "rank {:,} or better", "top_percent": "the top {}%", "score": "a score of {:,} or better"}
-    return " and ".join(text.format(tier[name]) for name, text in wording.items() if name in tier)
+def tier_rule(tier: Mapping[str, Any], order: str) -> str:
+    return tiers.conditions(tier, order)
 
 
 @register.filter
