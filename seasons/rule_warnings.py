@@ -62,9 +62,9 @@ def _repeated_names(rules: Season | Series) -> Iterator[str]:
 
 def _tiers_for_nobody(rules: Season | Series, players: int) -> Iterator[str]:
     sign = -1 if rules.order == "desc" else 1
-    best, worst = sorted((sign * rules.min_score, sign * rules.max_score))
+    low, high = sorted((sign * rules.min_score, sign * rules.max_score))
     bounded = rules.policy != "sum"  # A sum passes the range of one result, in each direction that a result can go.
-    best, worst = (best if bounded or best >= 0 else -inf), (worst if bounded or worst <= 0 else inf)
+    best, worst = (low if bounded or low >= 0 else -inf), (high if bounded or high <= 0 else inf)
     earlier: list[tuple[str, Reach]] = []
     for number, tier in enumerate(rules.tiers, 1):
         score = min(sign * tier["score"], worst) if "score" in tier else worst

@@ -22,7 +22,7 @@ from scores.models import Entry, StandingRow
 from scores.rules import Result, Standing
 from seasons import locks
 from seasons.common import raw_sql
-from seasons.common.errors import Unavailable
+from seasons.common.errors import Problem, Unavailable
 from seasons.common.retries import retry
 from seasons.locks import LockedSeason
 
@@ -98,6 +98,8 @@ class LedgerWriter:
         return standing
 
     def append(self, kind: str, player_id: str, new: Standing, **columns: Any) -> None:
+        if self.season.cancelled:
+            raise Problem("season_closed", "This period was cancelled, so its final stays empty.")
         old = self.standings.get(player_id, NO_STANDING)
         given = new.region if kind == "set_region" or (kind != "repair" and new.region != old.region) else None
         self.entries.append(

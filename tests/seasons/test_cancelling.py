@@ -65,6 +65,8 @@ def test_no_result_reaches_a_cancelled_period(stopped, clock, finalized):
     clock.run_to("2024-03-02T00:05")
     assert code(series.play("A", 1)) == code(period.apply("A", 1)) == (409, "season_closed")
     assert ok(series.play("A", 1, at="2024-03-01T23:00"))["outcome"] == "held"
+    assert code(period.request_correction("set_score", "A", score=5)) == (409, "season_closed")
+    series.correct("ban", "A", whole_series=True)
     assert not Entry.objects.filter(season=period.row).exists()
     assert not LateResult.objects.filter(season=period.row).exists()
     assert ok(series.get(""))["season_id"].endswith("2024-03-01")

@@ -305,7 +305,7 @@ def test_a_seasons_page_links_its_refused_and_forwarded_results(operator, make_s
     ok(season.apply("forwarded-player", 1))
     page = operator.get(f"season/{season.id}/")
     assert "refused-player" in words(follow(operator, page, "1 refused"))
-    assert "forwarded-player" in words(follow(operator, page, "1 forwarded"))
+    assert follow(operator, page, "1 forwarded").wsgi_request.GET["state"] == "forwarded"
 
 
 def test_a_failed_delivery_of_the_final_shows_at_home_and_on_its_season(operator, season, make_season):

@@ -131,7 +131,7 @@ class SeasonForm(RulesForm):
             self.disable("Set by the series.", "starts_at", "ends_at", "next_season_id")
         if item.pk and (final := item.finals.order_by("revision").first()):
             lowest, highest = definitions.range_at(item, final.created_at)
-            self.initial |= {"tiers": final.tiers, "min_score": lowest, "max_score": highest}
+            self.initial.update(tiers=final.tiers, min_score=lowest, max_score=highest)
 
     def clean_ends_at(self) -> datetime | None:
         """A mistake in the date would close the season for good, with no confirmation."""
