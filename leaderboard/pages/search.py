@@ -1,41 +1,48 @@
-"""Finds players by their id, or by the start of their name. Nobody is found who is not on the board."""
+"""The public page's search. Nobody is found who is not on the board."""
 
 from dataclasses import dataclass
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 
 from leaderboard.index.ranks import Member
 from leaderboard.pages import regions
 from leaderboard.reads.snapshots import Snapshot
-from seasons.common import raw_sql
+from scores.players import search
+from seasons.common import paging
+from seasons.common.errors import Unavailable
 
 MOST = 20
+SECONDS = 1
 
 
 @dataclass(frozen=True)
 class Matches:
     members: list[Member]  # in board order
     more: bool
-    names_searched: bool
+    names_searched: bool  # False if PostgreSQL is down or took too long, so that only an exact id could be found
+    after: str | None = None  # where the next page starts
+    exact: bool = False  # The text is the id of the only player who matches.
 
 
-def find(snapshot: Snapshot, text: str, region: str | None) -> Matches:
-    named = _named(snapshot, text, region) if snapshot.board.total() else []
-    asked = list(dict.fromkeys([text, *(named or [])]))
+def find(snapshot: Snapshot, text: str, region: str | None, after: str = "") -> Matches:
+    found, searched = paging.Page[str, str]([]), True
+    if snapshot.board.total():
+        try:
+            found = search.find(text, _ranked(snapshot, region), after=after, limit=MOST, seconds=SECONDS)
+        except (OperationalError, InterfaceError, Unavailable):
+            searched = False
+    # The standings may be ahead of the version that is shown, so the board has the last word.
+    asked = found.rows if after else list(dict.fromkeys([text, *found.rows]))
     members = [member for member in snapshot.board.members(asked) if member.rank]
-    shown = sorted(members[:MOST], key=lambda member: member.position or 0)
-    return Matches(shown, more=len(members) > MOST, names_searched=named is not None)
+    members.sort(key=lambda member: member.position or 0)
+    exact = [member.player_id for member in members] == [text] and not found.after
+    return Matches(members, bool(found.after), searched, found.after, exact)
 
 
-def _named(snapshot: Snapshot, text: str, region: str | None) -> list[str] | None:
-    """None if PostgreSQL is down or takes too long."""
+def _ranked(snapshot: Snapshot, region: str | None) -> search.Among:
     if snapshot.revision:
-        names = {"table": regions.final_table(snapshot), "ranked": "true"}
+        table, ranked = regions.final_table(snapshot), "true"
     else:
-        names = {"table": f"scores_standing_{snapshot.season.pk}", "ranked": "score IS NOT NULL AND NOT banned"}
-    sql = raw_sql.load("leaderboard.pages", "search_names").format_map(names)
-    try:
-        with transaction.atomic():
-            return [player for (player,) in raw_sql.rows(sql, {"text": text, "region": region, "limit": MOST + 1})]
-    except (OperationalError, InterfaceError):
-        return None
+        table, ranked = f"scores_standing_{snapshot.season.pk}", "score IS NOT NULL AND NOT banned"
+    sql = f"SELECT player_id FROM {table} WHERE {ranked} AND (%(region)s::text IS NULL OR region = %(region)s)"
+    return search.Among(sql, {"region": region})

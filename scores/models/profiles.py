@@ -1,6 +1,5 @@
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Collate, Lower
 
 
 class Profile(models.Model):
@@ -16,7 +15,6 @@ class Profile(models.Model):
     class Meta:
         indexes = [
             models.Index(name="profile_region_pending", fields=["player_id"], condition=Q(region_pending=True)),
-            models.Index(Collate(Lower("display_name"), "C"), name="profile_by_name"),
         ]
 
     def __str__(self) -> str:

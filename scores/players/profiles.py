@@ -6,8 +6,6 @@ from contextlib import suppress
 
 import msgspec
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Value
-from django.db.models.functions import Collate, Lower
 
 from scores.models import Profile
 from scores.players import regions
@@ -78,13 +76,6 @@ def cards(player_ids: Collection[str], *, unranked: Collection[str] = ()) -> dic
                 _absent.put(player, True)
             found.update(_share({player: card for player, card in loaded.items() if player not in absent}))
     return found
-
-
-def search(text: str, limit: int) -> list[str]:
-    """Players whose name begins with `text`, in any case."""
-    named = Profile.objects.alias(name=Collate(Lower("display_name"), "C"))
-    found = named.filter(name__startswith=Lower(Value(text))).order_by("name")
-    return list(found.values_list("pk", flat=True)[:limit])
 
 
 def _share(read: Mapping[str, Card | None]) -> dict[str, Card | None]:

@@ -1,11 +1,32 @@
-"""Finds players from what a person types: an id, the start of one, or the start of a name."""
+"""Finds players by any word of their name or id, or its start, whatever its case, accents and punctuation.
 
-from collections.abc import Sequence
+Triggers keep each player's words in the table `scores_searchwords`, which has a text search index. A player's words are
+stored when they first appear and when their name changes, so no later result pays for the index. The SQL function
+`rankbook_words` splits both what is stored and what is typed.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from scores.models import LateResult, Refusal, StandingRow
-from scores.players import profiles
+from django.db import OperationalError, transaction
+from psycopg.errors import QueryCanceled
+
+from scores.models import StandingRow
+from seasons.common import paging, raw_sql
+from seasons.common.errors import Unavailable
 from seasons.models import Season
+
+MAX_WORDS = 8
+# Up to this many matches are each looked up among the players. Beyond that, the players are read in order instead.
+FEW_MATCHES = 20_000
+SEASONS_SECONDS = 5
+
+
+class Among(NamedTuple):
+    """The players who may be found: a query with a `player_id` column, by which its tables are indexed."""
+
+    sql: str
+    params: Mapping[str, object]
 
 
 class Found(NamedTuple):
@@ -14,21 +35,41 @@ class Found(NamedTuple):
     standing: StandingRow | None  # None for a player whose every result was refused or held
 
 
-def players(seasons: Sequence[Season], text: str, limit: int) -> list[Found]:
-    """The exact id first; then by id, newest season first."""
+def find(text: str, among: Among, *, after: str = "", limit: int, seconds: float) -> paging.Page[str, str]:
+    """A page of matching ids, in order. The id that is exactly `text` comes first, on top of the first page's limit."""
+    params = {**among.params, "text": text, "after": after, "few": FEW_MATCHES, "milliseconds": int(seconds * 1000)}
+    try:
+        with transaction.atomic():
+            [(words, exact)] = raw_sql.rows(_sql("search_start", among), params)
+            found = _matching(words, among, params, limit) if words else paging.Page[str, str]([])
+    except OperationalError as error:
+        if not isinstance(error.__cause__, QueryCanceled):
+            raise
+        raise Unavailable("query_timeout", f"The search took more than {seconds:g} s. Type more of the name.") from None
+    return paging.Page([text, *found.rows], found.after) if exact and not after else found
+
+
+def _matching(words: list[str], among: Among, params: Mapping[str, object], limit: int) -> paging.Page[str, str]:
+    quoted = (word.replace("\\", "\\\\").replace("'", "''") for word in list(dict.fromkeys(words))[:MAX_WORDS])
+    params = {**params, "query": " & ".join(f"'{word}':*" for word in quoted)}
+    [(matches,)] = raw_sql.rows(_sql("search_count", among), params)
+    sql = _sql("search_few" if matches <= FEW_MATCHES else "search_many", among)
+    return paging.page(lambda most: (row[0] for row in raw_sql.rows(sql, {**params, "limit": most})), limit, str)
+
+
+def _sql(name: str, among: Among) -> str:
+    return raw_sql.load("scores.players", name).format(among=among.sql)
+
+
+def in_seasons(seasons: Sequence[Season], text: str, *, after: str = "", limit: int) -> paging.Page[Found, str]:
+    """Up to `limit` players, each in every season that has heard of them, newest first."""
     known = {season.pk: season for season in seasons}
-    rows = StandingRow.objects.filter(season__in=seasons, epoch__gt=0)
-    standings = [
-        *rows.filter(player_id__startswith=text).order_by("player_id")[:limit],
-        *rows.filter(player_id__in=profiles.search(text, limit)),
-    ]
-    found: dict[tuple[str, int], StandingRow | None] = {
-        (text, season_id): None
-        for uncounted in (Refusal.objects.all(), LateResult.objects.all())
-        for season_id in uncounted.filter(season__in=seasons, player_id=text)
-        .values_list("season", flat=True)
-        .distinct()
-    }
-    found |= {(row.player_id, row.season_id): row for row in standings}
-    order = sorted(found, key=lambda key: (key[0] != text, key[0], -key[1]))
-    return [Found(known[season_id], player, found[player, season_id]) for player, season_id in order[:limit]]
+    among = Among(raw_sql.load("scores.players", "players_of_seasons"), {"seasons": list(known)})
+    players, last = find(text, among, after=after, limit=limit, seconds=SEASONS_SECONDS)
+    sql = f"SELECT DISTINCT player_id, season_id FROM ({among.sql}) AS among WHERE player_id = ANY (%(ids)s::text[])"
+    pairs = raw_sql.rows(sql, {**among.params, "ids": raw_sql.text_array(players)})
+    pairs.sort(key=lambda pair: (players.index(pair[0]), -pair[1]))
+    rows = StandingRow.objects.filter(season__in=seasons, player_id__in=players, epoch__gt=0)
+    standings = {(row.player_id, row.season_id): row for row in rows}
+    found = [Found(known[season], player, standings.get((player, season))) for player, season in pairs]
+    return paging.Page(found, last)

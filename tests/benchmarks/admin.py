@@ -3,6 +3,8 @@
 import time
 from contextlib import contextmanager
 
+from django.utils import timezone
+
 from tests.benchmarks.population import player
 from tests.support import browser
 
@@ -48,7 +50,7 @@ def times(client, case, pick):
         pages["compare"] = lambda: client.get(f"{season}compare/")
         pages["revision"] = lambda: client.get(f"{season}revision/1/", params={"after": pick.randrange(case.players)})
     found = {name: max(_milliseconds(visit)[0] for _ in range(VISITS)) for name, visit in pages.items()}
-    asked = {"id": anyone(), "at": "2999-01-01T00:00"}
+    asked = {"id": anyone(), "at": timezone.now().isoformat()}
     found["past_rank"], reply = _milliseconds(lambda: client.get(f"{season}player/past-rank/", params=asked))
     return {**found, "past_rank_gave_up": "took more than" in reply.text}
 

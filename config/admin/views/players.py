@@ -30,6 +30,7 @@ from seasons.common.errors import Gone
 from seasons.models import Season, State
 
 RECENT_SEASONS = 20
+FOUND_PLAYERS = 25
 
 
 class SearchForm(Form):
@@ -78,11 +79,15 @@ def search(request: HttpRequest) -> HttpResponse:
         if chosen and chosen.archived_at:  # Its standings are gone, but its finals still answer for an exact id.
             return redirect(player_url(chosen, text))
         recent = Season.objects.exclude(state=State.SCHEDULED).order_by("-id")[:RECENT_SEASONS]
-        found = player_search.players([chosen] if chosen else list(recent), text, PAGE_SIZE)
-        if len(found) == 1:
-            return redirect(player_url(found[0].season, found[0].player_id))
-    cards = profiles.cards({hit.player_id for hit in found or []})
-    return render_page(request, "players", "Players", form=form, found=found, cards=cards, most=PAGE_SIZE)
+        after = values.optional_identifier(request.GET.get("after") or None, "after") or ""
+        with form.showing_errors():
+            found = player_search.in_seasons(
+                [chosen] if chosen else list(recent), text, after=after, limit=FOUND_PLAYERS
+            )
+            if [hit.player_id for hit in found.rows] == [text]:
+                return redirect(player_url(found.rows[0].season, text))
+    cards = profiles.cards({hit.player_id for hit in found.rows}) if found else {}
+    return render_page(request, "players", "Players", form=form, page=found, cards=cards)
 
 
 @page()

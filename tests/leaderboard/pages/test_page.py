@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from leaderboard.index import pointer
-from leaderboard.pages import content, search
+from leaderboard.pages import content
 from leaderboard.reads import snapshots
 from seasons.models import Series
 from tests.support.client import Board, ok, unique
@@ -109,7 +109,7 @@ def test_a_search_finds_only_those_ranked_on_that_board(api, make_season, season
         assert visit(season, q=f" {tag.lower()} ").ranks == [(two, "1"), (one, "2")]
         for query in ({"q": f"{tag} o"}, {"q": one}, {"q": tag, "region": "DE"}):
             assert visit(season, **query).reply.url.params["player"] == one
-        for query in ({"q": f"{tag} A"}, {"q": private[0]}, {"player": private[0]}, {"q": "%"}, {"q": f"{tag}_"}):
+        for query in ({"q": f"{tag} A"}, {"q": private[0]}, {"player": private[0]}, {"q": "%"}, {"q": f"{tag}x"}):
             page = visit(season, **query)
             assert "No player found" in page.text and "secret" not in page.text
 
@@ -124,7 +124,7 @@ def test_a_search_with_many_matches_asks_for_more_of_the_name(api, season, visit
 
 def test_ids_are_still_found_when_names_cannot_be_searched(season, visit):
     season.fill({"auth0|7": 1})
-    with mock.patch.object(search, "transaction", **{"atomic.side_effect": OperationalError}):
+    with mock.patch("scores.players.search.transaction", **{"atomic.side_effect": OperationalError}):
         assert visit(season, q="auth0|7").players == ["auth0|7"]
         assert "Names cannot be searched just now" in visit(season, q="Mia").text
 

@@ -188,10 +188,3 @@ def test_an_avatar_that_is_no_http_address_is_refused_with_its_whole_batch(api, 
     assert [code(reply) for reply in replies] == [(400, "invalid")] * 2
     assert [reply.json()["detail"].partition(":")[0] for reply in replies] == ["avatar_url", "players[1].avatar_url"]
     assert not Profile.objects.filter(pk__in=[good, bad]).exists()
-
-
-def test_a_name_is_found_by_its_start_in_any_case(api):
-    player, tail = unique("p"), unique("%_")
-    ok(put(api, player, display_name=f"İΣÉ{tail} the Third"))
-    assert profiles.search(f"İΣé{tail.upper()}", 5) == [player]
-    assert profiles.search("İΣé_", 5) == []

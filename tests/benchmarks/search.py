@@ -1,0 +1,80 @@
+"""The search among many profiles, the upgrade that indexes them, and what the index adds to a result."""
+
+import statistics
+import time
+import uuid
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from types import SimpleNamespace
+
+from django.db import connection
+
+from scores.players import search
+from seasons.common import raw_sql
+from tests.benchmarks import population
+from tests.support import client
+
+REPEATS = 3
+WRITES = 15
+
+# One in 20 is called Alex, and one in 100 Zoë. Each surname is rare. The last 3% of the ids share a clan's tag.
+PROFILES = """
+INSERT INTO scores_profile (player_id, display_name, region_pending)
+SELECT player_id, CASE WHEN n > 0.97 * %(players)s THEN '[OMEGA] ' ELSE '' END
+    || CASE WHEN n %% 20 = 0 THEN 'Alex' WHEN n %% 100 = 1 THEN 'Zoë' ELSE initcap(left(md5((n %% 5000)::text), 6)) END
+    || ' ' || initcap(translate(left(md5(n::text), 9), '0123456789', 'ghiklmnrst')), false
+FROM (SELECT player_id, row_number() OVER (ORDER BY player_id) AS n FROM scores_standing) AS numbered
+"""
+QUERIES = ("nobodyatall", "zoe", "alex", "alex gh", "omega", "a", "player", "0", population.player(123)[:-1])
+
+
+@contextmanager
+def _without_indexing():
+    switch = "ALTER TABLE scores_standing {0} TRIGGER index_id; ALTER TABLE scores_profile {0} TRIGGER index_name"
+    raw_sql.results(switch.format("DISABLE"))
+    yield
+    raw_sql.results(switch.format("ENABLE"))
+
+
+def _milliseconds(call):
+    started = time.perf_counter()
+    call()
+    return (time.perf_counter() - started) * 1000
+
+
+def run(service, options, report):
+    with _without_indexing():
+        large = population.seed("large", options.players)
+        raw_sql.results(PROFILES, {"players": options.players})
+        small = population.seed("small", 100)
+    migration = import_module("scores.migrations.0006_search_words")
+    upgrade = _milliseconds(lambda: migration.add_known_players(None, SimpleNamespace(connection=connection)))
+    [(size,)] = raw_sql.rows("SELECT pg_total_relation_size('scores_searchwords')")
+    report("search index", upgrade_seconds=upgrade / 1000, bytes_per_player=size / options.players)
+    raw_sql.results("VACUUM ANALYZE scores_searchwords")
+    for season in (large, small):
+        ranked = search.Among(f"SELECT player_id FROM scores_standing_{season.pk} WHERE NOT banned", {})
+        board = partial(search.find, among=ranked, limit=20, seconds=10)
+        for name, find in (("board", board), ("admin", partial(search.in_seasons, [season], limit=25))):
+            slowest = {text: max(_milliseconds(partial(find, text)) for _ in range(REPEATS)) for text in QUERIES}
+            report(f"search {name} {season.slug}, slowest ms", **slowest)
+    _measure_writes(client.in_process(service.key), report)
+
+
+def _measure_writes(api, report):
+    """Batches of 1,000 first results, with and without the index in turn."""
+    times = {"without_index": [], "new_player": [], "known_player": []}
+    first, second = client.Board.create(api), client.Board.create(api)
+
+    def send(name, board, players):
+        results = [{"player_id": player, "score": 1} for player in players]
+        times[name].append(_milliseconds(lambda: board.send_batch(results)))
+
+    for _ in range(WRITES):
+        unindexed, players = ([f"user-{uuid.uuid4().hex[:16]}" for _ in range(1000)] for _ in range(2))
+        with _without_indexing():
+            send("without_index", first, unindexed)
+        send("new_player", first, players)
+        send("known_player", second, players)
+    report("first result in a season, median µs", **{name: statistics.median(each) for name, each in times.items()})
