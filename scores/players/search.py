@@ -6,6 +6,7 @@ stored when they first appear and when their name changes, so no later result pa
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from django.db import OperationalError, transaction
@@ -17,8 +18,7 @@ from seasons.common.errors import Unavailable
 from seasons.models import Season
 
 MAX_WORDS = 8
-# Up to this many matches are each looked up among the players. Beyond that, the players are read in order instead.
-FEW_MATCHES = 20_000
+FEW = 2000  # So many matches, or players, can be looked up in some milliseconds.
 SEASONS_SECONDS = 5
 
 
@@ -37,11 +37,11 @@ class Found(NamedTuple):
 
 def find(text: str, among: Among, *, after: str = "", limit: int, seconds: float) -> paging.Page[str, str]:
     """A page of matching ids, in order. The id that is exactly `text` comes first, on top of the first page's limit."""
-    params = {**among.params, "text": text, "after": after, "few": FEW_MATCHES, "milliseconds": int(seconds * 1000)}
+    params = {**among.params, "text": text, "after": after, "few": FEW, "milliseconds": int(seconds * 1000)}
     try:
         with transaction.atomic():
             [(words, exact)] = raw_sql.rows(_sql("search_start", among), params)
-            found = _matching(words, among, params, limit) if words else paging.Page[str, str]([])
+            found = paging.page(partial(_matching, words, among, params), limit, str)
     except OperationalError as error:
         if not isinstance(error.__cause__, QueryCanceled):
             raise
@@ -49,12 +49,18 @@ def find(text: str, among: Among, *, after: str = "", limit: int, seconds: float
     return paging.Page([text, *found.rows], found.after) if exact and not after else found
 
 
-def _matching(words: list[str], among: Among, params: Mapping[str, object], limit: int) -> paging.Page[str, str]:
+def _matching(words: list[str], among: Among, params: Mapping[str, object], limit: int) -> list[str]:
+    if not words:
+        return []
     quoted = (word.replace("\\", "\\\\").replace("'", "''") for word in list(dict.fromkeys(words))[:MAX_WORDS])
-    params = {**params, "query": " & ".join(f"'{word}':*" for word in quoted)}
+    params = {**params, "query": " & ".join(f"'{word}':*" for word in quoted), "limit": limit}
     [(matches,)] = raw_sql.rows(_sql("search_count", among), params)
-    sql = _sql("search_few" if matches <= FEW_MATCHES else "search_many", among)
-    return paging.page(lambda most: (row[0] for row in raw_sql.rows(sql, {**params, "limit": most})), limit, str)
+    if matches > FEW:
+        # Sorting many matches is slow. Usually the next few players fill the page, or are all that there are.
+        [(read, players)] = raw_sql.rows(_sql("search_in_order", among), params)
+        if len(players) == limit or read < FEW:
+            return list(players)
+    return [player for (player,) in raw_sql.rows(_sql("search_by_word", among), params)]
 
 
 def _sql(name: str, among: Among) -> str:

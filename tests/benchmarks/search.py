@@ -18,15 +18,15 @@ from tests.support import client
 REPEATS = 3
 WRITES = 15
 
-# One in 20 is called Alex, and one in 100 Zoë. Each surname is rare. The last 3% of the ids share a clan's tag.
+# One in 20 is called Alex, and one in 100 Zoë. Each surname is rare. The last 30% of the ids are in two clans.
 PROFILES = """
 INSERT INTO scores_profile (player_id, display_name, region_pending)
-SELECT player_id, CASE WHEN n > 0.97 * %(players)s THEN '[OMEGA] ' ELSE '' END
+SELECT player_id, CASE WHEN n > 0.97 * %(players)s THEN '[OMEGA] ' WHEN n > 0.7 * %(players)s THEN '[PSI] ' ELSE '' END
     || CASE WHEN n %% 20 = 0 THEN 'Alex' WHEN n %% 100 = 1 THEN 'Zoë' ELSE initcap(left(md5((n %% 5000)::text), 6)) END
     || ' ' || initcap(translate(left(md5(n::text), 9), '0123456789', 'ghiklmnrst')), false
 FROM (SELECT player_id, row_number() OVER (ORDER BY player_id) AS n FROM scores_standing) AS numbered
 """
-QUERIES = ("nobodyatall", "zoe", "alex", "alex gh", "omega", "a", "player", "0", population.player(123)[:-1])
+QUERIES = ("nobodyatall", "zoe", "alex", "alex gh", "omega", "psi", "a", "player", "0", population.player(123)[:-1])
 
 
 @contextmanager

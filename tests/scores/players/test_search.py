@@ -21,9 +21,9 @@ from tests.support.admin_client import AdminClient, words
 from tests.support.client import ok, player_path, unique
 
 
-@pytest.fixture(params=[search.FEW_MATCHES, 0], ids=["few matches", "many matches"])
+@pytest.fixture(params=[search.FEW, 29, 0], ids=lambda few: f"{few} are few")
 def either_plan(request, monkeypatch):
-    monkeypatch.setattr(search, "FEW_MATCHES", request.param)
+    monkeypatch.setattr(search, "FEW", request.param)
 
 
 @pytest.fixture
