@@ -7,7 +7,7 @@ Results in, exact versioned ranks out. Players see the [public boards](/boards/)
 
 Each request below is the first of its section. Open it, press **Try it out**, and **Execute** its example as it is.
 
-1. Make a key with `rankbook create_key first --scope operate --scope write --scope read`. Press **Authorize**, and
+1. Make a key with `rankbook create_key docs --scope operate --scope write --scope read`. Press **Authorize**, and
    paste it. This browser keeps the key until you press **Logout** there.
 2. Under *seasons*, **Create a season** makes the public season `s1`.
 3. Under *results*, **Record a result** gives the player `mia` a score in it.

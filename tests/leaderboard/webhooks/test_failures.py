@@ -74,6 +74,20 @@ def test_a_failure_is_counted_until_a_resend_has_been_delivered(final, operator,
     assert counted(api) == []
 
 
+def test_home_and_the_season_show_a_failing_final_until_it_is_delivered(final, operator, season):
+    def shown(text):
+        return [f"season.finalized to rewards {text}" in operator.read(path) for path in ("", f"season/{season.id}/")]
+
+    fail(final)
+    assert shown("is failing") == [True, True]
+    fail(final, deliveries.RETRIED_FOR)
+    assert shown("has failed for good") == [True, True]
+    assert "Nothing is waiting" not in operator.read("")
+    editing.resend([final], actor="tests", now=timezone.now())
+    sending.send_due()
+    assert shown("") == [False, False]
+
+
 def test_an_event_is_still_counted_after_its_receiver_has_switched_the_webhook_off(final, receiver, api):
     receiver.usually = 410
     sending.send_due()
