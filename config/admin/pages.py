@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import resolve
 
 from config.access.roles import ADMINISTER, OPERATE, READ
+from config.admin.forms.wording import plain
 from seasons.common import paging, values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
@@ -46,7 +47,7 @@ def page(needs: str = READ, *, to_post: str = OPERATE) -> Callable[[View], View]
             except (Season.DoesNotExist, Http404):
                 return error_page(request, "There is nothing at this address.", 404)
             except Problem as problem:
-                return error_page(request, problem.detail, problem.status)
+                return error_page(request, plain(problem.detail), problem.status)
 
         logged_in = admin.site.admin_view(guarded)
 

@@ -4,6 +4,7 @@ from leaderboard.api.boards import Boards
 from leaderboard.api.cancellations import Cancellations
 from leaderboard.api.corrections import Corrections, Histories
 from leaderboard.api.finals import Finals, Payouts
+from leaderboard.api.payout_voids import PayoutVoids
 from seasons.api.base import PLAYER, REVISION, SEASON
 
 # The busiest first: Django tries them in turn.
@@ -26,4 +27,5 @@ internal = [
     re_path(rf"^{SEASON}/{PLAYER}/history$", Histories.as_view({"get": "retrieve"})),
     re_path(rf"^{SEASON}/{REVISION}/payouts$", Payouts.as_view({"post": "create"})),
     re_path(rf"^{SEASON}:cancel$", Cancellations.as_view({"post": "create"})),
+    re_path(rf"^{SEASON}/{REVISION}/payouts:void$", PayoutVoids.as_view({"post": "create"})),
 ]

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from leaderboard.finals import chunks, csv_format, rows
 from leaderboard.finals.csv_format import Placing
-from leaderboard.models import Final, FinalChange, Payout
+from leaderboard.models import Final, FinalChange, Payout, PayoutVoid
+from scores.corrections.parsing import MAX_REASON
 from seasons import audit
 from seasons.common import raw_sql, values
-from seasons.common.errors import NotFound
+from seasons.common.errors import NotFound, Problem
 from seasons.common.retries import retry
 from seasons.models import Season
 
@@ -83,13 +84,43 @@ def _placings(season: Season, player_id: str) -> list[InRevision]:
     return found[::-1]
 
 
+def payouts(season: Season) -> list[Payout]:
+    """The payouts from all the season's revisions, oldest first, without the voided ones."""
+    return list(Payout.objects.filter(final__season=season).select_related("final").order_by("id"))
+
+
+def lock_payouts(season: Season) -> None:
+    """Until the transaction ends, nobody else records or voids a payout of this season."""
+    season.finals.select_for_update(no_key=True).get(revision=1)
+
+
 @transaction.atomic
 def record_payout(final: Final, reference: str, *, actor: str, now: datetime) -> tuple[Payout, bool]:
     """Give the payout, and whether it is new."""
     values.required_text(reference, "reference", MAX_REFERENCE)
-    payout, new = Payout.objects.get_or_create(
+    lock_payouts(final.season)
+    payout, new = Payout.with_voided.get_or_create(
         final=final, reference=reference, defaults={"actor": actor, "created_at": now}
     )
     if new:
         audit.record("payout.recorded", actor=actor, season=final.season, revision=final.revision, reference=reference)
+    elif hasattr(payout, "void"):
+        raise Problem("payout_voided", "names a payout that was voided. Use a new reference.", field="reference")
     return payout, new
+
+
+@transaction.atomic
+def void_payout(final: Final, reference: str, *, reason: str, actor: str, now: datetime) -> tuple[PayoutVoid, bool]:
+    """Give the record that voids the payout, and whether it is new."""
+    values.required_text(reference, "reference", MAX_REFERENCE)
+    values.required_text(reason, "reason", MAX_REASON)
+    lock_payouts(final.season)
+    payout = Payout.with_voided.filter(final=final, reference=reference).first()
+    if payout is None:
+        raise NotFound("payout_not_found", f"revision {final.revision} has no such payout.", field="reference")
+    fields = {"reason": reason, "actor": actor, "created_at": now}
+    void, new = PayoutVoid.objects.get_or_create(payout=payout, defaults=fields)
+    if new:
+        facts = {"revision": final.revision, "reference": reference, "reason": reason}
+        audit.record("payout.voided", actor=actor, season=final.season, **facts)
+    return void, new

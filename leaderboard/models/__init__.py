@@ -1,7 +1,7 @@
 """The tables of published versions, finals, archives and webhooks."""
 
 from leaderboard.models.archives import Archive
-from leaderboard.models.finals import Final, FinalChange, FinalChunk, Payout
+from leaderboard.models.finals import Final, FinalChange, FinalChunk, Payout, PayoutVoid
 from leaderboard.models.publishing import HeartbeatToken, Publication, Verification
 from leaderboard.models.webhooks import Delivery, Webhook
 
@@ -13,6 +13,7 @@ __all__ = [
     "FinalChunk",
     "HeartbeatToken",
     "Payout",
+    "PayoutVoid",
     "Publication",
     "Verification",
     "Webhook",

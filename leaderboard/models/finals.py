@@ -58,14 +58,33 @@ class FinalChange(RevisionPart):
     new_tier = models.TextField(null=True)
 
 
+class NotVoided(models.Manager["Payout"]):
+    def get_queryset(self) -> models.QuerySet["Payout"]:
+        return super().get_queryset().filter(void=None)
+
+
 class Payout(models.Model):
+    """`objects`, and so a final's `payouts`, leave out the voided ones. A join such as `payouts__isnull` does not."""
+
     final = models.ForeignKey(Final, models.PROTECT, db_index=False, related_name="payouts")
     reference = models.TextField()
     actor = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = NotVoided()
+    with_voided = models.Manager["Payout"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(name="payout_once", fields=["final", "reference"])]
 
     def __str__(self) -> str:
         return self.reference
+
+
+class PayoutVoid(models.Model):
+    """Says that a payout was recorded by mistake."""
+
+    payout = models.OneToOneField(Payout, models.PROTECT, related_name="void")
+    reason = models.TextField()
+    actor = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)

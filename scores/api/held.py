@@ -1,7 +1,8 @@
 """The routes that list, accept and reject held results."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from django.utils import timezone
@@ -27,6 +28,9 @@ class HeldResult(msgspec.Struct):
     finished_at: datetime
     match_id: str | None
     decided_by: str | None
+    decided_at: datetime | None
+    why_held: str
+    reason: Annotated[str | None, msgspec.Meta(description="That of the decision.")]
 
 
 class HeldList(msgspec.Struct):
@@ -34,9 +38,15 @@ class HeldList(msgspec.Struct):
     next_cursor: str | None
 
 
-def _shown(late: LateResult) -> HeldResult:
-    decision = {"state": late.state, "decided_by": late.decided_by or None}
-    return msgspec.convert({**late.result, **decision, "id": late.pk, "received_at": late.at}, HeldResult)
+def _shown(results: Sequence[LateResult]) -> list[HeldResult]:
+    stories = held_results.stories(results)
+    return [_with_story(late, stories[late.pk]) for late in results]
+
+
+def _with_story(late: LateResult, story: held_results.Story) -> HeldResult:
+    decision = {"state": late.state, "decided_by": late.decided_by or None, "decided_at": late.decided_at}
+    why = {"why_held": story.why_held, "reason": story.reason or None}
+    return msgspec.convert({**late.result, **decision, **why, "id": late.pk, "received_at": late.at}, HeldResult)
 
 
 class Held(Api):
@@ -49,7 +59,7 @@ class Held(Api):
         waiting = LateResult.objects.filter(season=season, state=LateResult.State.HELD, id__gt=after or 0)
         rows, last = paging.page(lambda count: waiting.order_by("id")[:count], query.limit, lambda late: late.pk)
         cursor = cursors.write("held", (season.slug, last)) if last else None
-        return Response(HeldList([_shown(late) for late in rows], cursor))
+        return Response(HeldList(_shown(rows), cursor))
 
     @operation(
         "accept_held",
@@ -63,7 +73,7 @@ class Held(Api):
         late = held_results.accept(
             self.season, int(held_id), self.body(Justification), actor=self.actor, now=timezone.now()
         )
-        return Response(_shown(late))
+        return Response(_shown([late])[0])
 
     @operation(
         "reject_held", "Turn a held result down", {200: HeldResult}, body=Justification, sent={"reason": "Too late."}
@@ -71,4 +81,4 @@ class Held(Api):
     def reject(self, request: Request, held_id: str, **path: Any) -> Response:
         reason = self.body(Justification).reason
         late = held_results.reject(self.season, int(held_id), reason=reason, actor=self.actor, now=timezone.now())
-        return Response(_shown(late))
+        return Response(_shown([late])[0])

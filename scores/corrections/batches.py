@@ -1,8 +1,8 @@
 """Corrections: new ledger entries that mend a standing. The API, the admin and disputes all come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from django.conf import settings
 from django.db import transaction
@@ -13,11 +13,14 @@ from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import writer
 from scores.ledger.writer import LedgerWriter
 from scores.models import Correction, SeriesBan
+from scores.rules import Standing
 from seasons import audit, series
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.locks import LockedSeason
 from seasons.models import AuditEvent, Event, Season
+
+T = TypeVar("T")
 
 
 class Applied(NamedTuple):
@@ -55,16 +58,11 @@ def apply(
     season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime, dry_run: bool = False
 ) -> list[Applied]:
     """Make all the corrections or none, in one epoch and so in one revision. A dry run stores nothing."""
-    players = {request.player_id for request in batch}
-    series_wide = [request for request in batch if request.params.get("whole_series")]
-    if series_wide and not season.series_id:
-        raise Invalid("this season is not part of a series.", field="whole_series")
 
-    def work(locked: dict[int, LockedSeason]) -> list[Applied]:
-        ledgers = {number: LedgerWriter(locked[number], players) for number in locked}
+    def work(ledgers: dict[int, LedgerWriter]) -> list[Applied]:
         applied = _correct(ledgers[season.pk], batch, actor, now)
         fresh = [request for request, done in zip(batch, applied, strict=True) if not done.duplicate]
-        new_series_bans = [request for request in fresh if request in series_wide]
+        new_series_bans = [request for request in fresh if request.params.get("whole_series")]
         to_store = [done.correction for done in applied if not done.duplicate]
         for number, ledger in ledgers.items():
             if number != season.pk and ledger.season.high_water is None:
@@ -76,12 +74,54 @@ def apply(
             _keep_for_later_seasons(season, new_series_bans, actor)
         return applied
 
-    if not series_wide:
-        return writer.transact([season.pk], players, work)
+    return _with_ledgers(season, batch, work)
+
+
+def lock(season: Season, batch: Sequence[CorrectionRequest]) -> LockedSeason:
+    """Take the locks that `apply` takes, so that no result reaches the players until the caller's transaction ends."""
+
+    def work(ledgers: dict[int, LedgerWriter]) -> LockedSeason:
+        own = ledgers[season.pk]
+        for request in batch:
+            own.reserve(request.player_id)
+        own.write()
+        return own.season
+
+    return _with_ledgers(season, batch, work)
+
+
+def changes_board(season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> bool:
+    """Whether the corrections would change any line of the season's board. Nothing is stored."""
+
+    def work(ledgers: dict[int, LedgerWriter]) -> bool:
+        own = ledgers[season.pk]
+        before = {request.player_id: _line(own.standing(request.player_id)) for request in batch}
+        _correct(own, batch, actor, now)
+        return any(_line(own.standing(player)) != line for player, line in before.items())
+
+    return _with_ledgers(season, batch, work)
+
+
+def _line(standing: Standing) -> tuple[object, ...] | None:
+    return None if standing.shown_score is None else (standing.score, standing.achieved_at, standing.region)
+
+
+def _with_ledgers(
+    season: Season, batch: Sequence[CorrectionRequest], work: Callable[[dict[int, LedgerWriter]], T]
+) -> T:
+    """Run `work` with the batch's players locked in every season that the batch writes to."""
+    players = {request.player_id for request in batch}
+
+    def opened(locked: dict[int, LockedSeason]) -> T:
+        return work({number: LedgerWriter(locked[number], players) for number in locked})
+
+    if not any(request.params.get("whole_series") for request in batch):
+        return writer.transact([season.pk], players, opened)
+    if not season.series_id:
+        raise Invalid("this season is not part of a series.", field="whole_series")
     with transaction.atomic():
-        assert season.series_id
         others = series.locked(season.series_id).seasons.filter(high_water=None).values_list("pk", flat=True)
-        return writer.transact({season.pk, *others}, players, work)
+        return writer.transact({season.pk, *others}, players, opened)
 
 
 def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: str, now: datetime) -> list[Applied]:

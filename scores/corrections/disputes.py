@@ -80,7 +80,8 @@ def uphold(
     correction = correction or remedy(dispute, reason=reason or dispute.reason, actor=actor)
     if correction.player_id != dispute.player_id:
         raise Invalid(f"this dispute is about {dispute.player_id!r}.", field="player_id")
-    dispute = Dispute.objects.select_for_update().get(pk=dispute.pk)
+    approvals.lock_batch(dispute.season, [correction])  # Before the dispute, as an approval does.
+    dispute = locked(dispute)
     if dispute.correction_id == correction.correction_id:
         return None
     if asked := dispute.approvals.filter(token=correction.correction_id).first():
@@ -92,13 +93,18 @@ def uphold(
 @transaction.atomic
 def reject(dispute: Dispute, *, reason: str, actor: str, now: datetime) -> Dispute:
     values.required_text(reason, "reason", parsing.MAX_REASON)
-    dispute = Dispute.objects.select_for_update().get(pk=dispute.pk)
+    dispute = locked(dispute)
     if dispute.state != State.REJECTED:
         _check_undecided(dispute)
         dispute.state, dispute.decision, dispute.decided_by, dispute.decided_at = State.REJECTED, reason, actor, now
         dispute.save()
         _record("dispute.rejected", dispute, actor, reason=reason)
     return dispute
+
+
+def locked(dispute: Dispute) -> Dispute:
+    """The dispute as it is now. Nobody else decides it until the caller's transaction ends."""
+    return Dispute.objects.select_for_update().get(pk=dispute.pk)
 
 
 def _check_undecided(dispute: Dispute) -> None:

@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
+import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from scores.corrections import batches, parsing
 from scores.corrections.parsing import CorrectionRequest, Justification
-from scores.models import LateResult
+from scores.models import Correction, LateResult
+from scores.rules import Result
 from seasons import audit, series
 from seasons.common import values
 from seasons.common.errors import NotFound, Problem
-from seasons.models import Season
+from seasons.models import AuditEvent, Season
 
 State = LateResult.State
+
+
+class Story(NamedTuple):
+    why_held: str
+    reason: str  # That of the decision. It is empty while the result is held.
 
 
 def accept(season: Season, held_id: int, justification: Justification, *, actor: str, now: datetime) -> LateResult:
@@ -32,9 +40,7 @@ def acceptance(held: LateResult, justification: Justification, *, actor: str) ->
 @transaction.atomic
 def apply_all(season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> list[LateResult]:
     """All or none, in one version. One that was already accepted is left as it is."""
-    if season.series_id:
-        series.locked(season.series_id)  # Two periods may hold the same result, and only one may count it.
-    chosen = _locked(season, [request.params["held_id"] for request in batch])
+    chosen = lock(season, [request.params["held_id"] for request in batch])
     decided = _decide(chosen, State.ACCEPTED, actor, now)
     if fresh := [batch[place] for place in decided]:
         batches.apply(season, fresh, actor=actor, now=now)
@@ -44,7 +50,7 @@ def apply_all(season: Season, batch: Sequence[CorrectionRequest], *, actor: str,
 @transaction.atomic
 def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: datetime) -> LateResult:
     values.text(reason, "reason", parsing.MAX_REASON)
-    (held,) = _locked(season, [held_id])
+    (held,) = lock(season, [held_id])
     if _decide([held], State.REJECTED, actor, now):
         audit.record(
             "held.rejected", actor=actor, season=season, player_id=held.player_id, event_id=held.event_id, reason=reason
@@ -56,7 +62,43 @@ def find(season: Season, held_id: int) -> LateResult:
     return _among(LateResult.objects.all(), season, [held_id])[0]
 
 
-def _locked(season: Season, held_ids: Sequence[int]) -> list[LateResult]:
+def stories(results: Sequence[LateResult]) -> dict[int, Story]:
+    """By each result's id. A rejection's reason is kept in the audit trail, and an acceptance's in its correction."""
+    decided = [late for late in results if late.decided_at]
+    theirs = {"season__in": {late.season_id for late in decided}, "player_id__in": {late.player_id for late in decided}}
+    events = AuditEvent.objects.filter(action="held.rejected", **theirs)
+    rejections = {(row.season_id, row.player_id, row.details["event_id"]): row.details["reason"] for row in events}
+    corrections = Correction.objects.filter(kind="accept_held", **theirs)
+    acceptances = {row.params["held_id"]: row.reason for row in corrections}
+    seasons = Season.objects.in_bulk({late.season_id for late in results})
+    return {
+        late.pk: Story(
+            _why_held(seasons[late.season_id], late),
+            acceptances.get(late.pk) or rejections.get((late.season_id, late.player_id, late.event_id), ""),
+        )
+        for late in results
+    }
+
+
+def _why_held(season: Season, late: LateResult) -> str:
+    result = msgspec.convert(late.result, Result)
+    if season.cutoff and result.finished_at >= season.cutoff:
+        why = "It finished after the season's cutoff."
+    elif season.cutoff and late.at >= season.cutoff:
+        why = "It finished in time, but arrived after the grace period."
+    else:
+        why = "It came after the end that the season had at the time."
+    if season.late_policy != "next_season" or late.state == State.FORWARDED:
+        return why
+    if result.sent_version is not None:
+        return f"{why} A best_score is never forwarded."
+    return f"{why} No next season took it."
+
+
+def lock(season: Season, held_ids: Sequence[int]) -> list[LateResult]:
+    """The results as they are now. Nobody else decides them until the caller's transaction ends."""
+    if season.series_id:
+        series.locked(season.series_id)  # Two periods may hold the same result, and only one may count it.
     return _among(LateResult.objects.select_for_update(), season, held_ids)
 
 

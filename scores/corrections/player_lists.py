@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
-from scores.ledger import archived
+from scores.ledger import archived, series_bans
 from scores.models import Correction, Entry, StandingRow
 from seasons.common import values
 from seasons.common.errors import Invalid
@@ -16,13 +17,24 @@ from seasons.common.spreadsheet import unguard
 from seasons.models import Season
 
 
+class Ban(NamedTuple):
+    at: datetime | None
+    reason: str
+
+
 @dataclass
 class Plan:
-    """`chosen` has each player's own fields, in the order pasted."""
+    """`chosen` has each player's own fields, in the order pasted.
+
+    `basis` describes, for each player, whatever would make the correction do something else if it changed. `bans` has
+    the bans that an unban would lift.
+    """
 
     chosen: dict[str, dict[str, Any]] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
     repeats: int = 0
+    basis: dict[str, str] = field(default_factory=dict)
+    bans: dict[str, list[Ban]] = field(default_factory=dict)
 
 
 def lines(text: str) -> list[str]:
@@ -60,7 +72,10 @@ def plan(
         raise Invalid("name the results to revoke, or choose all of them.", field="results")
     spellings = [spelling for cell in cells for spelling in _spellings(cell)]
     rows = StandingRow.objects.filter(season=season, player_id__in=spellings, epoch__gt=0)
-    banned = dict(rows.values_list("player_id", "banned"))
+    # Read before the results: one that arrives in between then makes the basis stale, instead of slipping through.
+    standings = {row.player_id: row for row in rows}
+    inherited = series_bans.inherited(season, [spelling for spelling in spellings if spelling not in standings])
+    banned = {player: row.banned for player, row in standings.items()} | dict.fromkeys(inherited, True)
     wanted: dict[str, set[str]] = defaultdict(set)
     for cell, events in cells.items():
         player = next((spelling for spelling in _spellings(cell) if spelling in banned), cell)
@@ -71,7 +86,48 @@ def plan(
             wanted[player] |= events
     if kind == "revoke":
         _choose_results(season, planned, wanted, None if all_results else set(results), allow_needless)
+    if kind == "set_score" or (kind == "revoke" and all_results):
+        planned.basis = {player: _score_basis(standings.get(player)) for player in planned.chosen}
+    if kind == "unban":
+        planned.bans = _bans(season, planned.chosen, inherited)
+        planned.basis = {player: _ban_basis(bans) for player, bans in planned.bans.items()}
     return planned
+
+
+def _score_basis(row: StandingRow | None) -> str:
+    """Every result raises the score's version, even one that leaves the score as it is."""
+    score = "no score" if row is None or row.score is None else f"score {row.score:,}"
+    return f"{score}, score version {row.score_version if row else 0}"
+
+
+def _ban_basis(bans: list[Ban]) -> str:
+    dates = (f"banned {values.rfc3339(ban.at)}" if ban.at else "banned in the series" for ban in bans)
+    return ", ".join(dates) or "not banned"
+
+
+def _bans(season: Season, players: Collection[str], inherited: series_bans.Bans) -> dict[str, list[Ban]]:
+    """Each player's bans since their last unban, oldest first."""
+    bans = {player: [_ban(inherited[player], None)] if player in inherited else [] for player in players}
+    entries = Entry.objects.filter(season=season, player_id__in=list(players), kind__in=["ban", "unban"])
+    for entry in entries.order_by("id"):
+        if entry.kind == "unban":
+            bans[entry.player_id].clear()
+        else:
+            bans[entry.player_id].append(_ban(entry.metadata or {}, entry.recorded_at))
+    return bans
+
+
+def _ban(details: dict[str, Any], recorded_at: datetime | None) -> Ban:
+    """A ban that a period inherits from its series has the time at which it was made in its details."""
+    made_at = details.get("banned_at")
+    return Ban(datetime.fromisoformat(made_at) if made_at else recorded_at, details.get("reason", ""))
+
+
+def revoked_events(season: Season, players: Collection[str]) -> defaultdict[str, set[str]]:
+    revoked: defaultdict[str, set[str]] = defaultdict(set)
+    for earlier in Correction.objects.filter(season=season, player_id__in=list(players), kind="revoke"):
+        revoked[earlier.player_id].update(earlier.params["event_ids"])
+    return revoked
 
 
 def _why_left_out(kind: str, player: str, banned: bool | None, allow_unknown: bool, allow_needless: bool) -> str:
@@ -99,9 +155,7 @@ def _choose_results(
     matches: dict[str, dict[Any, str | None]] = defaultdict(dict)
     for player, event, match in entries.values_list("player_id", "event_id", "match_id"):
         matches[player][event] = match
-    revoked: dict[str, set[str]] = defaultdict(set)
-    for earlier in Correction.objects.filter(season=season, player_id__in=list(own), kind="revoke"):
-        revoked[earlier.player_id].update(earlier.params["event_ids"])
+    revoked = revoked_events(season, own)
     for player, names in own.items():
         asked = set(matches[player]) if shared is None else names | shared
         others = asked - set(matches[player])

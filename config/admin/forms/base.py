@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import msgspec
 from django import forms
@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 
+from config.admin.forms.wording import plain
 from scores.corrections import parsing
 from seasons.common import values
 from seasons.common.errors import Problem
@@ -25,6 +26,10 @@ class Form(forms.Form):
     def from_request(cls, request: HttpRequest, **options: Any) -> Self:
         return cls(request.POST if request.method == "POST" else None, **options)
 
+    def hidden_errors(self) -> list[str]:
+        """The errors of hidden fields, which have no place of their own on the page."""
+        return [error for field in self.hidden_fields() for error in field.errors]
+
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
         """Catch a `Problem`, and add it to the form's errors."""
@@ -32,9 +37,9 @@ class Form(forms.Form):
             yield
         except Problem as problem:
             if problem.field in self.fields and not self[problem.field].is_hidden:
-                self.add_error(problem.field, capfirst(problem.message))
+                self.add_error(problem.field, capfirst(plain(problem.message)))
             else:
-                self.add_error(None, problem.detail)
+                self.add_error(None, plain(problem.detail))
 
 
 class OnceForm(Form):
@@ -96,17 +101,30 @@ class CheckedForm(Form):
 
     def check_unchanged(self, facts: Mapping[str, object]) -> None:
         """Ask again if any of `facts`, read under the write's lock, is not as the page had it."""
+        if self.note_changes(facts):
+            self.add_error(
+                None, "This was changed after you opened it, so nothing was saved. Check it, and send it again."
+            )
+            self.carry({**(self._shown.facts or {}), **facts})
+            raise AskAgain
+
+    def note_changes(self, facts: Mapping[str, object]) -> list[str]:
+        """Give the names of the facts that have changed, and list them on the page."""
         old, new = self._shown.facts, _texts(facts)
-        if old is None or not (changed := [name for name in new if old.get(name) != new[name]]):
-            return
+        if old is None:
+            return []
+        changed = [name for name in new if old.get(name) != new[name]]
         for name in changed:
             label = self[name].label if name in self.fields else capfirst(name)
             self.changes.append(f"{label}: now {new[name]}" + (f" (was {old[name]})." if name in old else "."))
             if name in self.cleaned_data and _text(self.cleaned_data[name]) == old.get(name):
                 self.take_current(name, facts[name])
-        self._shown.facts = old | new
-        self.add_error(None, "This was changed after you opened it, so nothing was saved. Check it, and send it again.")
-        self._ask_again()
+        return changed
+
+    def carry(self, facts: Mapping[str, object]) -> None:
+        """Build a form that was sent on these facts, for the page that shows it again."""
+        self._shown.facts = _texts(facts)
+        self._sent()["shown"] = _encode(self._shown)
 
     def take_current(self, name: str, value: Any) -> None:
         """Give a field that its user left alone its new value, or sending the form again would undo the change."""
@@ -118,11 +136,8 @@ class CheckedForm(Form):
         """Ask first, unless there are no consequences or the page showed exactly these."""
         if consequences and _digest(consequences) != self._shown.consequences:
             self.consequences, self._shown.consequences = list(consequences), _digest(consequences)
-            self._ask_again()
-
-    def _ask_again(self) -> NoReturn:
-        self._sent()["shown"] = _encode(self._shown)
-        raise AskAgain
+            self._sent()["shown"] = _encode(self._shown)
+            raise AskAgain
 
     def _sent(self) -> QueryDict:
         assert isinstance(self.data, QueryDict)

@@ -1,12 +1,17 @@
 """A second operator's decision on corrections to a final."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin.forms.base import ReasonForm
+from config.admin.forms.base import CheckedForm, ReasonForm
+from config.admin.forms.corrections import player_fact
 from config.admin.pages import actor, page, render_page, state_tabs
 from scores.corrections import approvals
 from scores.models import Approval, Correction
@@ -20,21 +25,49 @@ def listing(request: HttpRequest) -> HttpResponse:
     return render_page(request, "approvals", "Approvals", **tabs)
 
 
+def _facts(changes: Sequence[Correction]) -> dict[str, str]:
+    def shown(score: int | None) -> str:
+        return "unranked" if score is None else f"{score:,}"
+
+    return {player_fact(item.player_id): f"{shown(item.old_score)} to {shown(item.new_score)}" for item in changes}
+
+
+def _tell_decided(request: HttpRequest, approval: Approval) -> None:
+    messages.warning(request, f"This was already {approval.state} by {approval.decided_by}. Nothing more was done.")
+
+
+def _approve(request: HttpRequest, form: CheckedForm, approval: Approval, now: datetime) -> None:
+    approval = approvals.locked(approval)
+    season, batch = approval.season, approvals.batch_of(approval)
+    if approval.state != Approval.State.WAITING:
+        return _tell_decided(request, approval)
+    approvals.lock_batch(season, batch)
+    form.check_unchanged(_facts(approvals.preview(season, batch, actor=actor(request), now=now)))
+    approvals.approve(approval, actor=actor(request), now=now)
+    if approvals.made(season, batch):
+        return messages.success(request, "Approved. A new revision of the final follows.")
+    return messages.success(request, "Approved. The dispute is upheld, and the final stays as it is.")
+
+
 @page()
 def detail(request: HttpRequest, number: int) -> HttpResponse:
     approval, now = get_object_or_404(Approval, pk=number), timezone.now()
     season, batch = approval.season, approvals.batch_of(approval)
-    if request.method == "POST":
-        approvals.approve(approval, actor=actor(request), now=now)
-        messages.success(request, "Approved. A new revision of the final follows.")
-        return redirect("rankbook:approval", number)
-    made = Correction.objects.filter(season=season, correction_id__in=[asked.correction_id for asked in batch])
-    changes, obstacle = list(made.order_by("id")), ""
+    changes, obstacle, amends_nothing = approvals.made(season, batch), "", False
     if approval.state == Approval.State.WAITING:
         try:
             changes = approvals.preview(season, batch, actor=actor(request), now=now)
+            amends_nothing = approvals.amends_nothing(season, batch, actor=actor(request), now=now)
+            if amends_nothing and not approval.dispute_id:
+                raise approvals.ChangesNothing
         except Problem as problem:
             obstacle = problem.detail
+    form = CheckedForm.from_request(request, facts=_facts(changes))
+    if form.is_valid():
+        approvals.check_not_own(approval, actor(request))
+        with form.applying():
+            _approve(request, form, approval, now)
+            return redirect("rankbook:approval", number)
     return render_page(
         request,
         "approval",
@@ -45,6 +78,8 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
         corrections=changes or batch,
         unmeasured=not changes,
         obstacle=obstacle,
+        amends_nothing=amends_nothing,
+        form=form,
         cards=profiles.cards({asked.player_id for asked in batch}),
         own=approval.requested_by == actor(request),
     )
@@ -54,8 +89,11 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
 def decline(request: HttpRequest, number: int) -> HttpResponse:
     approval, form = get_object_or_404(Approval, pk=number), ReasonForm.from_request(request)
     if form.is_valid():
-        with form.showing_errors():
-            approvals.decline(approval, **form.cleaned_data, actor=actor(request), now=timezone.now())
+        with form.showing_errors(), transaction.atomic():
+            if (current := approvals.locked(approval)).state == Approval.State.WAITING:
+                approvals.decline(current, **form.cleaned_data, actor=actor(request), now=timezone.now())
+            else:
+                _tell_decided(request, current)
             return redirect("rankbook:approval", number)
     texts = {"intro": "The final stays as it is.", "button": "Decline"}
     return render_page(request, "form", f"Decline approval {number}", form=form, season=approval.season, **texts)

@@ -1,27 +1,30 @@
 """Asking for corrections: a form, then a preview, and only then a write."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
 from django.contrib import messages
 from django.core import signing
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
+from config.admin import correction_messages
 from config.admin.forms.corrections import CorrectionForm
 from config.admin.pages import actor, page, query_number, render_page
 from config.admin.views.players import return_url
 from config.templatetags.admin_tags import player_url
-from scores.corrections import approvals, batches, disputes
+from scores.corrections import approvals, batches, disputes, elsewhere
 from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import archived
 from scores.models import Dispute
 from scores.players import profiles
-from seasons.common.errors import Invalid
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 
 PREVIEW_SECONDS = 3600
@@ -36,10 +39,18 @@ def _initial(request: HttpRequest, dispute: Dispute | None) -> dict[str, Any]:
     if dispute:
         remedy = disputes.remedy(dispute, reason=dispute.reason, actor=actor(request))
         why = {"reason": remedy.reason, "evidence": remedy.evidence}
-        return {"kind": remedy.kind, "players": dispute.player_id, "results": "\n".join(dispute.event_ids), **why}
-    player = request.GET.get("id", "")
-    events = "\n".join(request.GET.getlist("event"))
-    return {"kind": request.GET.get("kind", "ban"), "players": player, "results": events, "allow_unknown": bool(player)}
+        # A dispute that names no result may be the player's own complaint, so a ban is never suggested.
+        kind = remedy.kind if dispute.event_ids else None
+        return {"kind": kind, "players": dispute.player_id, "results": "\n".join(dispute.event_ids), **why}
+    query, player = request.GET, request.GET.get("id", "")
+    return {
+        "kind": query.get("kind", "ban"),
+        "players": player,
+        "results": "\n".join(query.getlist("event")),
+        "region": query.get("region"),
+        "whole_series": bool(query.get("whole_series")),
+        "allow_unknown": bool(player),
+    }
 
 
 def _salt(request: HttpRequest, season: Season) -> str:
@@ -49,47 +60,99 @@ def _salt(request: HttpRequest, season: Season) -> str:
 @page(OPERATE)
 def correct(request: HttpRequest, season: Season) -> HttpResponse:
     archived.check_not_archived(season.archived_at)
-    dispute, now = _dispute(request, season), timezone.now()
+    dispute = _dispute(request, season)
     form = CorrectionForm.from_request(request, season=season, dispute=dispute, initial=_initial(request, dispute))
-    shared = {"season": season, "dispute": dispute, "form": form, "needs_approval": batches.needs_approval(season)}
     if "back" not in request.POST and form.is_valid():
         with form.showing_errors():
-            if "confirm" in request.POST:
-                return _confirm(request, season, dispute)
-            batch, plan = form.batch(actor=actor(request), now=now)
-            return render_page(
-                request,
-                "preview",
-                "Preview",
-                corrections=approvals.preview(season, batch, actor=actor(request), now=now) if batch else [],
-                plan=plan,
-                left_out=list(plan.left_out.items()),
-                cards=profiles.cards(plan.chosen),
-                # The signed batch includes its ids, so exactly this is applied, and a second click adds nothing.
-                batch=signing.dumps(msgspec.to_builtins(batch), salt=_salt(request, season), compress=True),
-                **shared,
-            )
+            return _confirm(request, form) if "confirm" in request.POST else _preview(request, form)
     title = f"Uphold dispute {dispute.pk}" if dispute else "Correct scores"
     cancel = reverse("rankbook:dispute", args=[dispute.pk]) if dispute else return_url(request, season)
-    return render_page(request, "correct", title, cancel=cancel, **shared)
+    return _render(request, form, "correct", title, cancel=cancel)
 
 
-def _confirm(request: HttpRequest, season: Season, dispute: Dispute | None) -> HttpResponse:
+def _render(request: HttpRequest, form: CorrectionForm, template: str, title: str, **context: Any) -> HttpResponse:
+    shared = {"season": form.season, "dispute": form.dispute, "needs_approval": batches.needs_approval(form.season)}
+    return render_page(request, template, title, form=form, **shared, **context)
+
+
+def _preview(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
+    season, login, now = form.season, actor(request), timezone.now()
+    batch, plan = form.batch(actor=login, now=now)
+    form.carry(form.facts_of(batch, plan))
+    return _render(
+        request,
+        form,
+        "preview",
+        "Preview",
+        corrections=approvals.preview(season, batch, actor=login, now=now) if batch else [],
+        amends_nothing=batch and approvals.amends_nothing(season, batch, actor=login, now=now),
+        plan=plan,
+        bans=plan.bans,
+        left_out=list(plan.left_out.items()),
+        elsewhere=[_other_season(other, login, now) for other in elsewhere.find(season, batch)],
+        ticked=request.POST.getlist("also"),
+        cards=profiles.cards(plan.chosen),
+        # The signed batch includes its ids, so exactly this is applied, and a second click adds nothing.
+        batch=signing.dumps(msgspec.to_builtins(batch), salt=_salt(request, season), compress=True),
+    )
+
+
+def _other_season(other: elsewhere.OtherSeason, login: str, now: datetime) -> dict[str, Any]:
+    offer = {"season": other.season, "results": other.results, "needs_approval": batches.needs_approval(other.season)}
+    try:
+        approvals.check_not_waiting(other.season, other.batch)
+        if approvals.amends_nothing(other.season, other.batch, actor=login, now=now):
+            raise approvals.ChangesNothing
+        return {**offer, "corrections": approvals.preview(other.season, other.batch, actor=login, now=now)}
+    except Problem as problem:
+        return {**offer, "obstacle": problem.detail}
+
+
+def _previewed(request: HttpRequest, season: Season) -> list[CorrectionRequest]:
     try:
         shown = signing.loads(request.POST.get("batch", ""), salt=_salt(request, season), max_age=PREVIEW_SECONDS)
     except signing.BadSignature:
         shown = []
     if not (batch := msgspec.convert(shown, list[CorrectionRequest])):
         raise Invalid("That preview is out of date, so nothing was written. Preview again.")
-    if dispute:
-        approval = disputes.uphold(dispute, batch[0], actor=actor(request), now=timezone.now())
-    else:
-        approval = approvals.submit(season, batch, actor=actor(request), now=timezone.now())
-    if approval:
+    return batch
+
+
+def _confirm(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
+    """Send the previewed corrections that are still as they were shown, and preview those that have changed again."""
+    season, dispute, login, now = form.season, form.dispute, actor(request), timezone.now()
+    batch = _previewed(request, season)
+    with transaction.atomic():
+        approvals.lock_batch(season, batch)
+        season.refresh_from_db()
+        sent, changed, skipped = form.sort_out(batch, actor=login, now=now)
+        approval = None
+        if sent and dispute:
+            approval = disputes.uphold(dispute, sent[0], actor=login, now=now)
+        elif sent:
+            approval = approvals.submit(season, sent, actor=login, now=now)
+    correction_messages.report(request, season, sent, approval, skipped)
+    _revoke_elsewhere(request, season, sent, now)
+    if changed:
+        form.keep_only(changed)
+        return _preview(request, form)
+    if approval := approval or approvals.asked_by(season, batch):
         return redirect("rankbook:approval", approval.pk)
-    messages.success(request, f"{len(batch):,} correction{pluralize(len(batch))} recorded.")
     if dispute:
         return redirect("rankbook:dispute", dispute.pk)
     if len(batch) == 1:
         return redirect(player_url(season, batch[0].player_id))
     return redirect("rankbook:season", season.slug)
+
+
+def _revoke_elsewhere(request: HttpRequest, season: Season, sent: Sequence[CorrectionRequest], now: datetime) -> None:
+    """Each ticked season has its own transaction, as seasons must be locked in order of id."""
+    ticked = request.POST.getlist("also")
+    for other in elsewhere.find(season, sent) if ticked else []:
+        if other.season.slug in ticked:
+            try:
+                approval = approvals.submit(other.season, other.batch, actor=actor(request), now=now)
+                outcome = correction_messages.outcome(other.season, other.batch, approval)
+                messages.success(request, f"In {other.season.slug}: {outcome}")
+            except Problem as problem:
+                messages.error(request, f"Nothing was revoked in {other.season.slug}. {problem.detail}")

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
@@ -70,6 +71,7 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
         results=Entry.objects.filter(season=season, player_id=player_id, event_id__in=dispute.event_ids),
         notes=dispute.notes.order_by("id"),
         approval=dispute.approvals.filter(state=Approval.State.WAITING).first(),
+        declined=dispute.approvals.filter(state=Approval.State.DECLINED).order_by("id"),
         corrections=Correction.objects.filter(season=season, correction_id=dispute.correction_id),
     )
 
@@ -78,9 +80,13 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
 def reject(request: HttpRequest, number: int) -> HttpResponse:
     dispute, form = get_object_or_404(Dispute, pk=number), ReasonForm.from_request(request)
     if form.is_valid():
-        with form.showing_errors():
-            disputes.reject(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
-            messages.success(request, "The dispute is rejected.")
+        with form.showing_errors(), transaction.atomic():
+            if (current := disputes.locked(dispute)).state == Dispute.State.OPEN:
+                disputes.reject(current, **form.cleaned_data, actor=actor(request), now=timezone.now())
+                messages.success(request, "The dispute is rejected.")
+            else:
+                told = f"This dispute was already {current.state} by {current.decided_by}. Nothing more was done."
+                messages.warning(request, told)
             return redirect("rankbook:dispute", number)
     texts = {"intro": "The player's standing stays as it is.", "button": "Reject the dispute"}
     return render_page(request, "form", f"Reject dispute {number}", form=form, season=dispute.season, **texts)

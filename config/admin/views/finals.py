@@ -5,13 +5,15 @@ from typing import NamedTuple
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
-from config.admin.forms.base import Form
-from config.admin.pages import PAGE_SIZE, actor, page, query_number, render_page
+from config.access.roles import OPERATE
+from config.admin.forms.base import CheckedForm, reason
+from config.admin.pages import PAGE_SIZE, actor, page, query_number, render_page, require
 from leaderboard.finals import chunks, revisions
-from leaderboard.models import Final
+from leaderboard.models import Final, Payout
 from scores.models import Correction
 from scores.players import profiles
 from seasons.common import paging, values
@@ -20,8 +22,12 @@ from seasons.models import Season
 CORRECTIONS_SHOWN = 10
 
 
-class PayoutForm(Form):
+class PayoutForm(CheckedForm):
     reference = forms.CharField(max_length=revisions.MAX_REFERENCE, help_text="The reward run's own id.")
+
+
+class VoidForm(CheckedForm):
+    reason = reason(help_text="Kept for ever, with your name.")
 
 
 class ChangedPlayer(NamedTuple):
@@ -39,13 +45,66 @@ def _tier_change(move: revisions.Move, final: Final) -> ChangedPlayer:
     return ChangedPlayer(move, "gains" if new else "loses")
 
 
+def _payout_warnings(final: Final) -> list[str]:
+    warnings = [
+        f"Rewards were already paid from revision {payout.final.revision}, as {payout.reference}."
+        for payout in revisions.payouts(final.season)
+    ]
+    if warnings:
+        warnings.append("This records a further payout. Check that no player is paid twice.")
+    if (newest := revisions.get(final.season, None)) != final:
+        warnings.append(f"Revision {final.revision} was amended. The newest is revision {newest.revision}.")
+    return warnings
+
+
+def _record_payout(request: HttpRequest, form: PayoutForm, final: Final) -> None:
+    revisions.lock_payouts(final.season)
+    warnings = _payout_warnings(final)
+    payout, new = revisions.record_payout(final, **form.cleaned_data, actor=actor(request), now=timezone.now())
+    if new:
+        form.confirm(warnings)
+        messages.success(request, f"The payout is recorded against revision {final.revision}.")
+    else:
+        messages.warning(request, f"{payout.actor} had already entered this reference. Nothing was added.")
+
+
+def _void_consequences(final: Final, reference: str) -> list[str]:
+    paid = final.payouts.exclude(reference=reference).exists()
+    return [
+        f"The payout {reference} stays on record, marked as void. This cannot be undone, and takes no reward back.",
+        f"Revision {final.revision} {'still counts as paid, by another payout' if paid else 'will count as not paid'}.",
+    ]
+
+
+def _void_payout(request: HttpRequest, final: Final, payout: Payout) -> HttpResponse:
+    require(request, OPERATE)
+    season, reference = final.season, payout.reference
+    form = VoidForm.from_request(request, consequences=_void_consequences(final, reference))
+    here = reverse("rankbook:revision", args=[season.slug, final.revision])
+    if form.is_valid():
+        with form.applying():
+            void, new = revisions.void_payout(
+                final, reference, **form.cleaned_data, actor=actor(request), now=timezone.now()
+            )
+            if new:
+                form.confirm(_void_consequences(final, reference))
+                messages.success(request, "The payout is voided.")
+            else:
+                messages.warning(request, f"{void.actor} had already voided this payout. Nothing was added.")
+            return redirect(here)
+    texts = {"button": "Void the payout", "dangerous": True, "cancel": here}
+    return render_page(request, "form", "Void a payout", form=form, season=season, **texts)
+
+
 @page()
 def revision(request: HttpRequest, season: Season, revision: int) -> HttpResponse:
     final, form = revisions.get(season, revision), PayoutForm.from_request(request)
+    recorded = Payout.with_voided.filter(final=final).select_related("void").order_by("id")
+    if voided := query_number(request, "void"):
+        return _void_payout(request, final, get_object_or_404(recorded, pk=voided))
     if form.is_valid():
-        with form.showing_errors():
-            revisions.record_payout(final, **form.cleaned_data, actor=actor(request), now=timezone.now())
-            messages.success(request, f"The payout is recorded against revision {revision}.")
+        with form.applying():
+            _record_payout(request, form, final)
             return redirect("rankbook:revision", season.slug, revision)
     after = query_number(request, "after")
     placings = paging.page(lambda limit: chunks.page(final, after, limit), PAGE_SIZE, lambda row: row.position)
@@ -57,6 +116,8 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         final=final,
         newest=revisions.get(season, None),
         form=form,
+        recorded=recorded,
+        paid_from_others=[payout for payout in revisions.payouts(season) if payout.final != final],
         page=placings,
         cards=profiles.cards([placing.player_id for placing in placings.rows]),
     )
@@ -73,8 +134,8 @@ def download(request: HttpRequest, season: Season, revision: int) -> StreamingHt
 def compare(request: HttpRequest, season: Season) -> HttpResponse:
     """By default, compare the newest revision with the last one that was paid, or else with the one before it."""
     last = query_number(request, "new") or revisions.get(season, None).revision
-    paid = season.finals.filter(payouts__isnull=False, revision__lt=last).order_by("-revision").first()
-    first = query_number(request, "old") or (paid.revision if paid else max(1, last - 1))
+    paid = [payout.final.revision for payout in revisions.payouts(season) if payout.final.revision < last]
+    first = query_number(request, "old") or max(paid, default=max(1, last - 1))
     older, newer = (revisions.get(season, revision) for revision in sorted((first, last)))
     tiers_only = request.GET.get("show", "tiers" if newer.tiers else "all") == "tiers"
     after = values.text(request.GET.get("after", ""), "after", values.MAX_ID_BYTES)

@@ -49,3 +49,14 @@ document.addEventListener("change", (event) => {
   input.setCustomValidity(tooLarge ? input.dataset.tooLarge : "");
   input.reportValidity();
 }, { capture: true });
+
+// A browser refuses, without a word, to send a form with an invalid field that is hidden. So a hidden field is not sent.
+for (const name of ["change", "click"]) {
+  document.addEventListener(name, ({ target }) => {
+    const fields = target.closest("form")?.querySelectorAll("[data-kinds] :is(input, textarea)");
+    fields?.forEach((field) => (field.disabled = !field.checkVisibility()));
+  });
+}
+
+// Make the reply to a POST an ordinary entry of the history, so that Back and Reload never ask to send the form again.
+history.replaceState(history.state, "", location.href);

@@ -18,8 +18,8 @@ def test_a_preview_writes_nothing_and_confirming_it_twice_acts_once(season, oper
     preview = operator.preview(season, "ban", "bot")
     assert "bot Ban 90 unranked" in words(preview)
     assert made(season) == []
-    for _ in range(2):
-        assert "1 correction recorded" in words(operator.confirm(preview))
+    assert "1 correction recorded" in words(operator.confirm(preview))
+    assert "already sent" in words(operator.confirm(preview))
     assert made(season) == [("ban", "bot")]
     assert AuditEvent.objects.get(season=season.row, action="correction.ban").actor == operator.name
 
