@@ -1,7 +1,7 @@
 """Reads a season's revisions: which there are, who placed where, what changed, and which was paid."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import ProgrammingError, transaction
 from msgspec import Struct
@@ -121,6 +121,6 @@ def void_payout(final: Final, reference: str, *, reason: str, actor: str, now: d
     fields = {"reason": reason, "actor": actor, "created_at": now}
     void, new = PayoutVoid.objects.get_or_create(payout=payout, defaults=fields)
     if new:
-        facts = {"revision": final.revision, "reference": reference, "reason": reason}
+        facts: dict[str, Any] = {"revision": final.revision, "reference": reference, "reason": reason}
         audit.record("payout.voided", actor=actor, season=final.season, **facts)
     return void, new

@@ -28,9 +28,9 @@ class HeldResult(msgspec.Struct):
     finished_at: datetime
     match_id: str | None
     decided_by: str | None
-    decided_at: datetime | None
-    why_held: str
-    reason: Annotated[str | None, msgspec.Meta(description="That of the decision.")]
+    decided_at: datetime | None = None
+    why_held: str = ""
+    reason: Annotated[str | None, msgspec.Meta(description="That of the decision.")] = None
 
 
 class HeldList(msgspec.Struct):

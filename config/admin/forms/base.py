@@ -28,7 +28,7 @@ class Form(forms.Form):
 
     def hidden_errors(self) -> list[str]:
         """The errors of hidden fields, which have no place of their own on the page."""
-        return [error for field in self.hidden_fields() for error in field.errors]
+        return [str(error) for field in self.hidden_fields() for error in field.errors]
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
