@@ -75,6 +75,7 @@ def populate(service):
     final.close()
     final.correct("ban", "zed")
     wait_for(lambda: len(final.finals()) == 2)
+    ok(final.post("finals/1/payouts", {"reference": "rewards-2027-01"}), 201)
     ok(closing.post(":close"), 202)
     closing.send_batch(players * 10)
     ok(service.api.post("/internal/v1/series", json={"series_id": "daily", "cron": "daily"}), 201)
@@ -82,7 +83,7 @@ def populate(service):
     ok(service.api.patch("/internal/v1/series/stopped", json={"active": False}))
     scheduled = ok(service.api.get("/v1/seasons/stopped"))["next_season_id"]
     live.publish()
-    finals = ("get_final_changes", "get_final_standings", "get_final_csv", "record_payout")
+    finals = ("get_final_changes", "get_final_standings", "get_final_csv", "record_payout", "void_payout")
     return {
         "any": {
             "season_id": [live.id, live.id, final.id, closing.id, "daily"],
