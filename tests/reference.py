@@ -92,6 +92,11 @@ def member(board, player_id):
     return next((found for found in board if found["player_id"] == player_id), unranked(player_id))
 
 
+def split_at(board, position):
+    """The members before a position, and those from it on."""
+    return [m for m in board if m["position"] < position], [m for m in board if m["position"] >= position]
+
+
 def around(board, player_id, radius):
     position = member(board, player_id)["position"]
     return board[max(0, position - 1 - radius) : position + radius] if position else []

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 
 from leaderboard.api import shapes
 from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, PlayerIds
-from leaderboard.index.ranks import Member
+from leaderboard.index.ranks import Board, Member
 from leaderboard.reads import queries, snapshots
 from leaderboard.reads.snapshots import Snapshot
 from scores.players.profiles import Card
@@ -47,6 +47,15 @@ def _header(at: Snapshot) -> tuple[str, int, datetime, bool, int, int | None]:
 
 def _current_version(season_id: str) -> int:
     return snapshots.read(catalog.current(season_id, timezone.now()), None, None, lambda at: at.version)
+
+
+def _top_page(board: Board, query: shapes.TopQuery, place: shapes.TopCursor | None) -> list[Member]:
+    if place is None:
+        return board.page_from(query.from_position or 1, query.limit)
+    if place.last:
+        return board.page(Member(*place.last), query.limit)
+    first = max(1, place.before - query.limit)
+    return board.page_from(first, place.before - first)
 
 
 class Boards(PublicApi):
@@ -110,21 +119,26 @@ class Boards(PublicApi):
         "The board, from the top",
         {200: shapes.Top},
         query=shapes.TopQuery,
-        answered={**MEMBERS, "next_cursor": None},
+        answered={**MEMBERS, "next_cursor": None, "prev_cursor": None},
     )
     def top(self, request: Request, **path: Any) -> HttpResponse:
         query, place = self.query(shapes.TopQuery), self.place
         if place:
-            if query.version not in (None, place.version) or query.region not in (None, place.region):
-                raise Invalid("belongs to another version or region.", field="cursor")
-            query.version, query.region = place.version, place.region
+            for name in ("version", "region", "from_position"):
+                if getattr(query, name) not in (None, getattr(place, name)):
+                    raise Invalid(f"belongs to another {name}.", field="cursor")
+                setattr(query, name, getattr(place, name))
 
         def ask(at: Snapshot) -> shapes.Top:
-            members = at.board.page(Member(*place.last) if place else None, query.limit)
-            more = None
-            if members and members[-1].position != at.board.total():
-                more = cursors.write("top", (at.season.slug, query.region, at.version, astuple(members[-1])))
-            return shapes.Top(*_header(at), self._with_profiles(at, [members], query)[0], more)
+            members, total = _top_page(at.board, query, place), at.board.total()
+            cursor = partial(shapes.TopCursor, at.season.slug, query.region, at.version)
+            first = (members[0].position or 1) if members else total + 1
+            more = earlier = None
+            if members and members[-1].position != total:
+                more = cursors.write("top", cursor(astuple(members[-1]), query.from_position))
+            if first > 1:
+                earlier = cursors.write("top", cursor(None, query.from_position, first))
+            return shapes.Top(*_header(at), self._with_profiles(at, [members], query)[0], more, earlier)
 
         return json_response(self._read(query, ask))
 

@@ -9,7 +9,8 @@ from msgspec import Meta, Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from leaderboard.finals import chunks, revisions
+from leaderboard.api.shapes import Position, PrevCursor
+from leaderboard.finals import chunks, revisions, stretches
 from leaderboard.finals.csv_format import Placing
 from leaderboard.models import Final, Payout
 from leaderboard.verification.verifier import Check
@@ -32,6 +33,7 @@ class FinalInfo(Struct):
     tiers: list[Tier]
     format: int
     paid: Annotated[bool, Meta(description="Whether a payout was recorded from it.")]
+    cancelled: Annotated[bool, Meta(description="The season was called off before it started.")] = False
 
 
 class FinalList(Struct):
@@ -47,10 +49,22 @@ class FinalPage(Struct):
     sha256: str
     members: list[Placing]
     next_cursor: str | None
+    prev_cursor: PrevCursor = None
 
 
 class StandingsQuery(PageQuery):
     region: Annotated[str | None, Meta(description="Only this region's lines, with their world ranks.")] = None
+    from_position: Annotated[
+        Position | None,
+        Meta(description="The first member's position, from 1. It is the world's, even with `region`."),
+    ] = None
+
+
+class StandingsCursor(Struct):
+    position: int  # The page follows this position or, `backwards`, ends at it.
+    region: str | None = None
+    from_position: int | None = None  # of the request that the paging began with
+    backwards: bool = False
 
 
 class MovesQuery(PageQuery):
@@ -87,6 +101,26 @@ def _final(view: Api) -> Final:
     return revisions.get(_season_by_own_id(view), int(view.kwargs["revision"]))
 
 
+def _standings_place(route: str, query: StandingsQuery) -> StandingsCursor:
+    if not query.cursor:
+        region = values.optional_identifier(query.region, "region")
+        return StandingsCursor((query.from_position or 1) - 1, region, query.from_position)
+    found = cursors.read(route, query.cursor, int | tuple[int, str] | StandingsCursor)
+    if isinstance(found, int):
+        found = StandingsCursor(found, values.optional_identifier(query.region, "region"))
+    place = found if isinstance(found, StandingsCursor) else StandingsCursor(*found)
+    if query.region not in (None, place.region) or query.from_position not in (None, place.from_position):
+        raise Invalid("belongs to another region or from_position.", field="cursor")
+    return place
+
+
+def _standings_cursor(route: str, place: StandingsCursor, position: int, *, backwards: bool) -> str:
+    """Plain paging from the top keeps the first release's form, which its processes can read during an upgrade."""
+    if backwards or place.from_position:
+        return cursors.write(route, StandingsCursor(position, place.region, place.from_position, backwards))
+    return cursors.write(route, position if place.region is None else (position, place.region))
+
+
 class Finals(PublicApi):
     tag = "finals"
 
@@ -96,29 +130,28 @@ class Finals(PublicApi):
         paid = set(Payout.objects.filter(final__season=season).values_list("final_id", flat=True))
         copied = ("revision", "total_players", "sha256", "checks", "created_at", "tiers", "format")
         finals = [
-            FinalInfo(leaderboard_version=f.version, paid=f.pk in paid, **{name: getattr(f, name) for name in copied})
+            FinalInfo(
+                leaderboard_version=f.version,
+                paid=f.pk in paid,
+                cancelled=season.cancelled,
+                **{name: getattr(f, name) for name in copied},
+            )
             for f in season.finals.order_by("revision")
         ]
         return Response(FinalList(season.slug, finals))
 
     @operation("get_final_standings", "A revision's standings, with tiers", {200: FinalPage}, query=StandingsQuery)
     def standings(self, request: Request, **path: Any) -> Response:
-        """With `region`, a page may be short or empty before the end: go on until `next_cursor` is null."""
+        """With `region`, a page may be short or empty before either end: go on until its cursor is null."""
         final, query = _final(self), self.query(StandingsQuery)
-        route, region = f"standings:{self.season.slug}:{final.revision}", query.region
-        after = cursors.read(route, query.cursor, int | tuple[int, str]) if query.cursor else 0
-        if isinstance(after, tuple):
-            after, region = after
-            if query.region not in (None, region):
-                raise Invalid("belongs to another region.", field="cursor")
-        if region is None:
-            members, reached = chunks.page(final, after, query.limit), after + query.limit
-        else:
-            members, reached = chunks.page_of_region(final, values.identifier(region, "region"), after, query.limit)
-        place = reached if region is None else (reached, region)
-        more = cursors.write(route, place) if reached < final.total_players else None
+        route = f"standings:{self.season.slug}:{final.revision}"
+        place = _standings_place(route, query)
+        read = stretches.ending_at if place.backwards else stretches.following
+        members, after, last = read(final, place.region, place.position, query.limit)
+        more = _standings_cursor(route, place, last, backwards=False) if last < final.total_players else None
+        earlier = _standings_cursor(route, place, after, backwards=True) if after else None
         facts = (self.season.slug, final.revision, final.version, final.total_players, final.sha256)
-        return Response(FinalPage(*facts, members, more))
+        return Response(FinalPage(*facts, members, more, earlier))
 
     @operation("get_final_csv", "The bytes that `sha256` is of", {(200, "text/csv"): {"type": "string"}})
     def csv(self, request: Request, **path: Any) -> StreamingHttpResponse:

@@ -10,6 +10,8 @@ from leaderboard.reads import queries
 from scores.players.profiles import Card
 from seasons.common import values
 
+Position = Annotated[int, Meta(ge=1, le=values.MAX_INTEGER)]
+PrevCursor = Annotated[str | None, Meta(description="Send it as `cursor` for the page before. Null at the top.")]
 Profile = Annotated[
     Card | UnsetType | None,
     Meta(description="With include=profile. Null if there is none or, without a key, if the player is unranked."),
@@ -30,7 +32,10 @@ class BoardQuery(_VersionWait):
 
 class TopQuery(BoardQuery):
     limit: Annotated[int, Meta(ge=1, le=values.MAX_BATCH)] = 100
-    cursor: Annotated[str | None, Meta(description="The page before's `next_cursor`. Pins board and version.")] = None
+    cursor: Annotated[
+        str | None, Meta(description="A page's `next_cursor` or `prev_cursor`. Pins board and version.")
+    ] = None
+    from_position: Annotated[Position | None, Meta(description="The first member's position, from 1.")] = None
 
 
 class RankQuery(BoardQuery):
@@ -49,11 +54,15 @@ class PlayerIds(values.Body):
     player_ids: Annotated[list[values.Id], Meta(max_length=values.MAX_BATCH)]
 
 
-class TopCursor(Struct, array_like=True):
+class TopCursor(Struct, array_like=True, omit_defaults=True):
+    """A page follows the member `last`, or else ends just before the position `before`."""
+
     season_id: str
     region: str | None
     version: int
-    last: tuple[str, int, int, int, datetime]  # a Member
+    last: tuple[str, int, int, int, datetime] | None  # a Member
+    from_position: int | None = None  # of the request that the paging began with
+    before: int = 0
 
 
 class BoardMember(ranks.Member):
@@ -83,6 +92,7 @@ class Members(Versioned):
 
 class Top(Members):
     next_cursor: str | None
+    prev_cursor: PrevCursor = None
 
 
 class Friends(Versioned):

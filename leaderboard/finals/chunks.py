@@ -76,12 +76,23 @@ def page(final: Final, after: int, limit: int) -> list[Placing]:
 
 def page_of_region(final: Final, region: str, after: int, limit: int) -> tuple[list[Placing], int]:
     """A region's placings among the next LINES_PER_SEARCH lines, and the position up to which none was left out."""
+    found = _first_of_region(_lines(final, after, LINES_PER_SEARCH), region, limit)
+    return found.rows, found.after or after + LINES_PER_SEARCH
+
+
+def last_page_of_region(final: Final, region: str, last: int, limit: int) -> tuple[list[Placing], int]:
+    """The same, searching back from the position `last`. None was left out after the position that it gives."""
+    after = max(0, last - LINES_PER_SEARCH)
+    found = _first_of_region(reversed(_lines(final, after, last - after)), region, limit)
+    return found.rows[::-1], found.after - 1 if found.after else after
+
+
+def _first_of_region(lines: Iterable[str], region: str, limit: int) -> paging.Page[Placing, int]:
     spelling = guard(region).replace('"', '""')
     plain, quoted = f"Z,{spelling},", f'Z,"{spelling}",'  # The region follows the time.
-    candidates = (line for line in _lines(final, after, LINES_PER_SEARCH) if plain in line or quoted in line)
+    candidates = (line for line in lines if plain in line or quoted in line)
     placings = (placing for line in candidates for placing in csv_format.decode([line]) if placing.region == region)
-    found = paging.page(lambda _: placings, limit, lambda placing: placing.position)
-    return found.rows, found.after or after + LINES_PER_SEARCH
+    return paging.page(lambda _: placings, limit, lambda placing: placing.position)
 
 
 def _lines(final: Final, after: int, limit: int) -> list[str]:

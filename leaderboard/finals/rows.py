@@ -45,8 +45,10 @@ class FinalBoard:
         return total or 0
 
     def page(self, after: Member | None, limit: int) -> list[Member]:
-        start = (after and after.position) or 0
-        return self._between(start + 1, start + limit)
+        return self.page_from(((after and after.position) or 0) + 1, limit)
+
+    def page_from(self, position: int, limit: int) -> list[Member]:
+        return self._between(position, position + limit - 1)
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
         ranked = self._members("player_id = ANY (%(ids)s::text[])", ids=raw_sql.text_array(player_ids))

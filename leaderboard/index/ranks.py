@@ -7,7 +7,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from leaderboard.index import keys
+from leaderboard.index import keys, seek
 from leaderboard.index.errors import Lost
 from leaderboard.index.reader import IndexReader, Scan
 
@@ -28,6 +28,9 @@ class Board(Protocol):
     def total(self) -> int: ...
 
     def page(self, after: Member | None, limit: int) -> list[Member]: ...
+
+    def page_from(self, position: int, limit: int) -> list[Member]:
+        """Empty if the board ends before that position."""
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
         """A member for each id, in the same order."""
@@ -57,15 +60,24 @@ class IndexBoard:
         return IndexBoard(self.reader, region)
 
     def total(self) -> int:
-        if self._span is None:
-            self._counts([])
-        assert self._span
-        return self._span[1]
+        return self._known_span()[1]
 
     def page(self, after: Member | None, limit: int) -> list[Member]:
         scan = Scan(self._key_of(after) + b"\x00" if after else self.low, self.high, limit)
         self.reader.scan(scan)
         return self._numbered(scan.found, after or Member("", rank=0, position=0))
+
+    def page_from(self, position: int, limit: int) -> list[Member]:
+        if position == 1:
+            return self.page(None, limit)
+        start, total = self._known_span()
+        if position > total:
+            return []
+        found = seek.keys_from(self.reader, start + position - 1, min(limit, total - position + 1))
+        (members,) = self._counted([found])
+        if members[0].position != position:
+            raise Lost("a bucket's keys disagree with its counts")
+        return members
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
         players = [player_id.encode() for player_id in player_ids]
@@ -97,12 +109,7 @@ class IndexBoard:
         if any(after.found[:1] != [key] for key, (_, after) in zip(own.values(), scans, strict=True)):
             raise Lost("a bucket lacks a key that the directory has")
         windows = [before.found[::-1] + after.found for before, after in scans]
-        leaders = [codec.split(low, window[0])[1] for window in windows]
-        counts = self._counts([*(window[0] for window in windows), *(codec.level(low, first) for first in leaders)])
-        found = {}
-        for player, window, first in zip(own, windows, leaders, strict=True):
-            previous = Member("", codec.values(first)[0], counts[codec.level(low, first)] + 1, counts[window[0]])
-            found[player] = self._numbered(window, previous)
+        found = dict(zip(own, self._counted(windows), strict=True))
         return [found.get(player, []) for player in players]
 
     def extremes(self) -> tuple[int, int] | None:
@@ -122,6 +129,13 @@ class IndexBoard:
             return found
         return {player: standing for player, standing in found.items() if self.codec.region(standing) == self.region}
 
+    def _known_span(self) -> tuple[int, int]:
+        """How many keys lie before this board, and how many it has."""
+        if self._span is None:
+            self._counts([])
+        assert self._span
+        return self._span
+
     def _counts(self, bounds: list[bytes]) -> dict[bytes, int]:
         """How many of this board's keys sort before each bound."""
         counts = self.reader.counts(bounds if self._span else [*bounds, self.low, self.high])
@@ -134,6 +148,17 @@ class IndexBoard:
         assert member.score is not None and member.achieved_at
         standing = self.codec.standing(member.score, keys.micros(member.achieved_at))
         return self.codec.key(self.low, member.player_id.encode(), standing)
+
+    def _counted(self, windows: list[list[bytes]]) -> list[list[Member]]:
+        """Members for runs of consecutive keys. The index is asked for the rank and position that each starts at."""
+        codec, low = self.codec, self.low
+        leaders = [codec.split(low, window[0])[1] for window in windows]
+        counts = self._counts([*(window[0] for window in windows), *(codec.level(low, first) for first in leaders)])
+        found = []
+        for window, first in zip(windows, leaders, strict=True):
+            previous = Member("", codec.values(first)[0], counts[codec.level(low, first)] + 1, counts[window[0]])
+            found.append(self._numbered(window, previous))
+        return found
 
     def _numbered(self, found: list[bytes], previous: Member) -> list[Member]:
         """Members for consecutive keys, counting on from the one before them."""

@@ -25,6 +25,7 @@ class Script:
 
 count = Script("count")
 scan = Script("scan")
+sample = Script("sample")
 look_up = Script("look_up")
 list_players = Script("list_players")
 count_changes = Script("count_changes")

@@ -103,6 +103,9 @@ class Game:
         query = {"version": version, **({"region": region} if region else {})}
         expected, world = self.model.board(version, region), self.model.board(version)
         assert board.top(limit=pick.choice([7, 11, 1000]), **query) == expected
+        start = pick.randint(1, len(expected) + 2)
+        both_ways = board.pages_both_ways("leaderboard/top", from_position=start, limit=pick.choice([3, 8]), **query)
+        assert both_ways == reference.split_at(expected, start)
         asked = [*pick.sample(PLAYERS, len(PLAYERS)), "nobody", "p1"]
         assert board.lookup(asked, **query) == [reference.member(expected, player) for player in asked]
         for player in asked[:2]:
@@ -143,6 +146,11 @@ class Game:
         for final, table in zip(finals, tables, strict=True):
             path = f"finals/{final['revision']}"
             assert self.board.pages(f"{path}/standings", "members", limit=9) == list(table.values())
+            for query in ({}, {"region": self.random.choice(REGIONS)}):
+                start = self.random.randint(1, len(table) + 2)
+                lines = [line for line in table.values() if query.get("region") in (None, line["region"])]
+                both_ways = self.board.pages_both_ways(f"{path}/standings", from_position=start, limit=2, **query)
+                assert both_ways == reference.split_at(lines, start)
             file = self.board.get(f"{path}/standings.csv").content
             assert hashlib.sha256(file).hexdigest() == final["sha256"]
             assert [int(row["rank"]) for row in csv.DictReader(io.StringIO(file.decode()))] == [
@@ -164,6 +172,8 @@ class Game:
 def test_every_read_at_every_kept_version_equals_the_reference(make_season, settings, monkeypatch, seed, rules):
     settings.RANKBOOK_BUCKET_LIMIT = 4
     monkeypatch.setattr("leaderboard.finals.chunks.LINES", 6)
+    monkeypatch.setattr("leaderboard.finals.chunks.LINES_PER_SEARCH", 15)
+    monkeypatch.setattr("leaderboard.index.seek.LONGEST_WALK", seed % 3)
     monkeypatch.setattr("scores.ledger.epoch_reader.PAGE", 16)
     game = Game(make_season(**rules, min_score=-50, tiers=TIERS), rules, seed)
     board = game.board

@@ -122,6 +122,14 @@ class Board:
             found += page[field]
         return found
 
+    def pages_both_ways(self, path, **query):
+        """The members before the page that the query names, by `prev_cursor`, and those from that page on."""
+        page, earlier = ok(self.get(path, **query)), []
+        while page["prev_cursor"]:
+            page = ok(self.get(path, cursor=page["prev_cursor"], limit=query["limit"]))
+            earlier = page["members"] + earlier
+        return earlier, self.pages(path, "members", **query)
+
     def top(self, **query):
         """Every member."""
         return self.pages("leaderboard/top", "members", **{"limit": 1000, **query})
