@@ -18,7 +18,7 @@ urlpatterns = [
     path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
     path("boards/", include("leaderboard.pages.urls")),
     path("admin/", include("config.admin.urls")),
-    path("", RedirectView.as_view(pattern_name="docs")),
+    path("", RedirectView.as_view(pattern_name="boards")),
 ]
 
 handler404 = "config.http.errors.not_found"

@@ -1,1 +1,1 @@
-"""The public page of a season. Start at `views.py`."""
+"""The public pages: the list of boards, and each season's board. Start at `views.py`."""

@@ -1,16 +1,19 @@
 """Everything that the page shows of a board, all from one version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Context
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from leaderboard.finals import revisions
 from leaderboard.models import Final
-from leaderboard.pages import chart, regions, rows, search
+from leaderboard.pages import amendment, chart, pager, regions, rows, search
+from leaderboard.pages.amendment import Amendment
+from leaderboard.pages.pager import Pager, SearchPager
 from leaderboard.pages.query import Query
 from leaderboard.pages.rows import MemberRow
 from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
+from seasons import tiers
 
 RADIUS = 5
 PODIUM = 3
@@ -35,6 +38,10 @@ class PageContent:
     player: MemberRow | None
     top_percent: str | None
     chart: chart.Chart | None
+    pager: Pager | None = None
+    search_pager: SearchPager | None = None
+    amendment: Amendment | None = None
+    outsider: MemberRow | None = None  # the player who was asked for, if they are ranked outside the chosen region
 
     @property
     def refresh_seconds(self) -> int:
@@ -50,48 +57,60 @@ class PageContent:
 def of(snapshot: Snapshot, query: Query) -> PageContent:
     board, season = snapshot.board, snapshot.season
     player_id = None if query.search else query.player_id
-    matches = search.find(snapshot, query.search, query.region) if query.search else None
-    if matches:
-        members = matches.members
-    elif player_id:
-        members = board.around(player_id, RADIUS + 1)
-    else:
-        members = board.page(None, query.top + 1)
-    listed = rows.of(snapshot, members, query)
-    player = next((row for row in listed if row.player_id == player_id), None)
-
-    # One more than is shown was read, to learn whether the last one shares a rank.
+    matches = search.find(snapshot, query.search, query.region, query.after) if query.search else None
     podium: list[MemberRow] = []
-    if player:
-        listed = [row for row in listed if abs(row.position - player.position) <= RADIUS]
-    elif not matches:
-        podium, listed = listed[:PODIUM], listed[PODIUM : query.top]
+    player = outsider = None
+    if matches:
+        listed = rows.of(snapshot, matches.members, query)
+    elif player_id and (listed := _neighbors(snapshot, player_id, query)):
+        player = next(row for row in listed if row.player_id == player_id)
+    elif player_id and not (outsider := _outsider(snapshot, player_id, query)):
+        listed = []
+    else:
+        listed = _places(snapshot, query)
+        if listed and listed[0].position == 1:
+            podium, listed = listed[:PODIUM], listed[PODIUM:]
+    final = revisions.get(season, snapshot.revision) if snapshot.revision else None
     return PageContent(
         snapshot=snapshot,
         total=board.total(),
         regions=sorted({*regions.listed(snapshot), *filter(None, [query.region])}),
-        tiers=[TierLine(tier["name"], _conditions(tier, season.order)) for tier in snapshot.tiers],
-        final=revisions.get(season, snapshot.revision) if snapshot.revision else None,
+        tiers=[TierLine(tier["name"], tiers.conditions(tier, season.order)) for tier in snapshot.tiers],
+        final=final,
         podium=podium,
         rows=listed,
         matches=matches,
         player=player,
         top_percent=top_percent(player.rank, board.total()) if player else None,
         chart=chart.of(queries.distribution(snapshot, BANDS), player.score if player else None),
+        pager=None if matches else pager.of(podium + listed, board.total(), query),
+        search_pager=pager.of_search(matches, query) if matches else None,
+        amendment=amendment.of(final) if final else None,
+        outsider=outsider,
     )
+
+
+def _places(snapshot: Snapshot, query: Query) -> list[MemberRow]:
+    """A position beyond the end gives the last places. One more is read, to learn whether the last shares a rank."""
+    first, total = query.from_position, snapshot.board.total()
+    if first > total:
+        first = max(1, total - query.top + 1)
+    return rows.of(snapshot, snapshot.board.page_from(first, query.top + 1), query)[: query.top]
+
+
+def _neighbors(snapshot: Snapshot, player_id: str, query: Query) -> list[MemberRow]:
+    """Here too, one more is read than is shown."""
+    listed = rows.of(snapshot, snapshot.board.around(player_id, RADIUS + 1), query)
+    position = next((row.position for row in listed if row.player_id == player_id), 0)
+    return [row for row in listed if abs(row.position - position) <= RADIUS]
+
+
+def _outsider(snapshot: Snapshot, player_id: str, query: Query) -> MemberRow | None:
+    members = [member for member in snapshot.world.members([player_id]) if member.rank] if query.region else []
+    in_world = rows.of(replace(snapshot, board=snapshot.world), members, replace(query, region=None))
+    return in_world[0] if in_world else None
 
 
 def top_percent(rank: int, total: int) -> str:
     """Two digits, rounded up: nobody is told that they are in a share that they have missed, or in the top 0%."""
     return f"{Context(prec=2, rounding=ROUND_CEILING).divide(100 * rank, total).normalize():f}"
-
-
-def _conditions(tier: dict[str, Any], order: str) -> str:
-    if tier == {"name": tier["name"], "top_percent": 100}:
-        return "Everyone else"
-    wording = {
-        "max_rank": "top {:,}",
-        "top_percent": "top {}%",
-        "score": "{:,} or more" if order == "desc" else "{:,} or less",
-    }
-    return " and ".join(text.format(tier[field]) for field, text in wording.items() if field in tier).capitalize()

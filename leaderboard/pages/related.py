@@ -33,7 +33,8 @@ def to(season: Season) -> Related:
 
 
 def _load(season: Season) -> Related:
-    started = Season.objects.filter(public=True).exclude(state=State.SCHEDULED).values("slug", "name", "cutoff_at")
+    public = Season.objects.filter(public=True, cancelled=False)
+    started = public.exclude(state=State.SCHEDULED).values("slug", "name", "cutoff_at")
     earlier = started.filter(series=season.series, pk__lt=season.pk).exclude(cutoff_at=None).order_by("-pk")
     try:
         following = started.filter(slug=season.next_slug).first()

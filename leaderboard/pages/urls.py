@@ -2,4 +2,4 @@ from django.urls import path
 
 from leaderboard.pages import views
 
-urlpatterns = [path("<str:season_id>/", views.board, name="board")]
+urlpatterns = [path("", views.boards, name="boards"), path("<str:season_id>/", views.board, name="board")]

@@ -1,6 +1,7 @@
-"""The page of a public season. Its script fetches the same address again to keep it live."""
+"""The list of public boards, and a public season's page, whose script fetches it again to keep it live."""
 
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -12,7 +13,7 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import conditional_page, require_safe
 
 from leaderboard.index.errors import IndexFailure
-from leaderboard.pages import content, related
+from leaderboard.pages import content, directory, related
 from leaderboard.pages.query import Query
 from leaderboard.reads import snapshots
 from seasons import catalog
@@ -28,7 +29,7 @@ MAX_CACHED_BYTES = 16 * 2**20
 
 class Rendering(NamedTuple):
     status: int
-    text: str  # The HTML or, for a redirect to the one player that a search found, the query string.
+    text: str  # The HTML or, for a redirect to the player whose id was searched for, the query string.
     size: int
 
 
@@ -40,12 +41,23 @@ _renderings: ProcessCache[str, Rendering] = ProcessCache(MAX_CACHED_BYTES, lambd
 @require_safe
 @gzip_page
 @conditional_page
+def boards(request: HttpRequest) -> HttpResponse:
+    return _respond(request, lambda: _render_directory(request))
+
+
+@require_safe
+@gzip_page
+@conditional_page
 def board(request: HttpRequest, season_id: str) -> HttpResponse:
+    return _respond(request, lambda: _render_board(request, season_id))
+
+
+def _respond(request: HttpRequest, render: Callable[[], tuple[int, str]]) -> HttpResponse:
     address = request.get_full_path()
     if cached := _renderings.get(address, settings.RANKBOOK_REPLY_CACHE_SECONDS):
         status, text = cached.status, cached.text
     else:
-        status, text = _render(request, season_id)
+        status, text = render()
         size = sys.getsizeof(address) + sys.getsizeof(text) + 500  # The cache's own entry takes about 500 bytes.
         _renderings.put(address, Rendering(status, text, size))
     if status == 302:
@@ -58,7 +70,19 @@ def board(request: HttpRequest, season_id: str) -> HttpResponse:
     return HttpResponse(text, status=status, headers=headers)
 
 
-def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
+def _render_directory(request: HttpRequest) -> tuple[int, str]:
+    context: dict[str, Any] = {"listings": None, "narrowed": "list" in request.GET}
+    status = 200
+    try:
+        context["listings"] = directory.listings(request.GET, timezone.now())
+    except Invalid as problem:
+        status, context["problem"] = 400, problem.detail
+    except (OperationalError, InterfaceError):
+        status = 503
+    return status, render_to_string("boards/directory.html", context)
+
+
+def _render_board(request: HttpRequest, season_id: str) -> tuple[int, str]:
     context: dict[str, Any] = {"path": request.path}
     status = 200
     try:
@@ -68,7 +92,7 @@ def _render(request: HttpRequest, season_id: str) -> tuple[int, str]:
         context["season"] = season
         query = context["query"] = Query.parse(request.GET)
         board = snapshots.read(season, None, query.region, lambda snapshot: content.of(snapshot, query))
-        if board.matches and len(board.rows) == 1:
+        if board.matches and board.matches.exact and not query.after:
             return 302, board.rows[0].link
         context.update(board=board, season=board.snapshot.season, related=related.to(season))
     except NotFound:

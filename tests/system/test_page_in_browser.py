@@ -51,6 +51,8 @@ def test_a_player_finds_themselves_and_their_region_by_keyboard(chromium, servic
         for _ in range(3):
             page.keyboard.press("Tab")
         page.keyboard.type("player 31\n")
+        expect(page.locator("#table")).to_contain_text(season.players[31])
+        row(page, season.players[31]).get_by_role("link").press("Enter")
         expect(page.locator("#player")).to_contain_text(re.compile(r"Player 31.*gold.*#32.*690.*Top 80%", re.S))
         expect(page.locator("#player")).to_be_in_viewport()
         expect(page.locator("tr[aria-current]")).to_contain_text("Player 31")
@@ -63,9 +65,30 @@ def test_a_player_finds_themselves_and_their_region_by_keyboard(chromium, servic
         page.keyboard.press("ArrowDown")
         expect(page.locator(".facts")).to_contain_text("20 players in BR")
         expect(page.locator("#region")).to_be_focused()
-        page.keyboard.press("Tab")
-        page.keyboard.press("Enter")
-        expect(page.locator("#player")).to_contain_text(re.compile(r"Player 01.*Rank in BR#1.*World rank#2", re.S))
+        expect(page.locator("#player")).to_contain_text(re.compile(r"Player 31.*Rank in BR#16.*World rank#32", re.S))
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("#outsider")).to_contain_text("Player 31 is not ranked in DE")
+        page.keyboard.press("Home")
+        expect(page.locator("#player")).to_contain_text(re.compile(r"Player 31.*Rank#32", re.S))
+
+
+def test_a_visitor_goes_from_the_front_page_to_any_place_and_reads_whole_tiers_on_a_phone(chromium, service, season):
+    tier = "Grandmaster of the Northern Realms"
+    ok(season.edit(tiers=[{"name": tier, "top_percent": 100}]))
+    season.fill({season.players[0]: 99_999_999})
+    uncut = "tiers => tiers.length > 3 && tiers.every(tier => tier.scrollWidth <= tier.clientWidth)"
+    with browser.tab(chromium, service.url, viewport=PHONE) as page:
+        page.goto("/")
+        page.get_by_role("link", name=season.id).click()
+        expect(row(page, season.players[5]).get_by_text(tier).first).to_be_visible()
+        assert page.locator(".tier:visible").evaluate_all(uncut) and fits(page)
+        page.click("#next")
+        expect(page.locator("#shown")).to_have_text("26 to 40 of 40")
+        page.get_by_label("Go to position").fill("33")
+        page.click("#go")
+        expect(page.locator("[data-player]").first).to_have_attribute("data-rank", "33")
+        page.click("#previous")
+        expect(page.locator("#shown")).to_have_text("8 to 32 of 40")
 
 
 def test_live_updates_leave_focus_scroll_and_typing_alone(chromium, service, season):

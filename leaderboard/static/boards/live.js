@@ -108,8 +108,8 @@ page.addEventListener("click", (event) => {
 });
 page.addEventListener("change", ({ target }) => {
   if (target.id !== "region") return;
-  document.getElementById("q").value = "";
-  go(target.value ? `?${new URLSearchParams({ region: target.value })}` : location.pathname);
+  const chosen = new URLSearchParams([...new FormData(target.form)].filter(([, value]) => value)).toString();
+  go(chosen ? `?${chosen}` : location.pathname);
 });
 // An avatar that does not load leaves the initial that lies under it.
 page.addEventListener("error", ({ target }) => (target.hidden = true), true);

@@ -51,7 +51,7 @@ def test_the_docs_page_reads_a_board_with_a_key_and_loads_nothing_from_elsewhere
     season = service.make_season()
     season.fill({"docs-reader": 77})
     with browser.page(service.url) as page:
-        page.goto("/")
+        page.goto("/docs/")
         page.get_by_role("button", name="Authorize").first.click()
         page.locator(".auth-container input").fill(service.key)
         page.get_by_role("button", name="Apply credentials").click()

@@ -108,13 +108,14 @@ def test_a_search_finds_only_those_ranked_on_that_board(api, make_season, season
         step()
         assert visit(season, q=f" {tag.lower()} ").ranks == [(two, "1"), (one, "2")]
         for query in ({"q": f"{tag} o"}, {"q": one}, {"q": tag, "region": "DE"}):
-            assert visit(season, **query).reply.url.params["player"] == one
+            page = visit(season, **query)
+            assert one in page.players and ("player" in page.reply.url.params) == (query["q"] == one)
         for query in ({"q": f"{tag} A"}, {"q": private[0]}, {"player": private[0]}, {"q": "%"}, {"q": f"{tag}x"}):
             page = visit(season, **query)
             assert "No player found" in page.text and "secret" not in page.text
 
 
-def test_a_search_with_many_matches_asks_for_more_of_the_name(api, season, visit):
+def test_a_search_with_many_matches_says_that_there_are_more(api, season, visit):
     tag, players = unique("n"), [unique("p") for _ in range(21)]
     name(api, dict.fromkeys(players, tag))
     season.fill(dict.fromkeys(players, 1))

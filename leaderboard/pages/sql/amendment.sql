@@ -1,0 +1,6 @@
+-- The players that one revision changed: changes of score first, and among those the best score first.
+SELECT count(*) OVER (), player_id, old_score, new_score, old_tier, new_tier
+FROM leaderboard_finalchange
+WHERE season_id = %(season)s AND revision = %(revision)s
+ORDER BY old_score IS NOT DISTINCT FROM new_score, least(%(sign)s * old_score, %(sign)s * new_score), player_id
+LIMIT %(limit)s
