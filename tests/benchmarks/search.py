@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
 
+import psutil
 from django.db import connection
 
 from scores.players import search
@@ -37,13 +38,19 @@ def _without_indexing():
     raw_sql.results(switch.format("ENABLE"))
 
 
-def _milliseconds(call):
-    started = time.perf_counter()
+def _milliseconds(call, clock=time.perf_counter):
+    started = clock()
     call()
-    return (time.perf_counter() - started) * 1000
+    return (clock() - started) * 1000
+
+
+def _server_cpu():
+    """The seconds that PostgreSQL has worked for this connection. A busy machine does not stretch them."""
+    return sum(psutil.Process(connection.connection.info.backend_pid).cpu_times()[:2])
 
 
 def run(service, options, report):
+    search.SEASONS_SECONDS = 60  # A slow search is measured, not stopped.
     with _without_indexing():
         large = population.seed("large", options.players)
         raw_sql.results(PROFILES, {"players": options.players})
@@ -55,10 +62,12 @@ def run(service, options, report):
     raw_sql.results("VACUUM ANALYZE scores_searchwords")
     for season in (large, small):
         ranked = search.Among(f"SELECT player_id FROM scores_standing_{season.pk} WHERE NOT banned", {})
-        board = partial(search.find, among=ranked, limit=20, seconds=10)
+        board = partial(search.find, among=ranked, limit=20, seconds=60)
         for name, find in (("board", board), ("admin", partial(search.in_seasons, [season], limit=25))):
             slowest = {text: max(_milliseconds(partial(find, text)) for _ in range(REPEATS)) for text in QUERIES}
             report(f"search {name} {season.slug}, slowest ms", **slowest)
+            worked = {text: _milliseconds(partial(find, text), _server_cpu) for text in QUERIES}
+            report(f"search {name} {season.slug}, ms of CPU", **worked)
     _measure_writes(client.in_process(service.key), report)
 
 
