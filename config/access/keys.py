@@ -57,7 +57,9 @@ def create(name: str, scopes: Collection[str], *, actor: str) -> tuple[ApiKey, s
     if not scopes or set(scopes) - set(SCOPES):
         raise Invalid(f"give one or more of {', '.join(SCOPES)}.", field="scope")
     key = f"rb_{secrets.token_hex(24)}"
-    row = ApiKey.objects.create(name=name, prefix=key[:PREFIX_LENGTH], digest=_digest(key), scopes=sorted(set(scopes)))
+    row = ApiKey.objects.create(
+        name=name, prefix=key[:PREFIX_LENGTH], digest=_digest(key), scopes=sorted(set(scopes)), created_by=actor
+    )
     audit.record("key.created", actor=actor, name=name, prefix=row.prefix, scopes=row.scopes)
     transaction.on_commit(lambda: _grants.reload(row.digest), robust=True)
     return row, key
@@ -73,10 +75,18 @@ def create_unless_named(name: str, scopes: Collection[str], *, actor: str) -> tu
 
 
 @transaction.atomic
-def revoke(row: ApiKey, *, actor: str, now: datetime) -> None:
-    if ApiKey.objects.filter(pk=row.pk, revoked_at=None).update(revoked_at=now):
-        audit.record("key.revoked", actor=actor, name=row.name, prefix=row.prefix)
-        transaction.on_commit(lambda: _grants.changed(row.digest), robust=True)
+def revoke(row: ApiKey, *, actor: str, now: datetime) -> bool:
+    """False if the key was already revoked."""
+    if not ApiKey.objects.filter(pk=row.pk, revoked_at=None).update(revoked_at=now):
+        return False
+    audit.record("key.revoked", actor=actor, name=row.name, prefix=row.prefix)
+    transaction.on_commit(lambda: _grants.changed(row.digest), robust=True)
+    return True
+
+
+def made_by(actor: str) -> list[ApiKey]:
+    """The keys in use that a login made. They do not depend on that login."""
+    return list(ApiKey.objects.filter(created_by=actor, revoked_at=None).order_by("pk"))
 
 
 def renew() -> None:

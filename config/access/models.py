@@ -17,6 +17,7 @@ class ApiKey(models.Model):
     digest = models.CharField(max_length=64, unique=True, editable=False)
     scopes = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    created_by = models.TextField(default="", db_default="", editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:

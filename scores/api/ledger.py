@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any
 
+from django.utils import timezone
 from msgspec import Meta, Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from scores.ledger import change_feed, past_ranks
-from seasons import epochs
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
@@ -17,7 +17,9 @@ from seasons.common.errors import Invalid
 
 class PastQuery(Struct):
     version: Annotated[values.Version | None, Meta(description="The newest sealed one, by default.")] = None
-    at: Annotated[values.Time | None, Meta(description="Means the last version sealed by then.")] = None
+    at: Annotated[
+        values.Time | None, Meta(description="Means the last version sealed by then. It may not be in the future.")
+    ] = None
     region: str | None = None
 
 
@@ -38,7 +40,7 @@ class Ledger(Api):
         if query.at and query.version is not None:
             raise Invalid("give either at or version.", field="at")
         self.check_named_for(query.version)
-        version = epochs.version_at(season, values.instant(query.at, "at")) if query.at else query.version
+        version = past_ranks.version_at(season, query.at, now=timezone.now()) if query.at else query.version
         region = values.optional_identifier(query.region, "region")
         return Response(
             past_ranks.rank(season, self.player_id, season.sealed_epoch if version is None else version, region)

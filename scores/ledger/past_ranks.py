@@ -1,6 +1,6 @@
 """Any past rank, recomputed from the ledger."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import OperationalError, transaction
@@ -10,9 +10,11 @@ from psycopg.errors import QueryCanceled
 from scores.ledger import archived
 from scores.models import Entry
 from seasons import epochs
-from seasons.common import raw_sql
-from seasons.common.errors import NotFound, Unavailable
+from seasons.common import raw_sql, values
+from seasons.common.errors import Invalid, NotFound, Unavailable
 from seasons.models import Season
+
+CLOCK_TOLERANCE = timedelta(seconds=5)  # A caller's clock may be this far ahead when it asks about now.
 
 
 class PastRank(Struct):
@@ -26,6 +28,12 @@ class PastRank(Struct):
     position: int | None = None
     achieved_at: datetime | None = None
     top_percent: float | None = None
+
+
+def version_at(season: Season, at: datetime, *, now: datetime) -> int:
+    if values.instant(at, "at") > now + CLOCK_TOLERANCE:
+        raise Invalid("that time is in the future, so it has no rank yet.", field="at")
+    return epochs.version_at(season, at)
 
 
 def rank(season: Season, player_id: str, version: int, region: str | None = None) -> PastRank:

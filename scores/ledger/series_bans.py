@@ -8,10 +8,11 @@ from collections.abc import Collection
 from typing import Any
 
 from scores.models import Correction, SeriesBan
+from seasons.common import values
 from seasons.locks import LockedSeason
 from seasons.models import Season
 
-Bans = dict[str, dict[str, Any]]  # the details of each banned player's ban
+Bans = dict[str, dict[str, Any]]  # the details of each player's ban, with its `season_id` and `banned_at`
 JUSTIFICATION_FIELDS = ("reason", "evidence", "requested_by", "approved_by", "actor")
 
 
@@ -21,7 +22,21 @@ def inherited(period: Season | LockedSeason, players: Collection[str]) -> Bans:
     if period.high_water is not None:
         return _bans_when_final_was_fixed(Season.objects.get(pk=period.id), players)
     bans = SeriesBan.objects.filter(series_id=period.series_id, player_id__in=players)
-    return dict(bans.values_list("player_id", "details"))
+    return _dated(dict(bans.values_list("player_id", "details")))
+
+
+def _dated(bans: Bans) -> Bans:
+    """Add to each ban the time of the correction that made it."""
+    if not bans:
+        return bans
+    origins = dict(
+        Season.objects.filter(slug__in={ban["season_id"] for ban in bans.values()}).values_list("pk", "slug")
+    )
+    made = Correction.objects.filter(season__in=origins, player_id__in=bans, kind="ban", params__whole_series=True)
+    for season_id, player, at in made.order_by("id").values_list("season_id", "player_id", "created_at"):
+        if origins[season_id] == bans[player]["season_id"]:
+            bans[player]["banned_at"] = values.rfc3339(at)
+    return bans
 
 
 def _bans_when_final_was_fixed(period: Season, players: Collection[str]) -> Bans:
@@ -41,5 +56,10 @@ def _bans_when_final_was_fixed(period: Season, players: Collection[str]) -> Bans
         bans.pop(correction.player_id, None)
         if correction.kind == "ban":
             justification = {field: getattr(correction, field) for field in JUSTIFICATION_FIELDS}
-            bans[correction.player_id] = {**correction.params, **justification, "season_id": origin}
+            bans[correction.player_id] = {
+                **correction.params,
+                **justification,
+                "season_id": origin,
+                "banned_at": values.rfc3339(correction.created_at),
+            }
     return bans

@@ -6,12 +6,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, convert
 
+from scores.corrections import held_results
 from scores.ledger import archived, series_bans
-from scores.models import Correction, StandingRow
+from scores.models import Correction, LateResult, StandingRow
 from seasons.common import paging, raw_sql
 from seasons.models import Season
 
 Mark = tuple[str, int, int]  # a place in the record: time, table, id
+LATE_RESULTS = 2  # that table's `source` in history.sql
 JUSTIFICATION_FIELDS = (*series_bans.JUSTIFICATION_FIELDS, "event_ids")
 
 
@@ -41,6 +43,8 @@ class HistoryItem(Struct):
     event_ids: list[str] | None = None
     count: Annotated[int | None, Meta(description="How often a refusal was given.")] = None
     last_at: Annotated[datetime | None, Meta(description="When it was last given.")] = None
+    decided_by: Annotated[str | None, Meta(description="Who accepted or rejected a held result.")] = None
+    decided_at: datetime | None = None
 
 
 def standing(season: Season, player_id: str) -> StandingRow | None:
@@ -50,6 +54,13 @@ def standing(season: Season, player_id: str) -> StandingRow | None:
 def banned_from_series(season: Season, player_id: str) -> bool:
     """A period that was made after a series-wide ban records it only with the player's first entry."""
     return player_id in series_bans.inherited(season, [player_id])
+
+
+def series_ban(season: Season, player_id: str, row: StandingRow | None) -> dict[str, Any] | None:
+    """The series-wide ban that holds in this period for a player whose standing is `row`."""
+    if season.archived_at or (row and not row.banned):
+        return None
+    return series_bans.inherited(season, [player_id]).get(player_id)
 
 
 def page(
@@ -64,7 +75,24 @@ def page(
         rows, following = paging.page(lambda count: raw_sql.records(sql, {**params, "limit": count}), limit, _mark)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
     revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
-    return [_item(row, revoked) for row in rows], following
+    decisions = _decisions([row["id"] for row in rows if row["source"] == LATE_RESULTS and row["kind"] == "held"])
+    told = ({**row, **decisions.get(row["id"], {})} if row["source"] == LATE_RESULTS else row for row in rows)
+    return [_item(row, revoked) for row in told], following
+
+
+def _decisions(held_ids: list[int]) -> dict[int, dict[str, Any]]:
+    """Why each result was held and, once it is decided, by whom, when and why."""
+    held = list(LateResult.objects.filter(pk__in=held_ids))
+    stories = held_results.stories(held)
+    return {
+        late.pk: {
+            "detail": stories[late.pk].why_held,
+            "reason": stories[late.pk].reason or None,
+            "decided_by": late.decided_by or None,
+            "decided_at": late.decided_at,
+        }
+        for late in held
+    }
 
 
 def _mark(row: raw_sql.Record) -> Mark:

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
@@ -25,7 +26,10 @@ class KeyForm(Form):
 
 @page()
 def listing(request: HttpRequest) -> HttpResponse:
-    return render_page(request, "keys", "API keys", page=newest_first(request, ApiKey.objects.all()))
+    listed = newest_first(request, ApiKey.objects.all())
+    makers = User.objects.filter(username__in=[key.created_by for key in listed.rows])
+    switched_off = set(makers.filter(is_active=False).values_list("username", flat=True))
+    return render_page(request, "keys", "API keys", page=listed, switched_off=switched_off)
 
 
 @page(OPERATE)
@@ -46,8 +50,10 @@ def new(request: HttpRequest) -> HttpResponse:
 def revoke(request: HttpRequest, number: int) -> HttpResponse:
     row = get_object_or_404(ApiKey, pk=number)
     if request.method == "POST":
-        keys.revoke(row, actor=actor(request), now=timezone.now())
-        messages.success(request, "The key is revoked.")
+        if keys.revoke(row, actor=actor(request), now=timezone.now()):
+            messages.success(request, "The key is revoked.")
+        else:
+            messages.warning(request, "The key was already revoked.")
         return redirect("rankbook:keys")
     intro = f"Every request with the key {row.name} ({row.prefix}…) will be refused. This cannot be undone."
     title = "Revoke the key"

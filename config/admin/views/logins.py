@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from config.access import logins, roles
+from config.access import keys, logins, roles
 from config.admin.forms.base import EditForm, Form
 from config.admin.pages import actor, newest_first, page, render_page
 from seasons import audit
@@ -60,18 +60,33 @@ def new(request: HttpRequest) -> HttpResponse:
     return render_page(request, "form", "New login", form=form, button="Make the login")
 
 
+def _state(user: User) -> dict[str, object]:
+    return {"role": roles.role_of(user), "active": user.is_active}
+
+
+def _keys_notice(user: User) -> str:
+    if not (made := keys.made_by(user.username)):
+        return ""
+    names = ", ".join(f"{key.name} ({key.prefix}…)" for key in made)
+    return f"Keys that {user.username} made go on working while the login is off: {names}. Revoke them under API keys."
+
+
 @page(roles.ADMINISTER)
 def edit(request: HttpRequest, number: int) -> HttpResponse:
     user = get_object_or_404(User, pk=number)
-    form = EditLoginForm.from_request(request, initial={"role": roles.role_of(user), "active": user.is_active})
+    form = EditLoginForm.from_request(request, initial=_state(user))
     if form.is_valid():
-        with form.showing_errors():
+        with form.applying():
+            user = User.objects.select_for_update().get(pk=number)
+            form.check_unchanged(_state(user))
             logins.edit(user, **form.cleaned_data, actor=actor(request))
             if user == request.user:
                 update_session_auth_hash(request, user)
             messages.success(request, "The login is saved.")
+            if not user.is_active and (notice := _keys_notice(user)):
+                messages.warning(request, notice)
             return redirect("rankbook:logins")
-    return render_page(request, "form", f"Login {user.username}", form=form, button="Save")
+    return render_page(request, "form", f"Login {user.username}", form=form, intro=_keys_notice(user), button="Save")
 
 
 @page(to_post=roles.READ)

@@ -17,13 +17,14 @@ from config.templatetags.admin_tags import player_url
 from leaderboard.finals import revisions
 from leaderboard.index.ranks import Member
 from leaderboard.pages.content import top_percent
-from leaderboard.reads import queries
+from leaderboard.reads import nearest_tier, queries
 from leaderboard.reads.snapshots import Snapshot
+from scores.corrections import approvals
 from scores.ledger import past_ranks
 from scores.models import Dispute
 from scores.players import history, profiles
 from scores.players import search as player_search
-from seasons import epochs, tiers
+from seasons import tiers
 from seasons.api import cursors
 from seasons.common import paging, values
 from seasons.common.errors import Gone
@@ -50,15 +51,26 @@ class Place:
     reading: season_health.IndexReading
     tier: str | None
     top_percent: str | None
-    missed: tiers.Bound | None  # For a ranked player without a tier, this is the last tier on the list.
+    missed: tiers.Bound | None  # For a ranked player without a tier, this is the nearest one.
+    missed_rule: dict[str, Any] | None = None
 
 
 def _place(snapshot: Snapshot, player_id: str) -> Place:
     (member,) = snapshot.world.members([player_id])
-    tier, bounds = queries.tier(snapshot, member), tiers.bounds(snapshot.tiers, snapshot.world.total())
-    missed = bounds[-1] if bounds and member.rank and not tier else None
+    tier = queries.tier(snapshot, member)
     share = top_percent(member.rank, snapshot.world.total()) if member.rank else None
-    return Place(member, season_health.IndexReading.from_snapshot(snapshot), tier, share, missed)
+    place = Place(member, season_health.IndexReading.from_snapshot(snapshot), tier, share, None)
+    if member.rank and member.score is not None and not tier and (nearest := nearest_tier.find(snapshot, member.score)):
+        place.missed_rule, place.missed = nearest
+    return place
+
+
+def _paid_otherwise(placings: list[revisions.InRevision]) -> list[revisions.InRevision]:
+    """The paid revisions that gave the player another tier than the newest does."""
+    given = [placing.tier if placing else None for _, placing in placings]
+    return [
+        each for each, tier in zip(placings, given, strict=True) if tier != given[-1] and each.final.payouts.exists()
+    ]
 
 
 def query_player_id(request: HttpRequest) -> str:
@@ -96,7 +108,8 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
     card = profiles.cards([player_id])[player_id]
     place = index.ask(season, lambda snapshot: _place(snapshot, player_id))
     standing = history.standing(season, player_id)
-    history_page = None
+    series_ban, placings = history.series_ban(season, player_id, standing), revisions.placings(season, player_id)
+    now, history_page = timezone.now(), None
     with suppress(Gone):  # An archived season still has its finals to show.
         route, cursor = f"rankbook:{season.slug}:{player_id}", request.GET.get("after")
         after = cursors.read(route, cursor, history.Mark) if cursor else None
@@ -113,9 +126,14 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         warning=index.warning,
         standing=standing,
         page=history_page,
-        placings=revisions.placings(season, player_id),
+        banned=bool(series_ban or (standing and standing.banned)),
+        series_ban=series_ban,
+        other_region=card.region if card and standing and card.region != standing.region else None,
+        waiting=approvals.waiting(season, [player_id]),
+        placings=placings,
+        paid_otherwise=_paid_otherwise(placings),
         disputes=Dispute.objects.filter(season=season, player_id=player_id).order_by("-id")[:PAGE_SIZE],
-        form=MomentForm(initial={"at": (season.cutoff_at or timezone.now()).replace(minute=0, second=0)}),
+        form=MomentForm(initial={"at": min(season.cutoff_at or now, now).replace(minute=0, second=0)}),
     )
 
 
@@ -126,7 +144,8 @@ def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
     answer: dict[str, Any] = {}
     if form.is_valid():
         with form.showing_errors():
-            then = past_ranks.rank(season, query_player_id(request), epochs.version_at(season, form.cleaned_data["at"]))
+            version = past_ranks.version_at(season, form.cleaned_data["at"], now=timezone.now())
+            then = past_ranks.rank(season, query_player_id(request), version)
             answer = {"then": then}
             if then.rank and then.score is not None:
                 final = revisions.newest(season)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from config.admin.forms.base import FilterForm, TimeField, season_choice
@@ -22,12 +22,18 @@ class Filter(FilterForm):
 
 
 class AuditFilter(Filter):
-    LOOKUPS = {**Filter.LOOKUPS, "action": "action__startswith", "since": "at__gte", "until": "at__lt"}
+    LOOKUPS = {**Filter.LOOKUPS, "since": "at__gte", "until": "at__lt"}
 
     actor = forms.CharField(required=False)
-    action = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "correction.ban"}))
+    action = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "ban, or season.edited"}))
     since = TimeField(label="From (UTC)", required=False, widget=MINUTE_INPUT)
     until = TimeField(label="Before (UTC)", required=False, widget=MINUTE_INPUT)
+
+    def condition(self, name: str, value: object) -> Q:
+        """An action matches from the start of any of its words, so `ban` finds correction.ban but not an unban."""
+        if name == "action":
+            return Q(action__istartswith=value) | Q(action__icontains=f".{value}") | Q(action__icontains=f"_{value}")
+        return super().condition(name, value)
 
 
 class RefusalFilter(Filter):

@@ -1,10 +1,19 @@
 -- Everything that happened to one player, as history.HistoryItem, in order of time.
 SELECT * FROM (
-    SELECT recorded_at AS at, 0 AS source, id, kind, event_id, match_id, score AS sent_score, finished_at,
+    SELECT coalesce(inherited.at, recorded_at) AS at, 0 AS source, id, kind, event_id, match_id, score AS sent_score, finished_at,
            new_score AS score, new_achieved_at AS achieved_at, new_region AS region, new_banned AS banned, score_version,
-           epoch AS leaderboard_version, correction_id, NULL AS code, NULL AS detail, metadata::text,
+           epoch AS leaderboard_version, correction_id, NULL AS code, inherited.detail, metadata::text,
            NULL::bigint AS count, NULL::timestamptz AS last_at
-    FROM scores_entry WHERE season_id = %(season)s AND player_id = %(player)s
+    FROM scores_entry AS entry LEFT JOIN LATERAL (
+        -- A ban that a period inherits is recorded with the player's first entry, but dates from its correction.
+        SELECT made.created_at AS at, 'Banned from the whole series in ' || origin.slug || '.' AS detail
+        FROM seasons_season AS origin JOIN scores_correction AS made ON made.season_id = origin.id
+        WHERE entry.kind = 'ban' AND entry.correction_id IS NULL AND origin.slug = entry.metadata->>'season_id'
+          AND made.player_id = entry.player_id AND made.kind = 'ban' AND made.params @> '{{"whole_series": true}}'
+          AND made.created_at <= entry.recorded_at
+        ORDER BY made.id DESC LIMIT 1
+    ) AS inherited ON true
+    WHERE season_id = %(season)s AND player_id = %(player)s
     UNION ALL
     SELECT at, 1, id, 'refusal', event_id, NULL, score, finished_at, standing_score, NULL,
            NULL, NULL, NULL, NULL, NULL, code, detail, NULL, count, coalesce(repeated_at, at)

@@ -173,7 +173,9 @@ def test_without_redis_the_pages_still_show_what_postgresql_knows(world, operato
     season = operator.read(f"season/{world.live.id}/")
     assert "Redis does not answer" in season and "slow Result 10" in season
     assert "Score 50" in operator.read(f"season/{world.live.id}/player/", id="fair")
-    assert "Rank 2 of 3" in operator.read(f"season/{world.live.id}/player/past-rank/", id="fair", at="2999-01-01")
+    assert "Rank 2 of 3" in operator.read(
+        f"season/{world.live.id}/player/past-rank/", id="fair", at=timezone.now().isoformat()
+    )
     assert "Rank in revision 2 1 of 3" in operator.read(f"season/{world.ended.id}/player/", id="fair")
 
 
