@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from config.access.models import ApiKey
 from scores.models import LateResult
-from tests.seasons.test_series import clock, make_series  # noqa: F401
+from tests.seasons.conftest import clock, make_series  # noqa: F401
 from tests.support.admin_client import words
 from tests.support.client import code, ok, player_path, unique
 
