@@ -73,7 +73,7 @@ def _cutoff(season: Season) -> Iterator[str]:
         yield f"{season} is cut off {instead}. What was accepted stays."
         if season.grace_seconds:
             yield f"For {season.grace_seconds:,} s after that, results that finished before the cutoff still count."
-    yield f"Later results are {_fate_of_late_results(season)}."
+    yield f"Late results are {_fate_of_late_results(season)}."
     if season.series and not season.series.seasons.filter(pk__gt=season.pk, cancelled=False).exists():
         yield "The series is stopped, so no season follows this one."
     if lifecycle.awaits_operator(season):
@@ -87,7 +87,7 @@ def _fate_of_late_results(season: Season) -> str:
         return f"held for an operator, because {season.next_slug} {obstacle}"
     following = Season.objects.filter(slug=season.next_slug).first()
     if following and following.state == State.SCHEDULED:
-        return f"held for an operator until {following} starts at {_time(following.starts_at)}, and then forwarded"
+        return f"forwarded to {following}, but held for an operator if they arrive before {_time(following.starts_at)}"
     return f"forwarded to {season.next_slug}"
 
 

@@ -48,8 +48,9 @@ def forwarding_obstacle(season: Season) -> str:
 
 def _forwarding(season: Season) -> Iterator[str]:
     forwards = season.late_policy == "next_season"
-    named_by_hand = season.next_slug and not season.series_id
-    if season.state != State.FINAL and (forwards or named_by_hand) and (obstacle := forwarding_obstacle(season)):
+    # A series' old periods all name a next one that has closed, which is no mistake.
+    worth_saying = (forwards and season.state != State.FINAL) if season.series_id else season.next_slug
+    if worth_saying and (obstacle := forwarding_obstacle(season)):
         effect = ", so late results are held instead of forwarded" if forwards else ""
         yield f"The next season, {season.next_slug}, {obstacle}{effect}."
 

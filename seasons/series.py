@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from seasons import audit, catalog, definitions, epochs, locks, periods
 from seasons.common import values
@@ -114,6 +114,13 @@ def season_holding(series: Series, moment: datetime, now: datetime) -> Season | 
         extend(series, now)
         return started.first()
     return season
+
+
+def by_start(series: Series) -> list[Season]:
+    """The periods that `season_holding` can give. A later one may have taken all of a cancelled one's time."""
+    taken_over = series.seasons.filter(pk__gt=OuterRef("pk"), starts_at__lte=OuterRef("starts_at"))
+    reachable = series.seasons.filter(Q(cancelled=False) | ~Exists(taken_over))
+    return list(reachable.select_related("series").order_by("id"))
 
 
 def just_ended(current: Season, now: datetime) -> Season | None:

@@ -28,7 +28,7 @@ class Precheck:
         self._ties = conflicts.LatestTies()
         if isinstance(target, Series):
             series.season_holding(target, now, now)  # Adds the current season if the scheduler is behind.
-            self.seasons = list(target.seasons.select_related("series").order_by("id"))
+            self.seasons = series.by_start(target)
         else:
             self.seasons = [catalog.reload(target)]
             archived.check_not_archived(self.seasons[0].archived_at)

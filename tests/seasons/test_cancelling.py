@@ -1,14 +1,18 @@
 """Stopping a series: one that is made inactive, and cancelling the period that is already scheduled."""
 
 import threading
+from contextlib import suppress
+from io import StringIO
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
 
 from leaderboard import closing
 from scores.models import Entry, LateResult
-from seasons.models import Event
+from seasons.models import Event, Series
+from seasons.series import by_start
 from tests.support.client import code, ok
 
 
@@ -121,3 +125,37 @@ def test_a_series_goes_on_past_a_cancelled_period(stopped, clock, resumed, day, 
     clock.run_to(f"{day}T13:00")
     assert ok(series.play("A", 1))["season_id"] == ok(series.get(""))["season_id"] == following.id
     assert series.listed("state")[-1][1] == "scheduled"
+
+
+def test_an_import_finds_the_period_that_took_over_a_cancelled_ones_time(stopped, clock, tmp_path):
+    series, period = stopped
+    ok(period.post(":cancel"), 202)
+    ok(series.change(active=True))
+    for moment, day in [("10:00", "01"), ("12:00", "03"), ("12:01", "04")]:  # The first of these opens 03-03.
+        clock.set(f"2024-03-01T{moment}")
+        ok(series.period(f"2024-03-{day}").edit(grace_seconds=86_400))
+        ok(series.period(f"2024-03-{day}").post(":close"), 202)
+    starts = [each.starts_at for each in by_start(Series.objects.get(slug=series.id))]
+    assert starts == sorted(starts)
+    (tmp_path / "rows.csv").write_text("player_id,score,finished_at\nA,1,2024-03-01T11:00:00Z\n")
+    call_command("import_scores", series.id, str(tmp_path / "rows.csv"), stdout=StringIO(), stderr=StringIO())
+    assert Entry.objects.filter(season=series.period("2024-03-03").row).count() == 1
+
+
+def test_an_import_into_a_series_without_periods_is_refused(make_series, tmp_path):
+    (tmp_path / "rows.csv").write_text("player_id,score,finished_at\nA,1,2024-03-01T09:00:00Z\n")
+    told = StringIO()
+    with suppress(CommandError, SystemExit):
+        call_command(
+            "import_scores", make_series(active=False).id, str(tmp_path / "rows.csv"), stdout=told, stderr=told
+        )
+    assert "first season" in told.getvalue()
+
+
+def test_a_cancelled_period_can_be_archived_and_restored(stopped, tmp_path):
+    _, period = stopped
+    ok(period.post(":cancel"), 202)
+    period.settle()
+    call_command("archive_season", period.id, str(tmp_path / "archive"))
+    call_command("restore_season", str(tmp_path / "archive"))
+    assert (period.row.cancelled, period.row.archived_at, len(period.finals())) == (True, None, 1)

@@ -52,6 +52,13 @@ def test_a_next_season_is_doubtful_only_if_it_cannot_take_results(api, season, m
     assert "has closed" in to(season)[0]
 
 
+def test_a_final_season_is_still_warned_of_where_it_forwards(season):
+    season.close()
+    assert (
+        "late results are held" in ok(season.edit(late_policy="next_season", next_season_id="nowhere"))["warnings"][0]
+    )
+
+
 def test_a_series_is_warned_of_its_tiers(make_series):
     assert "2 tiers are named" in ok(make_series().change(tiers=[GOLD, GOLD]))["warnings"][0]
 

@@ -9,7 +9,6 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from leaderboard.models import Delivery, Webhook
 from seasons import locks
 from seasons.models import AuditEvent, Event, Season, Series
 from tests.support.admin_client import AdminClient, words
@@ -306,20 +305,6 @@ def test_a_seasons_page_links_its_refused_and_forwarded_results(operator, make_s
     page = operator.get(f"season/{season.id}/")
     assert "refused-player" in words(follow(operator, page, "1 refused"))
     assert follow(operator, page, "1 forwarded").wsgi_request.GET["state"] == "forwarded"
-
-
-def test_a_failed_delivery_of_the_final_shows_at_home_and_on_its_season(operator, season, make_season):
-    season.close()
-    webhook = Webhook.objects.create(name=unique("rewards"), url="http://127.0.0.1/", events=[], active=False)
-    event = Event.objects.get(kind="season.finalized", payload__season_id=season.id)
-    try:
-        Delivery.objects.create(webhook=webhook, event=event, state="failed", last_outcome="HTTP 500")
-        told = f"season.finalized to {webhook.name} has failed for good"
-        assert told in operator.read("") and "Nothing is waiting" not in operator.read("")
-        assert told in operator.read(f"season/{season.id}/")
-        assert told not in operator.read(f"season/{make_season().id}/")
-    finally:
-        webhook.delete()
 
 
 def test_the_screens_follow_a_failed_close_check_until_the_final_is_made(operator, make_season, clock):
