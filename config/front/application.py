@@ -13,7 +13,7 @@ from config.front.batches import Batches
 from config.front.bodies import Body
 from config.front.messages import Message, Receive, Reply, Send
 from config.front.pools import MERGED_REQUEST_BYTES, REQUEST_BYTES, Capacity, Claim, Pool
-from config.http import limits, middleware, reply_cache
+from config.http import errors, limits, middleware, reply_cache
 from config.http.application import Site
 from config.http.gate import PROBES
 from seasons.api.base import COUNT_IDS
@@ -70,10 +70,13 @@ class Front:
                 lane, group = self._lane(environ)
                 claim = Claim(lane.capacity, group)
                 reply = await self._respond(environ, body, lane.pool, claim)
-        except Problem as refused:
-            reply = messages.refusal(refused, environ)
-            refused.__traceback__ = None
+        except Exception as error:
+            if not (problem := errors.as_problem(error)):
+                raise
+            reply = messages.refusal(problem.detached(), environ)
         finally:
+            if body:
+                body.close()
             if claim:
                 claim.release()
         if body and not await body.discard():
@@ -95,7 +98,8 @@ class Front:
         claim = Claim(self.unchecked_keys, environ["HTTP_AUTHORIZATION"] in gate.keyring.familiar)
         claim.add(MERGED_REQUEST_BYTES)
         try:
-            async with self.checks.turn(claim.group):
+            own, shared = self.checks.turns(claim.group)
+            async with own, shared:
                 if gate.can_check_at_once(environ):  # The request before this one had the same key.
                     return gate.check(environ)
                 return await self.checks.in_thread(gate.check, environ)

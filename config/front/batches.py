@@ -73,9 +73,11 @@ class Batches:
 
     async def _drain(self, key: Hashable, pool: Pool, group: Hashable) -> None:
         queue = self.queues[key]
+        # Batches are a group of their own, so that a season's slow requests cannot take their turns.
+        own, shared = pool.turns((group, "batches"))
         while queue:
-            # Batches are a group of their own, so that a season's slow requests cannot take their turns.
-            async with pool.turn((group, "batches")):
+            async with own, shared:
+                await _gather(queue)
                 batch, queue[:] = queue[:MAX_REQUESTS], queue[MAX_REQUESTS:]
                 replies: list[Reply | Wait | None] = [None] * len(batch)
                 try:
@@ -106,6 +108,18 @@ class Batches:
             handlers.count(observed, queued.environ["HTTP_X_REQUEST_ID"], reply.status, code)
             replies.append(reply)
         return replies
+
+
+async def _gather(queue: list[_Queued]) -> None:
+    """Let the loop first send the last replies, and take in the requests that have already arrived.
+
+    It has to do that work anyway, and would compete with the batch for Python's lock. This way the batch is larger.
+    """
+    length = 0
+    while length < len(queue) < MAX_REQUESTS:
+        length = len(queue)
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)  # A request takes one round of the loop to start, and another to join.
 
 
 def _batched_routes() -> dict[str, list[tuple[re.Pattern[str], Item]]]:

@@ -25,12 +25,13 @@ class Body:
         self.received = 0
         self.ended = self.length == 0
         self.failed = False
+        self.file: IO[bytes] | None = None
         self.started_at = asyncio.get_running_loop().time()
 
     async def store(self, max_bytes: int, claim: Claim) -> None:
         """Put it where WSGI has it. A body that came in chunks then has a length like any other."""
         in_memory = self.length is not None and self.length <= MEMORY_BYTES
-        file: IO[bytes] = BytesIO() if in_memory else SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
+        file = self.file = BytesIO() if in_memory else SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
         self.environ["wsgi.input"] = file
         while not self.ended:
             piece = await self._next()
@@ -40,6 +41,11 @@ class Body:
             file.write(piece)
         file.seek(0)
         self.environ["CONTENT_LENGTH"] = str(self.received)
+
+    def close(self) -> None:
+        """A request and its view refer to each other, so the file would otherwise wait for a garbage collection."""
+        if self.file:
+            self.file.close()
 
     async def discard(self) -> bool:
         """Most clients send all before they read, and would get a reset, not the reply. False if some is left."""

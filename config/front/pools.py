@@ -1,11 +1,12 @@
 """Threads for Django, in pools that cannot starve each other, each with a bound on what may wait for it."""
 
 import asyncio
+import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from collections.abc import Callable, Hashable
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from seasons.common.errors import Unavailable
@@ -15,6 +16,7 @@ REQUEST_BYTES = 128 * 2**10
 MERGED_REQUEST_BYTES = 8 * 2**10
 
 T = TypeVar("T")
+_Job = tuple[asyncio.Future[Any], Callable[..., Any], tuple[object, ...]]
 
 
 class Overloaded(Unavailable):
@@ -61,25 +63,50 @@ class Claim:
 
 
 class Pool:
-    """A group gets only some of the threads, so a season that is stuck leaves the rest to the others."""
+    """A group gets only some of the threads, so a season that is stuck leaves the rest to the others.
+
+    The thread that worked last is used first, as its memory and its PostgreSQL process are still in the CPU's caches.
+    ThreadPoolExecutor takes threads in turn, and its futures cost a tenth of a rank.
+    """
 
     def __init__(self, name: str, *, threads: int, per_group: int) -> None:
-        self._executor = ThreadPoolExecutor(threads, name)
+        self._name = name
+        self._idle: list[SimpleQueue[_Job]] = []
         self._free = asyncio.Semaphore(threads)
         self._per_group = per_group
         self._free_for: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
-    @asynccontextmanager
-    async def turn(self, group: Hashable) -> AsyncIterator[None]:
-        """Within the block, a thread is free for `in_thread`."""
-        if (free := self._free_for.get(group)) is None:
-            free = self._free_for[group] = asyncio.Semaphore(self._per_group)
-        async with free, self._free:
-            yield
+    def turns(self, group: Hashable) -> tuple[asyncio.Semaphore, asyncio.Semaphore]:
+        """Whoever holds both, taken in this order, may call `in_thread`."""
+        if (own := self._free_for.get(group)) is None:
+            own = self._free_for[group] = asyncio.Semaphore(self._per_group)
+        return own, self._free
 
-    def in_thread(self, work: Callable[..., T], *arguments: object) -> "asyncio.Future[T]":
-        return asyncio.get_running_loop().run_in_executor(self._executor, work, *arguments)
+    async def in_thread(self, work: Callable[..., T], *arguments: object) -> T:
+        if not self._idle:
+            self._idle.append(SimpleQueue())
+            threading.Thread(target=_work_through, args=self._idle[:], name=self._name, daemon=True).start()
+        jobs, done = self._idle.pop(), asyncio.get_running_loop().create_future()
+        jobs.put((done, work, arguments))
+        try:
+            return cast(T, await done)
+        finally:
+            self._idle.append(jobs)
 
     async def run(self, group: Hashable, work: Callable[..., T], *arguments: object) -> T:
-        async with self.turn(group):
+        own, shared = self.turns(group)
+        async with own, shared:
             return await self.in_thread(work, *arguments)
+
+
+def _work_through(jobs: SimpleQueue[_Job]) -> None:
+    while True:
+        _do(*jobs.get())
+
+
+def _do(done: asyncio.Future[Any], work: Callable[..., Any], arguments: tuple[object, ...]) -> None:
+    try:
+        settle = partial(done.set_result, work(*arguments))
+    except Exception as error:
+        settle = partial(done.set_exception, error)
+    done.get_loop().call_soon_threadsafe(lambda: done.cancelled() or settle())

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, cast
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.core.handlers.exception import convert_exception_to_response
-from django.core.handlers.wsgi import WSGIHandler
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from django.http import HttpRequest, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 from django.urls import get_resolver
 
+from config.http import connections
 from config.http.errors import ProblemResponse
 from config.monitoring import logs, traffic
 from seasons.api.base import OUTCOMES, REJECTIONS
@@ -54,11 +55,12 @@ class ApiHandler(PageHandler):
         return cast(HttpResponseBase, self.view(request))
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:  # type: ignore[override]
-        response: Any = super().__call__(environ, start_response)
-        if response.streaming:
-            return response  # type: ignore[no-any-return]
-        response.close()
-        return [response.content]  # A list is a whole reply. Anything else is a stream, and is sent in chunks.
+        # Django's signals around a request are not sent. They cost a tenth of a rank, and only this check needs them.
+        connections.check()
+        response: Any = self.get_response(WSGIRequest(environ))
+        start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+        # A list is a whole reply. Anything else is a stream, and is sent in chunks.
+        return cast(Iterable[bytes], response) if response.streaming else [response.content]
 
 
 def _call_view(request: HttpRequest) -> Any:

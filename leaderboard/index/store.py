@@ -4,6 +4,7 @@ redis-py's Cluster pipeline asks the server where each script's keys are and doe
 takes its slot map and its connections, and pipelines on those.
 """
 
+import os
 import re
 import time
 from collections import defaultdict
@@ -25,6 +26,7 @@ from leaderboard.index.scripts import SOURCES, Command
 from seasons.common.retries import retry
 
 ATTEMPTS = 5
+TRUSTED_SECONDS = 0.02
 MIGRATION_PAUSE = 0.02
 _NEXT_URL = re.compile(r"\s*,\s*(?=rediss?://)")
 _FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
@@ -50,6 +52,7 @@ class Store:
         }
         self.single = None if cluster else Redis.from_url(url, **self.options)
         self._cluster: RedisCluster | None = None
+        self._idle: dict[ConnectionPool, list[tuple[float, Any]]] = defaultdict(list)
 
     def one(self, command: Command) -> Any:
         return self.run([command])[0]
@@ -134,7 +137,7 @@ class Store:
         borrowed: list[tuple[ConnectionPool, Any]] = []
         try:
             for pool, batch in batches.items():
-                connection: Any = pool.get_connection()
+                connection = self._borrow(pool)
                 borrowed.append((pool, connection))
                 # redis-py's own packing looks at each argument in Python first, which costs more than the command.
                 packed = b"".join([pack_command(command) for _, command in batch])  # type: ignore[arg-type]
@@ -151,9 +154,20 @@ class Store:
             raise
         finally:
             for pool, connection in borrowed:
-                pool.release(connection)
+                self._idle[pool].append((time.monotonic(), connection))
         replies.pop(-1, None)
         return replies
+
+    def _borrow(self, pool: ConnectionPool) -> Any:
+        """The pool tests each connection that it lends, at the cost of a small command. One just used needs no test."""
+        try:
+            used_at, connection = self._idle[pool].pop()
+        except IndexError:
+            return pool.get_connection()
+        if connection.pid == os.getpid() and time.monotonic() - used_at < TRUSTED_SECONDS:
+            return connection
+        pool.release(connection)
+        return pool.get_connection()
 
     def _pool_for(self, command: Command) -> ConnectionPool:
         cluster = self._nodes()
