@@ -32,6 +32,10 @@ class _MovedModuleLoader(Loader):
 class _CurrentModuleLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
+        for name, target in NAMES.get(module.__name__, {}).items():
+            owner, _, method = name.partition(".")
+            if method:  # A class that is still here has lost this method.
+                setattr(getattr(module, owner), method, pkgutil.resolve_name(target))
         _add_old_names(module)
 
 

@@ -159,6 +159,10 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "config.demo.players": {"Player": "config.demo.players:DemoPlayer"},
     "config.http.reply_cache": {"Reply": "config.http.reply_cache:CachedReply"},
+    "config.local.postgres": {
+        "Postgres.create_database": "config.compat.local_adapters:create_database",
+        "Postgres.url_of": "config.compat.local_adapters:url_of",
+    },
     "config.templatetags.desk": {
         "facts": "config.templatetags.admin_tags:detail_pairs",
         "figures": "config.templatetags.admin_tags:rate_text",
@@ -227,6 +231,10 @@ NAMES: dict[str, dict[str, str]] = {
     "scores.history": {
         "Happening": "scores.players.history:HistoryItem",
         "GROUNDS": "scores.players.history:JUSTIFICATION_FIELDS",
+    },
+    "scores.kafka.consumer": {
+        "REPEAT_SECONDS": "config.monitoring.logs:REPEAT_SECONDS",
+        "Unrepeated": "config.compat.kafka_adapters:Unrepeated",
     },
     "scores.kafka.messages": {
         "Message": "scores.kafka.messages:KafkaMessage",

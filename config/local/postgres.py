@@ -11,7 +11,6 @@ from pathlib import Path
 
 import psutil
 import psycopg
-from psycopg import sql
 
 from config.local.account import Account
 from config.local.child import is_alive, kill_all
@@ -66,15 +65,7 @@ class Postgres(Server):
 
     @property
     def url(self) -> str:
-        return self.url_of(DATABASE)
-
-    def url_of(self, database: str) -> str:
-        return f"postgresql://{ROLE}:{self.password}@{LOOPBACK}:{self.port}/{database}"
-
-    def create_database(self, name: str) -> str:
-        with psycopg.connect(self.url_of("postgres"), autocommit=True) as connection:
-            connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
-        return self.url_of(name)
+        return f"postgresql://{ROLE}:{self.password}@{LOOPBACK}:{self.port}/{DATABASE}"
 
     def kill(self) -> None:
         super().kill()

@@ -24,6 +24,8 @@ _SECRET = re.compile(
 )
 # These report every failed attempt to reach the broker, each with a traceback that says nothing more.
 _BROKER_LOGGERS = ("celery.beat", "celery.worker.consumer", "kombu")
+# While every Kafka broker is down, this one logs the same error many times a second.
+_KAFKA_LOGGER = "scores.kafka.consumer.client"
 
 
 def redact(text: str) -> str:
@@ -71,7 +73,8 @@ class Quiet(logging.Filter):
             template = str(record.msg)
             record.msg, record.args, record.exc_info = record.getMessage().strip().partition("\n")[0], (), None
             return self._is_new(record.name, template)
-        return record.levelno != logging.WARNING or self._is_new(record.name, record.getMessage())
+        limited = record.levelno == logging.WARNING or record.name == _KAFKA_LOGGER
+        return not limited or self._is_new(record.name, record.getMessage())
 
     def _is_new(self, logger: str, message: str) -> bool:
         with self._guard:

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import confluent_kafka as kafka
-from cachetools import TTLCache
 from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 
@@ -19,25 +18,10 @@ from seasons.common.errors import Invalid, Unavailable
 from seasons.common.retries import retry
 
 log = logging.getLogger(__name__)
+client_log = log.getChild("client")
 
 BATCH_SECONDS = 0.1
 RETRY_SECONDS = 1
-REPEAT_SECONDS = 30
-
-
-class Unrepeated(logging.Filter):
-    """Drops repeated log lines. While every broker is down, librdkafka logs the same one many times a second."""
-
-    def __init__(self) -> None:
-        self.logged: TTLCache[str, bool] = TTLCache(100, REPEAT_SECONDS)
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        text = record.getMessage()
-        return text not in self.logged and self.logged.setdefault(text, True)
-
-
-client_log = log.getChild("client")
-client_log.addFilter(Unrepeated())
 
 
 class _Stopped(Exception):

@@ -8,13 +8,25 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
+from psycopg import sql
+
 from config.local.postgres import Postgres
 from config.local.redis_server import RedisServer
 
 
+class PostgresForTests(Postgres):
+    def create_database(self, name):
+        """Make an empty database, and give its URL."""
+        server = self.url.rpartition("/")[0]
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
+        return f"{server}/{name}"
+
+
 def postgres(*, fsync=True, extra_config=None):
     settings = {"fsync": "on" if fsync else "off", **(extra_config or {})}
-    return _running(lambda folder: Postgres(folder, settings))
+    return _running(lambda folder: PostgresForTests(folder, settings))
 
 
 def redis(*, extra_config=None, program="redis-server", password=None):
