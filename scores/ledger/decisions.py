@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
+from django.db import transaction
 from django.db.models import Q
 from msgspec.structs import replace
 
@@ -50,7 +51,7 @@ def _apply(
     season_id: int, results: Sequence[Result], now: datetime, routed_by: Season | None, shared: bool
 ) -> list[Outcome]:
     players = {result.player_id for result in results}
-    seasons = {season_id}
+    seasons, is_own_transaction = {season_id}, transaction.get_autocommit()
 
     def work(locked: dict[int, LockedSeason]) -> list[Outcome]:
         own = locked[season_id]
@@ -69,7 +70,7 @@ def _apply(
         if routed_by and deciders[season_id].late and _belongs_to_newer_period(routed_by, results, outcomes):
             raise Rerouted
         for decider in deciders.values():
-            decider.write()
+            decider.write(last=is_own_transaction and len(deciders) == 1)
         return outcomes
 
     return retry(lambda: writer.transact(seasons, players, work, shared=shared), on=_SuccessorNotLocked)
@@ -193,8 +194,9 @@ class BatchDecider:
         self.refusals.append(refusal)
         return problem
 
-    def write(self) -> None:
-        self.ledger.write()
+    def write(self, *, last: bool = False) -> None:
+        """`last` says that the transaction has nothing more to write, and may commit."""
+        self.ledger.write(commit=last and not (self.late or self.refusals))
         if self.late:
             LateResult.objects.bulk_create(self.late)
         if self.refusals:

@@ -126,7 +126,8 @@ class LedgerWriter:
         if player_id not in self.standings:
             self.put(player_id, NO_STANDING, 0)
 
-    def write(self) -> None:
+    def write(self, *, commit: bool = False) -> None:
+        """With `commit`, the same message ends the transaction. That saves a round trip, and frees the rows sooner."""
         season = self.season.id
         insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, _STANDING_COLUMNS))
         parts: dict[str, tuple[str, Sequence[object]]] = {
@@ -143,7 +144,7 @@ class LedgerWriter:
         }
         if sql := ";".join(sql for sql, rows in parts.values() if rows):
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
-            raw_sql.results(sql, {**params, "epoch": self.season.open_epoch})
+            raw_sql.results(f"{sql};COMMIT" if commit else sql, {**params, "epoch": self.season.open_epoch})
 
     def _rows(self, players: set[str]) -> list[tuple[object, ...]]:
         return [(player, self.epochs[player], *astuple(self.standings[player])) for player in sorted(players)]

@@ -5,7 +5,14 @@ import pytest
 
 from config.front.application import Front
 from config.http.application import build
+from config.http.callers import Keyring
 from seasons.api.batching import ITEMS
+
+
+class RememberingKeyring(Keyring):
+    """It checks a key only once. A check in the middle of a test would let later requests overtake earlier ones."""
+
+    checked = property(lambda self: vars(self).setdefault("kept", {}), lambda self, emptied: None)
 
 
 class InProcessFront:
@@ -15,6 +22,7 @@ class InProcessFront:
         self.run = runner.run
         self.front = Front(build())
         self.front.prepared = True  # pytest's own signals and sockets are left alone.
+        self.front.site.gate.keyring = RememberingKeyring()
         self.client = httpx.AsyncClient(transport=httpx.ASGITransport(self.front), base_url="http://testserver:8000")
         self.batch_sizes = []
         handler = self.front.batches.handler
@@ -46,7 +54,8 @@ def shared_front(django_db_setup):
 
 
 @pytest.fixture
-def front(shared_front):
+def front(shared_front, api):
+    shared_front.together([api.build_request("GET", "/v1/seasons/none")])
     shared_front.batch_sizes.clear()
     yield shared_front
     lanes = [shared_front.front.reads, shared_front.front.public, shared_front.front.writes, shared_front.front.admin]

@@ -107,8 +107,6 @@ def test_a_seeded_mix_of_results_gets_the_same_replies_both_ways(front, api, mak
         ]
         return [*made, api.build_request("POST", url, content=b"x", headers={"X-Request-ID": "r"})]
 
-    front.together([rank(api, twins[1], "p0")])  # With its key checked, the requests arrive in their order.
-    front.front.site.gate.keyring.checked[api.headers["Authorization"]] = "tests"
     shared = front.together(requests(twins[1]))
     alone = [api.send(request) for request in requests(twins[0])]
 

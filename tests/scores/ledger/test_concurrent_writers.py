@@ -73,7 +73,7 @@ def test_a_seal_waits_for_a_writer_that_commits_late(season, monkeypatch, locked
     season.fill({"early": 1})
     written, release, write = threading.Event(), threading.Event(), LedgerWriter.write
 
-    def linger(book):
+    def linger(book, commit):
         write(book)
         if "late" in book.touched:
             written.set()

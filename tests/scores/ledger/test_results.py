@@ -1,7 +1,9 @@
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from scores.ledger import submission
 from scores.models import Entry
 from seasons.common.values import MAX_INTEGER
 from tests.support.client import code, ok
@@ -144,3 +146,12 @@ def test_a_batch_of_a_thousand_runs_as_many_statements_as_one_of_ten(season):
     few = statements(10)
     assert few[0] > 0
     assert statements(1000) == few
+
+
+def test_results_that_are_submitted_inside_a_transaction_are_rolled_back_with_it(season):
+    season.send("mia", 1)
+    with transaction.atomic():
+        submission.submit_raw(season.id, [{"event_id": "e", "player_id": "mia", "score": 9}], now=timezone.now())
+        transaction.set_rollback(True)
+    season.publish()
+    assert season.ranks() == [("mia", 1, 1)]
