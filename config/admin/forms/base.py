@@ -108,12 +108,13 @@ class CheckedForm(Form):
             self.carry({**(self._shown.facts or {}), **facts})
             raise AskAgain
 
+    def changed_facts(self, facts: Mapping[str, object]) -> list[str]:
+        old = self._shown.facts
+        return [] if old is None else [name for name, text in _texts(facts).items() if old.get(name) != text]
+
     def note_changes(self, facts: Mapping[str, object]) -> list[str]:
         """Give the names of the facts that have changed, and list them on the page."""
-        old, new = self._shown.facts, _texts(facts)
-        if old is None:
-            return []
-        changed = [name for name in new if old.get(name) != new[name]]
+        old, new, changed = self._shown.facts or {}, _texts(facts), self.changed_facts(facts)
         for name in changed:
             label = self[name].label if name in self.fields else capfirst(name)
             self.changes.append(f"{label}: now {new[name]}" + (f" (was {old[name]})." if name in old else "."))

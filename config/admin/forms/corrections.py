@@ -47,6 +47,13 @@ def player_fact(player_id: str) -> str:
     return f"Player {player_id}"
 
 
+def final_fact(season: Season) -> str | None:
+    """Whether the final is made. None if a second operator would see that a correction has become an amendment."""
+    if batches.second_approver():
+        return None
+    return "not made" if season.high_water is None else "made"
+
+
 class CorrectionForm(CheckedForm):
     kind = forms.ChoiceField(label="Correction", choices=list(KINDS.items()), widget=forms.RadioSelect, initial="ban")
     players = lines("Players", MAX_PASTED, rows=5, help_text=f"One id to a line, up to {values.MAX_BATCH:,}.")
@@ -107,8 +114,8 @@ class CorrectionForm(CheckedForm):
     def facts_of(self, batch: Sequence[CorrectionRequest], plan: player_lists.Plan) -> dict[str, str]:
         players = [asked.player_id for asked in batch if asked.player_id in plan.basis]
         facts = {player_fact(player): plan.basis[player] for player in players}
-        if not batches.second_approver():  # Nobody else would see that this has become an amendment.
-            facts[FINAL] = "not made" if self.season.high_water is None else "made"
+        if made := final_fact(self.season):
+            facts[FINAL] = made
         return facts
 
     def sort_out(self, previewed: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> Sorted:

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from config.access.roles import OPERATE
 from config.admin import correction_messages
-from config.admin.forms.corrections import CorrectionForm
+from config.admin.forms.corrections import FINAL, CorrectionForm, final_fact
 from config.admin.pages import actor, page, query_number, render_page
 from config.admin.views.players import return_url
 from config.templatetags.admin_tags import player_url
@@ -78,7 +78,8 @@ def _render(request: HttpRequest, form: CorrectionForm, template: str, title: st
 def _preview(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
     season, login, now = form.season, actor(request), timezone.now()
     batch, plan = form.batch(actor=login, now=now)
-    form.carry(form.facts_of(batch, plan))
+    others = elsewhere.find(season, batch)
+    form.carry(form.facts_of(batch, plan) | _finals([other.season for other in others]))
     return _render(
         request,
         form,
@@ -89,12 +90,16 @@ def _preview(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
         plan=plan,
         bans=plan.bans,
         left_out=list(plan.left_out.items()),
-        elsewhere=[_other_season(other, login, now) for other in elsewhere.find(season, batch)],
+        elsewhere=[_other_season(other, login, now) for other in others],
         ticked=request.POST.getlist("also"),
         cards=profiles.cards(plan.chosen),
         # The signed batch includes its ids, so exactly this is applied, and a second click adds nothing.
         batch=signing.dumps(msgspec.to_builtins(batch), salt=_salt(request, season), compress=True),
     )
+
+
+def _finals(seasons: Sequence[Season]) -> dict[str, str]:
+    return {f"{FINAL} of {season}": made for season in seasons if (made := final_fact(season))}
 
 
 def _other_season(other: elsewhere.OtherSeason, login: str, now: datetime) -> dict[str, Any]:
@@ -132,7 +137,8 @@ def _confirm(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
         elif sent:
             approval = approvals.submit(season, sent, actor=login, now=now)
     correction_messages.report(request, season, sent, approval, skipped)
-    _revoke_elsewhere(request, season, sent, now)
+    if sent:
+        _revoke_elsewhere(request, form, sent, now)
     if changed:
         form.keep_only(changed)
         return _preview(request, form)
@@ -145,14 +151,24 @@ def _confirm(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
     return redirect("rankbook:season", season.slug)
 
 
-def _revoke_elsewhere(request: HttpRequest, season: Season, sent: Sequence[CorrectionRequest], now: datetime) -> None:
+def _revoke_elsewhere(
+    request: HttpRequest, form: CorrectionForm, sent: Sequence[CorrectionRequest], now: datetime
+) -> None:
     """Each ticked season has its own transaction, as seasons must be locked in order of id."""
-    ticked = request.POST.getlist("also")
-    for other in elsewhere.find(season, sent) if ticked else []:
-        if other.season.slug in ticked:
-            try:
-                approval = approvals.submit(other.season, other.batch, actor=actor(request), now=now)
-                outcome = correction_messages.outcome(other.season, other.batch, approval)
-                messages.success(request, f"In {other.season.slug}: {outcome}")
-            except Problem as problem:
-                messages.error(request, f"Nothing was revoked in {other.season.slug}. {problem.detail}")
+    ticked = request.POST.getlist("also")[: elsewhere.MAX_SEARCHED]
+    others = {other.season.slug: other for other in elsewhere.find(form.season, sent)} if ticked else {}
+    for slug in ticked:
+        if slug not in others:
+            messages.warning(request, f"Nothing was revoked in {slug}. None of these results counts there now.")
+            continue
+        season, batch = others[slug].season, others[slug].batch
+        try:
+            with transaction.atomic():
+                approvals.lock_batch(season, batch)
+                season.refresh_from_db()
+                if form.changed_facts(_finals([season])):
+                    raise Invalid("Its final was made after your preview. To amend it, revoke the result there.")
+                approval = approvals.submit(season, batch, actor=actor(request), now=now)
+            messages.success(request, f"In {slug}: {correction_messages.outcome(season, batch, approval)}")
+        except Problem as problem:
+            messages.error(request, f"Nothing was revoked in {slug}. {problem.detail}")

@@ -79,6 +79,9 @@ def edit(request: HttpRequest, number: int) -> HttpResponse:
         with form.applying():
             user = User.objects.select_for_update().get(pk=number)
             form.check_unchanged(_state(user))
+            if not {"role", "active", "password"} & set(form.changed_data):
+                messages.info(request, "Nothing was changed.")
+                return redirect("rankbook:logins")
             logins.edit(user, **form.cleaned_data, actor=actor(request))
             if user == request.user:
                 update_session_auth_hash(request, user)

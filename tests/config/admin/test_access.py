@@ -47,6 +47,12 @@ def test_an_administrator_makes_promotes_and_switches_off_a_login(administrator)
     assert PASSWORD not in str([event.details for event in trail])
 
 
+def test_saving_an_untouched_login_says_so_and_records_nothing(administrator, support):
+    opened = administrator.get(f"logins/{support.user.pk}/")
+    assert "Nothing was changed" in words(administrator.send(opened, role="Support", active="on"))
+    assert not AuditEvent.objects.filter(actor=administrator.name).exists()
+
+
 def test_a_form_opened_before_a_login_was_switched_off_does_not_switch_it_on(administrator, support):
     path = f"logins/{support.user.pk}/"
     opened = administrator.get(path)

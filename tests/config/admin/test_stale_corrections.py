@@ -235,6 +235,29 @@ def test_a_revoke_in_another_season_s_final_waits_for_approval(make_season, oper
     assert (score(live, "cheat"), score(ended, "cheat")) == (None, 900)
 
 
+def test_a_ticked_season_in_which_the_result_was_revoked_meanwhile_is_reported(make_season, operator):
+    daily, weekly, event = make_season(), make_season(), unique("e")
+    for season in (daily, weekly):
+        season.send("cheat", 900, event_id=event)
+    preview = operator.preview(daily, "revoke", "cheat", results=event)
+    weekly.correct("revoke", "cheat", event_ids=[event])
+    assert f"Nothing was revoked in {weekly.id}" in words(operator.send(preview, confirm="yes", also=weekly.id))
+    assert corrected(daily) == corrected(weekly) == [("revoke", "cheat")]
+
+
+def test_a_team_of_one_amends_no_other_final_that_its_preview_did_not_show(make_season, operator, settings):
+    settings.RANKBOOK_SECOND_APPROVER = False
+    daily, weekly, monthly, event = make_season(), make_season(), make_season(), unique("e")
+    for season in (daily, weekly, monthly):
+        season.send("cheat", 900, event_id=event)
+    monthly.close()
+    preview = operator.preview(daily, "revoke", "cheat", results=event)
+    weekly.close()
+    page = words(operator.send(preview, confirm="yes", also=[weekly.id, monthly.id]))
+    assert f"Nothing was revoked in {weekly.id}. Its final was made after your preview." in page
+    assert corrected(weekly) == [] and corrected(daily) == corrected(monthly) == [("revoke", "cheat")]
+
+
 def test_a_series_ban_is_lifted_in_a_period_that_only_inherits_it(api, operator):
     series = unique()
     ok(api.post("/internal/v1/series", json={"series_id": series, "cron": "monthly"}), 201)
