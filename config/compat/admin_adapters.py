@@ -25,7 +25,6 @@ from config.admin.pages import actor
 from config.admin.views import (
     deliveries,
     disputes,
-    finals,
     held_results,
     keys,
     logins,
@@ -42,7 +41,7 @@ from seasons.common.errors import Invalid
 from seasons.models import Season
 
 # The table finds classes with a renamed method through these modules, so that the old method names are set first.
-MODULES = (base, corrections, disputes, finals, held_results, keys, logins, players, records, season, seasons)
+MODULES = (base, corrections, disputes, held_results, keys, logins, players, records, season, seasons)
 for _class, _old, _new in (
     (base.Form, "of", "from_request"),
     (base.Form, "showing_refusals", "showing_errors"),

@@ -100,7 +100,7 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "config.admin.finals": {
         "Change": "config.admin.views.finals:ChangedPlayer",
-        "PayoutForm": "config.compat.admin_adapters:finals.PayoutForm",
+        "PayoutForm": "config.compat.forms_adapters:PayoutForm",
     },
     "config.admin.forms": {
         "EditForm": "config.compat.admin_adapters:base.EditForm",
@@ -223,6 +223,7 @@ NAMES: dict[str, dict[str, str]] = {
     "scores.files.reader": {"Reader": "scores.imports.reader:FileReader"},
     "scores.files.report": {"Report": "scores.imports.report:ImportReport"},
     "scores.files.spool": {"Spool": "scores.imports.external_sort:ExternalSort"},
+    "scores.finding": {"players": "config.compat.search_adapters:players"},
     "scores.held": {
         "accept": "config.compat.adapters:accept",
         "acceptance": "config.compat.adapters:acceptance",
@@ -242,6 +243,7 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "scores.ledger": {"Desk": "config.compat.adapters:Desk", "record": "config.compat.adapters:record"},
     "scores.presence": {"of_ledger": "scores.ledger.archived:reading_ledger"},
+    "scores.profiles": {"search": "config.compat.search_adapters:profiles"},
     "scores.requests": {
         "Grounds": "scores.corrections.parsing:Justification",
         "Request": "scores.corrections.parsing:CorrectionRequest",

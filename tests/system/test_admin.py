@@ -89,7 +89,7 @@ def ban_a_pasted_list(operator, season):
 
 def close_and_pay(operator, season):
     follow(operator, "Close season")
-    sees(operator, ".plan", "until an operator finalizes it")
+    sees(operator, ".notice", "until an operator finalizes it")
     press(operator, "Close the season")
     sees(operator, ".steps .current", "Operator's review")
     follow(operator, "Finalize")
@@ -107,7 +107,7 @@ def close_and_pay(operator, season):
 def explain_the_missing_reward(page, season, third_at):
     page.goto(f"/admin/season/{season.id}/")
     find(page, HERO)
-    sees(page, "#standing", "silver, needs rank 3 or better. This player is at rank 4")
+    sees(page, "#standing", "silver, needs rank 3 or better in this season. This player is at rank 4")
     sees(page, "#revisions", "Revision 1 Paid 4 700")
     page.get_by_label("Time (UTC)").fill(f"{third_at:%Y-%m-%dT%H:%M:%S}".removesuffix(":00"))
     press(page, "Show the rank")
@@ -195,7 +195,7 @@ def test_an_operator_revokes_from_a_players_page_then_rebuilds_and_checks(servic
     with browser.page(service.url) as operator:
         browser.log_in(operator, logins[1])
         operator.goto(f"/admin/season/{season.id}/")
-        find(operator, "mi")
+        find(operator, "mia")
         follow(operator, "Ban")
         operator.get_by_label("Reason").fill("A second thought follows.")
         press(operator, "Preview")

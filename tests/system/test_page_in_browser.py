@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support import browser
 from tests.support.client import ok, unique
+from tests.support.stack import wait_for
 
 MOST = 2**53 - 1
 MARKUP = '<img src=x onerror=alert(1)>"&amp;'
@@ -89,6 +90,16 @@ def test_a_visitor_goes_from_the_front_page_to_any_place_and_reads_whole_tiers_o
         expect(page.locator("[data-player]").first).to_have_attribute("data-rank", "33")
         page.click("#previous")
         expect(page.locator("#shown")).to_have_text("8 to 32 of 40")
+
+
+def test_an_amended_final_leads_to_its_changes_on_a_phone(chromium, service, season):
+    season.close()
+    season.correct("ban", season.players[0])
+    with browser.tab(chromium, service.url, viewport=PHONE) as page:
+        wait_for(lambda: "See what changed" in page.goto(season.address).text())
+        expect(page.locator("#amendment")).not_to_be_in_viewport()
+        page.get_by_role("link", name="See what changed").click()
+        expect(page.locator("#amendment")).to_be_in_viewport()
 
 
 def test_live_updates_leave_focus_scroll_and_typing_alone(chromium, service, season):

@@ -101,6 +101,9 @@ page.addEventListener("click", (event) => {
     paused = !paused;
     showConnection();
     paused ? schedule() : refresh();
+  } else if (event.target.id === "to-amendment") {
+    event.preventDefault(); // A new entry in the history would reload the page.
+    document.getElementById("amendment").scrollIntoView();
   } else if ("inPlace" in event.target.dataset && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     go(event.target.href);

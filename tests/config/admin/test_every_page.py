@@ -24,6 +24,8 @@ from tests.support.admin_client import AdminClient, words
 from tests.support.client import Board, ok, unique
 
 NASTY = '"><img src=x onerror=alert(1)>'
+# A count of a subquery with a LIMIT is bounded, and OFFSET 0 only fixes a plan.
+COUNTS_OR_SKIPS = re.compile(r"(?i)\bcount\s*\((?!\*\) FROM \([^()]* LIMIT )|\boffset\b(?! 0\b)")
 FOR_OPERATORS = {
     *("new_season", "edit_season", "close", "finalize", "rebuild", "verify", "correct", "new_series", "edit_series"),
     *("reject_dispute", "decline", "new_key", "revoke_key", "new_webhook", "delete_webhook", "new_upload"),
@@ -97,7 +99,7 @@ def test_every_page_shows_markup_as_text_and_neither_counts_nor_skips_rows(world
             reply = visit(administrator, url)
         assert reply.status_code == 200, url
         assert queries.captured_queries
-        assert not [query["sql"] for query in queries if re.search(r"(?i)\bcount\s*\(|\boffset\b", query["sql"])], url
+        assert not [query["sql"] for query in queries if COUNTS_OR_SKIPS.search(query["sql"])], url
         if name != "download":
             assert "<img src=x" not in reply.text and 'href="javascript:' not in reply.text, url
     assert words(visit(administrator, f"/admin/season/{world.ended.id}/player/")).count(NASTY) > 8

@@ -132,7 +132,6 @@ def test_an_amended_final_says_what_changed_and_not_why(api, season, visit, monk
         f"{cheat} No longer ranked. Had 9,000 and gold. {last} Score from 10 to 5. Third <b> From no tier to gold."
     )
     assert f"What changed in revision 2 {changes}" in text
-    assert text.index("See what changed") < text.index("Third <b>")  # On a phone, the changes are below the list.
     assert not re.search("Aimbot|Hidden Name|support|live-ops|[Bb]an", text)
 
     monkeypatch.setattr(amendment, "MOST_LISTED", 1)
