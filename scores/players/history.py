@@ -45,6 +45,7 @@ class HistoryItem(Struct):
     last_at: Annotated[datetime | None, Meta(description="When it was last given.")] = None
     decided_by: Annotated[str | None, Meta(description="Who accepted or rejected a held result.")] = None
     decided_at: datetime | None = None
+    why_held: str | None = None
 
 
 def standing(season: Season, player_id: str) -> StandingRow | None:
@@ -86,7 +87,7 @@ def _decisions(held_ids: list[int]) -> dict[int, dict[str, Any]]:
     stories = held_results.stories(held)
     return {
         late.pk: {
-            "detail": stories[late.pk].why_held,
+            "why_held": stories[late.pk].why_held,
             "reason": stories[late.pk].reason or None,
             "decided_by": late.decided_by or None,
             "decided_at": late.decided_at,

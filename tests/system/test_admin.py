@@ -133,7 +133,7 @@ def uphold_and_approve(operator, second):
     press(operator, "Preview")
     sees(operator, "#changes", "999 10")
     press(operator, "Ask a second operator")
-    sees(operator, ".notice", "another operator must approve")
+    sees(operator, ".rankbook", "another operator must approve")
     second.goto("/admin/")
     second.locator("#waiting").get_by_text("Approval").click()
     second.get_by_role("button", name="Approve and amend the final").dblclick()

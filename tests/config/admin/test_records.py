@@ -71,10 +71,10 @@ def test_a_rejected_held_result_shows_why_it_was_held_and_who_rejected_it_when_a
     ok(season.post(f"held/{held.pk}:reject", {"reason": "A replayed match."}))
     held.refresh_from_db()
     (entry,) = ok(season.audit("players/mia/history"))["entries"]
-    assert (entry["reason"], entry["decided_by"]) == ("A replayed match.", "key:tests") and entry["detail"]
+    assert (entry["reason"], entry["decided_by"]) == ("A replayed match.", "key:tests") and entry["why_held"]
     page = page_of(support, season, "mia")
     assert f"Rejected by key:tests on {held.decided_at:%Y-%m-%d %H:%M:%S} A replayed match." in page
-    assert entry["detail"] in page
+    assert entry["why_held"] in page
 
 
 def test_a_ban_that_waits_for_approval_shows_on_the_players_page(season, operator):
