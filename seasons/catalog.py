@@ -58,7 +58,7 @@ def _decode(stored: dict[str, Any]) -> Season | Listing:
     return Listing(series, seasons) if stored["listed"] else seasons[0]
 
 
-_known: RowCache[Season | Listing] = RowCache("season.2", _load, _encode, _decode)
+_known: RowCache[Season | Listing] = RowCache("season.3", _load, _encode, _decode)
 
 
 def _missing(name: str) -> NotFound:

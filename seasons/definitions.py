@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from seasons import audit, catalog, locks, tiers
+from seasons import audit, board_changes, boards, catalog, locks, tiers
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import AuditEvent, Rules, Season, Series, State
@@ -21,9 +21,12 @@ def check_slug(slug: str, field: str, limit: int = 64) -> None:
 
 
 def check_rules(rules: Season | Series) -> None:
-    """Also puts the name and the tiers in their stored form."""
+    """Also puts the name, the tiers and the boards in their stored form."""
     rules.name = values.text(rules.name, "name", 200).strip() or rules.slug
     rules.tiers = tiers.clean(rules.tiers or [])
+    rules.tiebreakers = boards.clean_tiebreakers(rules.tiebreakers or [])
+    rules.boards = None if rules.boards is None else boards.clean(rules.boards)
+    values.convert({"board_id": boards.MAIN, "format": rules.format, "decimals": rules.decimals}, boards.BoardBody)
     for field in ("min_score", "max_score"):
         if abs(getattr(rules, field)) > values.MAX_INTEGER:
             raise Invalid(f"at most {values.MAX_INTEGER} either way.", field=field)
@@ -95,6 +98,8 @@ def range_at(season: Season, moment: datetime) -> tuple[int, int]:
 
 def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
     """Set the fields that differ, and give their old values."""
+    if fields.get("boards") is not None:
+        fields = {**fields, "boards": boards.clean(fields["boards"])}
     old = {field: getattr(item, field) for field, value in fields.items() if getattr(item, field) != value}
     for field in old:
         if field in (*Rules.FIXED, "slug"):
@@ -120,6 +125,7 @@ def edit(season: Season, *, actor: str, now: datetime, **fields: Any) -> Season:
     if "late_policy" in old and season.cancelled:
         raise Problem("season_closed", "cannot change once the season is cancelled.", field="late_policy")
     check(season)
+    board_changes.check(season, old)
     if season.state == State.SCHEDULED:
         season.state = state_at(season.starts_at, now)
     if old:

@@ -3,11 +3,12 @@
 The lock ends with the transaction. The server disconnects a holder that freezes, so it cannot stop a season.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 from django.db import OperationalError
 from psycopg.errors import LockNotAvailable
 
@@ -44,6 +45,8 @@ class LockedSeason(NamedTuple):
     series_id: int | None
     archived_at: datetime | None
     cancelled: bool = False
+    tiebreakers: Sequence[Any] = ()
+    boards: list[Any] | None = None
 
 
 # Every write runs this query, so its row is read by position. LockedSeason gives the order.
@@ -55,7 +58,9 @@ def for_writing(season_id: int, *, patient: bool = True) -> LockedSeason:
     """Unless it is `patient`, the transaction waits only a moment for any lock after this one."""
     # The season is read in a second statement: a snapshot taken before the lock would still show the old epoch.
     (row,) = raw_sql.rows(SHARED + ("" if patient else _WAIT_BRIEFLY) + _READ_SEASON, {"season": season_id})
-    return LockedSeason(*row)
+    *fields, tiebreakers, boards = row
+    decoded = {"tiebreakers": msgspec.json.decode(tiebreakers), "boards": boards and msgspec.json.decode(boards)}
+    return LockedSeason(*fields, **decoded)
 
 
 def for_changing(season: Season) -> Season:

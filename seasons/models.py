@@ -1,10 +1,13 @@
 import secrets
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+
+from seasons.boards import Boards
 
 
 class State(models.TextChoices):
@@ -19,6 +22,7 @@ class Rules(models.Model):
 
     FIXED = ("order", "policy", "ties")
     EDITABLE = ("min_score", "max_score", "grace_seconds", "late_policy", "finalize", "tiers", "public")
+    BOARD_FIELDS = ("tiebreakers", "format", "decimals", "show_metadata", "boards")  # See board_changes.py.
 
     name = models.CharField(max_length=200, blank=True, help_text="Shown to players. The id, if left empty.")
     order = models.TextField(default="desc", choices=[("desc", "Higher wins"), ("asc", "Lower wins")])
@@ -42,10 +46,34 @@ class Rules(models.Model):
     )
     tiers = models.JSONField(default=list, blank=True)
     public = models.BooleanField(default=False, help_text="Readable without a key, and has a board page.")
+    tiebreakers = models.JSONField(default=list, db_default=models.Value([], models.JSONField()), blank=True)
+    format = models.TextField(null=True, blank=True, choices=[("number", "Number"), ("duration", "Duration")])
+    decimals = models.PositiveSmallIntegerField(null=True, blank=True, help_text="0 to 6. With 2, 1250 shows as 12.50.")
+    show_metadata = models.BooleanField(
+        default=False, db_default=False, help_text="Readers may ask for the metadata of the result behind a standing."
+    )
+    boards = models.JSONField(null=True, blank=True)  # null unless it was created with boards
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
         abstract = True
+
+    @property
+    def board_rules(self) -> Boards:
+        """It is made again only when a rule has changed, as every read asks for it."""
+        source = _board_source(self)
+        if self.__dict__.get("_board_rules", (None,))[0] != source:
+            self.__dict__["_board_rules"] = (source, Boards(self))
+        found: Boards = self.__dict__["_board_rules"][1]
+        return found
+
+    @property
+    def is_plain(self) -> bool:
+        """A season with one board and no tie-breakers is stored and hashed in format 1."""
+        return self.boards is None and not self.tiebreakers
+
+
+_board_source = attrgetter("name", *Rules.FIXED, "min_score", "max_score", "tiers", *Rules.BOARD_FIELDS)
 
 
 class Series(Rules):
@@ -116,6 +144,19 @@ class Season(Rules):
 
     def holds(self, moment: datetime) -> bool:
         return (self.starts_at or moment) <= moment and (self.cutoff is None or moment < self.cutoff)
+
+
+class BoardInUse(models.Model):
+    """A board other than `main` that has entries. A writer adds it with the first of them."""
+
+    pk = models.CompositePrimaryKey("season_id", "board_id")
+    season = models.ForeignKey(Season, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    board_id = models.TextField(db_collation="C")
+    epoch = models.BigIntegerField()
+    number = models.IntegerField()  # It counts from 1, so the newest row says how many there are.
+
+    class Meta:
+        indexes = [models.Index(name="board_by_epoch", fields=["season", "epoch", "number"])]
 
 
 class Epoch(models.Model):

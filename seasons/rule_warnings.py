@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from seasons import tiers
+from seasons.boards import BoardRules
 from seasons.models import Season, Series, State
 
 
@@ -25,6 +26,9 @@ def of(rules: Season | Series, *, players: int = 0) -> list[str]:
     found = list(_forwarding(rules)) if isinstance(rules, Season) else []
     if isinstance(rules, Series) or rules.high_water is None:
         found += [*_repeated_names(rules), *_tiers_for_nobody(rules, players)]
+        for board in rules.board_rules.entries:
+            own = (*_repeated_names(board), *_tiers_for_nobody(board, 0))
+            found += [f"On the board {board.board_id}: {warning}" for warning in own]
     return found
 
 
@@ -55,13 +59,13 @@ def _forwarding(season: Season) -> Iterator[str]:
         yield f"The next season, {season.next_slug}, {obstacle}{effect}."
 
 
-def _repeated_names(rules: Season | Series) -> Iterator[str]:
+def _repeated_names(rules: Season | Series | BoardRules) -> Iterator[str]:
     for name, count in Counter(tier["name"] for tier in rules.tiers).items():
         if count > 1:
             yield f"{count} tiers are named “{name}”, so a final cannot tell them apart."
 
 
-def _tiers_for_nobody(rules: Season | Series, players: int) -> Iterator[str]:
+def _tiers_for_nobody(rules: Season | Series | BoardRules, players: int) -> Iterator[str]:
     sign = -1 if rules.order == "desc" else 1
     low, high = sorted((sign * rules.min_score, sign * rules.max_score))
     bounded = rules.policy != "sum"  # A sum passes the range of one result, in each direction that a result can go.

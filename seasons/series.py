@@ -9,7 +9,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q
 
-from seasons import audit, catalog, definitions, epochs, locks, periods
+from seasons import audit, board_changes, catalog, definitions, epochs, locks, periods
 from seasons.common import values
 from seasons.common.errors import Problem
 from seasons.models import Rules, Season, Series, State
@@ -17,6 +17,7 @@ from seasons.models import Rules, Season, Series, State
 log = logging.getLogger(__name__)
 
 RETRY_WINDOW = timedelta(minutes=1)
+_HANDED_ON = (*Rules.EDITABLE, *Rules.BOARD_FIELDS)
 
 
 def check(series: Series, now: datetime) -> None:
@@ -50,12 +51,14 @@ def edit(series: Series, *, actor: str, now: datetime, apply_to_running: bool = 
     series = locked(series.pk)
     old = definitions.assign(series, fields)
     check(series, now)
+    board_changes.check(series, old)
     series.save()
     if apply_to_running and (period := running(series, now)):
         definitions.edit(period, actor=actor, now=now, **differences(period, series, old))
     for waiting in series.seasons.filter(state=State.SCHEDULED, starts_at__gt=now):
         season = locks.for_changing(waiting)
-        _inherit(season, series, old)
+        changed = _inherit(season, series, old)
+        board_changes.check(season, changed, may_opt_in=True)
         season.save()
         catalog.changed(season)
     if old:
@@ -73,7 +76,7 @@ def running(series: Series, now: datetime) -> Season | None:
 
 def differences(period: Season, series: Series, fields: Collection[str]) -> dict[str, Any]:
     """The series' values for those of `fields` that it hands down, and that the period does not have."""
-    handed = {"name": f"{series.name[:189]} {_day(period, series)}", **{f: getattr(series, f) for f in Rules.EDITABLE}}
+    handed = {"name": f"{series.name[:189]} {_day(period, series)}", **{f: getattr(series, f) for f in _HANDED_ON}}
     return {field: value for field, value in handed.items() if field in fields and getattr(period, field) != value}
 
 
@@ -156,7 +159,7 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
             created_at=now,
             **{field: getattr(series, field) for field in Rules.FIXED},
         )
-        _inherit(season, series, ("name", *Rules.EDITABLE))
+        _inherit(season, series, ("name", *_HANDED_ON))
         season.save()
         if previous and previous.next_slug != season.slug:
             _link(previous, season)
@@ -173,8 +176,11 @@ def _link(last: Season, following: Season) -> None:
     catalog.changed(last)
 
 
-def _inherit(season: Season, series: Series, fields: Collection[str]) -> None:
-    """Copy the calendar and these fields from the series. An operator may have set the others for this period."""
+def _inherit(season: Season, series: Series, fields: Collection[str]) -> dict[str, Any]:
+    """Copy the calendar and these fields from the series, and give the fields' old values.
+
+    An operator may have set the other fields for this period.
+    """
     assert season.starts_at
     calendar = periods.Calendar(series.cron, series.timezone)
     day = _day(season, series)
@@ -183,6 +189,7 @@ def _inherit(season: Season, series: Series, fields: Collection[str]) -> None:
         end = calendar.end_of(end)
     season.ends_at = end
     season.next_slug = f"{series.slug}-{calendar.day_of(end)}"
-    definitions.assign(season, differences(season, series, fields))
+    old = definitions.assign(season, differences(season, series, fields))
     if season.min_score > season.max_score:
         season.min_score, season.max_score = series.min_score, series.max_score
+    return old

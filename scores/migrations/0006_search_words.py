@@ -1,13 +1,12 @@
 """The words by which players are found. See scores.players.search. Every step may be repeated."""
 
-import time
 from typing import Any
 
-from django.db import OperationalError, migrations, transaction
-from psycopg.errors import LockNotAvailable
+from django.db import migrations, transaction
+
+from seasons.common import brief_locks
 
 BATCH = 2000
-LOCK_ATTEMPTS = 300
 COLLATIONS = ("default", "und-x-icu", "C.utf8", "en_US.utf8", "en_US.UTF-8")
 
 # Text is decomposed and lowered. Then the accents and points of Latin, Greek, Cyrillic, Hebrew, Arabic and kana go,
@@ -135,7 +134,7 @@ def create(apps: Any, schema_editor: Any) -> None:
         cursor.execute(TABLE)
         for name, event, condition, function in TRIGGERS:
             trigger = f"{name} AFTER {event} FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION {function}()"
-            _with_brief_locks(cursor, f"CREATE OR REPLACE TRIGGER {trigger}")
+            brief_locks.execute(f"CREATE OR REPLACE TRIGGER {trigger}")
 
 
 def _collation(cursor: Any) -> str:
@@ -148,19 +147,6 @@ def _collation(cursor: Any) -> str:
             if cursor.fetchone()[0]:
                 return name
     raise RuntimeError("This PostgreSQL has no Unicode collation. Install ICU or a UTF-8 locale, such as C.UTF-8.")
-
-
-def _with_brief_locks(cursor: Any, sql: str) -> None:
-    """Writers queue behind a lock that is being waited for, so the wait is short and is tried again."""
-    for attempt in range(1, LOCK_ATTEMPTS + 1):
-        try:
-            with transaction.atomic():
-                cursor.execute(f"SET LOCAL lock_timeout = '500ms'; {sql}")
-            return
-        except OperationalError as error:
-            if attempt == LOCK_ATTEMPTS or not isinstance(error.__cause__, LockNotAvailable):
-                raise
-            time.sleep(1)
 
 
 def add_known_players(apps: Any, schema_editor: Any) -> None:

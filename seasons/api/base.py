@@ -16,7 +16,7 @@ from rest_framework.viewsets import ViewSet
 
 from seasons import catalog
 from seasons.api import bodies, cursors
-from seasons.api.batching import ITEMS, PARTS, Item
+from seasons.api.batching import ITEMS, PARTS, Asked, Item
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
@@ -33,7 +33,7 @@ OUTCOMES = "rankbook.outcomes"
 REJECTIONS = "rankbook.rejections"
 
 JSON = "application/json"
-_TEXT = ("region", "cursor", "series_id")
+_TEXT = ("region", "cursor", "series_id", "board_id", "prefix")
 
 T = TypeVar("T")
 
@@ -127,20 +127,22 @@ class Api(ViewSet):
         return parser
 
     def answer_each(self, answer: Callable[[list[Any]], Sequence[object]]) -> HttpResponse:
-        """For an action in `batched`. `answer` gives a reply or a Problem for each player id or decoded body.
+        """For an action in `batched`. `answer` gives a reply or a Problem for each `Asked` or decoded body.
 
         A request that came alone is a batch of one. A bad item gets its own error, whatever happens to the others.
         """
         by_player = self.batched[self.action] is Item.PLAYER
         if ITEMS not in self.request.META:
-            (reply,) = answer([self.player_id if by_player else self.payload()])
+            (reply,) = answer([Asked(self.player_id) if by_player else self.payload()])
             if isinstance(reply, Problem):
                 raise reply
             return json_response(reply)
         items: list[Any] = []
         for item in self.request.META[ITEMS]:
             try:
-                items.append(values.player_id(item) if by_player else self._decode(BytesIO(item), len(item)))
+                if by_player:
+                    values.player_id(item.player_id)
+                items.append(item if by_player else self._decode(BytesIO(item), len(item)))
             except Problem as problem:
                 items.append(problem.detached())
         good = [item for item in items if not isinstance(item, Problem)]

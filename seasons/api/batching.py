@@ -5,6 +5,7 @@ The front leaves `ITEMS` and `MAY_WAIT` in the WSGI environment. Without a front
 
 from collections.abc import Callable
 from enum import Enum, auto
+from typing import NamedTuple
 
 from seasons.common.errors import NotFound
 
@@ -20,8 +21,15 @@ class Item(Enum):
     """The one thing in which requests may differ, and still be answered by one call of their action."""
 
     NOTHING = auto()
-    PLAYER = auto()
+    PLAYER = auto()  # and the board
     BODY = auto()
+
+
+class Asked(NamedTuple):
+    """The item of a request about a player. Without a `board_id`, the query says which board is meant."""
+
+    player_id: str
+    board_id: str | None = None
 
 
 class Wait(NotFound):

@@ -34,6 +34,7 @@ class BodyLimit(NamedTuple):
 
 SMALL = BodyLimit(256 * 2**10)
 LARGE = BodyLimit(2**20)
+RULES = BodyLimit(2**20, by_item=True)  # A season's list of boards has more values than other bodies may.
 BATCH = BodyLimit(None)
 BATCH_BY_ITEM = BodyLimit(None, by_item=True)
 

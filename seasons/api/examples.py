@@ -13,6 +13,7 @@ FIELDS: dict[str, Any] = {
     **dict.fromkeys(("actor", "recorded_by", "decided_by"), "key:support-tool"),
     **dict.fromkeys(("event_id", "match_id"), "match-8841"),
     "season_id": "s1",
+    "board_id": "main",
     "series_id": "weekly",
     "cron": "0 0 * * 1",
     "timezone": "Europe/Berlin",

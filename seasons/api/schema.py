@@ -58,6 +58,9 @@ class ProblemDetails(Struct):
     score: int | msgspec.UnsetType | None = msgspec.UNSET
     score_version: int | msgspec.UnsetType = msgspec.UNSET
     correction_id: str | msgspec.UnsetType | None = msgspec.UNSET
+    results: Annotated[list[dict[str, Any]] | msgspec.UnsetType, Meta(description="With batch_rejected.")] = (
+        msgspec.UNSET
+    )
 
 
 def describe(shape: Any) -> dict[str, Any]:

@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+from msgspec.structs import asdict
 
+from seasons.boards import FORMAT_EXAMPLE, BoardBody, BoardRules, Decimals, Format, Tiebreaker
 from seasons.common import values
 from seasons.definitions import MAX_GRACE_SECONDS
 from seasons.models import Rules, Season, Series
@@ -15,7 +17,7 @@ Slug = Annotated[str, Meta(pattern=f"^{values.SLUG.pattern}$")]
 Warnings = Annotated[
     list[str] | UnsetType, Meta(description="Only after a creation or an edit: rules that may not do what was meant.")
 ]
-_RULES = ("name", *Rules.FIXED, *Rules.EDITABLE)
+_RULES = ("name", *Rules.FIXED, *Rules.EDITABLE, "tiebreakers", "format", "decimals", "show_metadata")
 _MODEL_NAMES = {"season_id": "slug", "series_id": "slug", "next_season_id": "next_slug"}
 
 
@@ -31,11 +33,19 @@ class RulesBody(values.Body):
     finalize: Literal["auto", "manual"] | UnsetType = UNSET
     tiers: list[Tier] | UnsetType = UNSET
     public: bool | UnsetType = UNSET
+    tiebreakers: Annotated[list[Tiebreaker] | UnsetType, Meta(description="Up to 4, compared after the score.")] = UNSET
+    format: Annotated[Format | UnsetType | None, FORMAT_EXAMPLE] = UNSET
+    decimals: Decimals | UnsetType | None = UNSET
+    show_metadata: Annotated[bool | UnsetType, Meta(description="Allows include=metadata. Default false.")] = UNSET
+    boards: Annotated[
+        list[BoardBody] | UnsetType | None,
+        Meta(description="The boards beside `main`. Only a season created with it can gain more. Send the whole list."),
+    ] = UNSET
 
     def model_fields(self) -> dict[str, Any]:
         given = {name: value for name in self.__struct_fields__ if (value := getattr(self, name)) is not UNSET}
-        if "tiers" in given:
-            given["tiers"] = to_builtins(self.tiers)
+        for name in given.keys() & {"tiers", "tiebreakers", "boards"}:
+            given[name] = to_builtins(given[name])
         if "next_season_id" in given:
             given["next_season_id"] = given["next_season_id"] or ""
         return {_MODEL_NAMES.get(name, name): value for name, value in given.items()}
@@ -56,7 +66,7 @@ class SeriesBody(RulesBody, kw_only=True):
     series_id: Slug | UnsetType = UNSET
     cron: str | UnsetType = UNSET
     timezone: Annotated[str | UnsetType, Meta(description="An IANA name. Default UTC.")] = UNSET
-    active: bool | UnsetType = UNSET
+    active: Annotated[bool | UnsetType, Meta(description="While it is false, no period is made. Default true.")] = UNSET
 
 
 class SeriesEdit(SeriesBody, kw_only=True):
@@ -68,6 +78,21 @@ class SeriesEdit(SeriesBody, kw_only=True):
 class NewSeries(SeriesBody, kw_only=True):
     series_id: Slug
     cron: Annotated[str, Meta(description="daily, weekly, monthly, or five cron fields; daily at most.")]
+
+
+class BoardInfo(Struct, kw_only=True):
+    board_id: str
+    name: str
+    order: str
+    policy: str
+    ties: str
+    min_score: int
+    max_score: int
+    tiers: list[Tier]
+    tiebreakers: list[Tiebreaker]
+    format: Annotated[str | None, FORMAT_EXAMPLE]
+    decimals: int | None
+    show_metadata: bool
 
 
 class RulesInfo(Struct, kw_only=True):
@@ -82,6 +107,11 @@ class RulesInfo(Struct, kw_only=True):
     finalize: str
     tiers: list[Tier]
     public: bool
+    tiebreakers: list[Tiebreaker] = []
+    format: Annotated[str | None, FORMAT_EXAMPLE] = None
+    decimals: int | None = None
+    show_metadata: bool = False
+    boards: Annotated[list[BoardInfo] | None, Meta(description="Null unless it was created with boards.")] = None
 
 
 class SeasonInfo(RulesInfo):
@@ -111,6 +141,14 @@ class SeriesInfo(RulesInfo):
     warnings: Warnings = UNSET
 
 
+def board_info(rules: BoardRules) -> BoardInfo:
+    return BoardInfo(**asdict(rules))
+
+
+def _boards(rules: Season | Series) -> list[BoardInfo] | None:
+    return None if rules.boards is None else [board_info(entry) for entry in rules.board_rules.entries]
+
+
 def season_info(season: Season, warnings: Sequence[str] = ()) -> SeasonInfo:
     copied = (*_RULES, "state", "starts_at", "ends_at", "cutoff_at", "archived_at", "cancelled")
     return SeasonInfo(
@@ -119,6 +157,7 @@ def season_info(season: Season, warnings: Sequence[str] = ()) -> SeasonInfo:
         previous_season_id=season.previous_slug or None,
         next_season_id=season.next_slug or None,
         warnings=list(warnings) or UNSET,
+        boards=_boards(season),
         **{name: getattr(season, name) for name in copied},
     )
 
@@ -126,5 +165,8 @@ def season_info(season: Season, warnings: Sequence[str] = ()) -> SeasonInfo:
 def series_info(series: Series, warnings: Sequence[str] = ()) -> SeriesInfo:
     copied = (*_RULES, "cron", "timezone", "active")
     return SeriesInfo(
-        series_id=series.slug, warnings=list(warnings) or UNSET, **{name: getattr(series, name) for name in copied}
+        series_id=series.slug,
+        warnings=list(warnings) or UNSET,
+        boards=_boards(series),
+        **{name: getattr(series, name) for name in copied},
     )

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from seasons import catalog, definitions, lifecycle, rule_warnings, series
-from seasons.api import cursors, shapes
+from seasons.api import bodies, cursors, shapes
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
 from seasons.api.shapes import SeasonInfo, SeriesInfo, season_info, series_info
@@ -51,6 +51,7 @@ class SeasonReads(PublicApi):
 
 class Seasons(Api):
     tag = "seasons"
+    body_limits = {"create": bodies.RULES, "partial_update": bodies.RULES}
 
     @operation(
         "create_season",
@@ -85,6 +86,7 @@ class Seasons(Api):
 
 class SeriesViews(Api):
     tag = "seasons"
+    body_limits = Seasons.body_limits
 
     def _series(self) -> Series:
         name = self.kwargs["series_id"]

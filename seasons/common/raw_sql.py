@@ -1,14 +1,18 @@
 """Runs the queries that live in a package's sql/ folder."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any, TypeVar
 
 import msgspec
 import psycopg
-from django.db import connection
+from django.db import OperationalError, connection, transaction
+from psycopg.errors import QueryCanceled
 from psycopg.rows import dict_row
+
+from seasons.common.errors import Unavailable
 
 Row = tuple[Any, ...]
 Record = dict[str, Any]  # a row by the names of its columns
@@ -68,6 +72,19 @@ def pages(sql: str, params: Params | None = None, *, size: int) -> Iterator[list
         _execute(cursor, sql, params)
         while page := cursor.fetchmany(size):
             yield page
+
+
+@contextmanager
+def time_limit(seconds: float, detail: str) -> Iterator[None]:
+    """A transaction in which a statement that takes longer is refused as `query_timeout`, with this detail."""
+    try:
+        with transaction.atomic():
+            results(f"SET LOCAL statement_timeout = {max(1, int(seconds * 1000))}")
+            yield
+    except OperationalError as error:
+        if not isinstance(error.__cause__, QueryCanceled):
+            raise
+        raise Unavailable("query_timeout", detail) from None
 
 
 def text_array(items: Iterable[str]) -> str:
