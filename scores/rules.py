@@ -2,16 +2,20 @@
 
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from operator import add, mul
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from seasons.boards import MAIN, BoardRules, standing_key
 from seasons.common.errors import Invalid, Problem
 from seasons.common.values import MAX_INTEGER, rfc3339
 
 
-class SeasonRules(Protocol):
+class ScoringRules(Protocol):
+    """A board's rules, or a season's for its board `main`."""
+
     @property
     def order(self) -> str: ...
     @property
@@ -20,6 +24,9 @@ class SeasonRules(Protocol):
     def min_score(self) -> int: ...
     @property
     def max_score(self) -> int: ...
+
+
+class SeasonRules(ScoringRules, Protocol):
     @property
     def starts_at(self) -> datetime | None: ...
     @property
@@ -45,6 +52,13 @@ class Result(Struct, frozen=True, kw_only=True):
     metadata: dict[str, Any] | None = None
     source: str | None = None  # identifies a queue's message, so that its refusal is recorded only once
     message: str = ""  # the text of that message
+    board_id: str = MAIN
+    tiebreakers: dict[str, int] | None = None
+
+    @property
+    def key(self) -> str:
+        """Names the standing that it counts towards."""
+        return standing_key(self.board_id, self.player_id)
 
 
 class Standing(Struct, frozen=True, gc=False):
@@ -56,6 +70,7 @@ class Standing(Struct, frozen=True, gc=False):
     banned: bool = False
     score_version: int = 0
     correction_id: str | None = None  # of the last revoke or set_score
+    tiebreakers: list[int] | None = None  # in the order of the board's rules
 
     @property
     def shown_score(self) -> int | None:
@@ -63,7 +78,7 @@ class Standing(Struct, frozen=True, gc=False):
 
 
 class Reply(Struct, frozen=True, gc=False):
-    """What became of a result. `score` and `region` are those of the player's standing."""
+    """What became of a result. `score`, `region` and `tiebreakers` are those of the player's standing."""
 
     outcome: str
     duplicate: bool
@@ -74,6 +89,8 @@ class Reply(Struct, frozen=True, gc=False):
     score_version: int | None
     visible_from_version: int | None
     region: str | None = None
+    board_id: str = MAIN
+    tiebreakers: dict[str, int] | UnsetType = UNSET
 
 
 class Timing(Enum):
@@ -82,42 +99,81 @@ class Timing(Enum):
     LATE = auto()
 
 
-def fold(season: SeasonRules, standing: Standing, score: int, finished_at: datetime, event_id: str) -> Standing:
+def fold(
+    season: ScoringRules,
+    standing: Standing,
+    score: int,
+    finished_at: datetime,
+    event_id: str,
+    tiebreakers: list[int] | None = None,
+) -> Standing:
     """Count one more result. The order in which results are folded makes no difference."""
     current, since = standing.score, standing.achieved_at
     if season.policy == "latest":
         if since is not None and (finished_at, event_id) < (since, standing.event_id or ""):
             return standing
-        return replace(standing, score=score, achieved_at=finished_at, event_id=event_id)
+        return replace(standing, score=score, achieved_at=finished_at, event_id=event_id, tiebreakers=tiebreakers)
+    adds = season.policy == "sum" and (score != 0 or any(tiebreakers or ()))
     if current is None or since is None:
-        return replace(standing, score=score, achieved_at=finished_at, nonzero=season.policy == "sum" and score != 0)
+        return replace(standing, score=score, achieved_at=finished_at, nonzero=adds, tiebreakers=tiebreakers)
     if season.policy == "sum":
-        if score == 0:
+        if not adds:
             return standing if standing.nonzero else replace(standing, achieved_at=min(since, finished_at))
         latest = max(since, finished_at) if standing.nonzero else finished_at
-        return replace(standing, score=current + score, achieved_at=latest, nonzero=True)
-    sign = -1 if season.order == "desc" else 1
-    if (sign * score, finished_at) < (sign * current, since):
-        return replace(standing, score=score, achieved_at=finished_at)
+        totals = tiebreakers and list(map(add, standing.tiebreakers or (), tiebreakers))
+        return replace(standing, score=current + score, achieved_at=latest, nonzero=True, tiebreakers=totals)
+    if (_run(season, score, tiebreakers), finished_at) < (_run(season, current, standing.tiebreakers), since):
+        return replace(standing, score=score, achieved_at=finished_at, tiebreakers=tiebreakers)
     return standing
+
+
+def _run(board: ScoringRules, score: int, tiebreakers: list[int] | None) -> list[int]:
+    """The better of two runs is the smaller."""
+    if not tiebreakers:
+        return [-score if board.order == "desc" else score]
+    assert isinstance(board, BoardRules)
+    return list(map(mul, board.signs, [score, *tiebreakers]))
 
 
 def cleared(standing: Standing) -> Standing:
     """The same player with no result counted."""
-    return replace(standing, score=None, achieved_at=None, event_id=None, nonzero=False)
+    return replace(standing, score=None, achieved_at=None, event_id=None, nonzero=False, tiebreakers=None)
 
 
 def check_total(standing: Standing, field: str) -> None:
     if standing.score is not None and abs(standing.score) > MAX_INTEGER:
         raise Invalid(f"would take the player's total past {MAX_INTEGER}.", field=field)
+    if standing.tiebreakers and max(map(abs, standing.tiebreakers)) > MAX_INTEGER:
+        raise Invalid(f"would take one of the player's totals past {MAX_INTEGER}.", field="tiebreakers")
 
 
-def check_range(season: SeasonRules, result: Result) -> None:
+def columns(board: BoardRules, given: dict[str, int] | None) -> list[int] | None:
+    """The tie-breakers that were sent, in the order of the board's rules. All are required."""
+    if not (given or board.tiebreakers):
+        return None
+    names = [column.name for column in board.tiebreakers]
+    if not given or given.keys() != set(names):
+        wanted = f"needs exactly {', '.join(names)}" if names else "has none"
+        raise Invalid(f"this board {wanted}.", field="tiebreakers")
+    return [given[name] for name in names]
+
+
+def check_range(season: ScoringRules, result: Result) -> None:
     field = "score" if result.sent_version is None else "best_score"
     if result.sent_version is not None and season.policy != "best":
-        raise Invalid(f"this season's policy is {season.policy}. Send score instead.", field="best_score")
+        raise Invalid(
+            f"this {place(result.board_id)}'s policy is {season.policy}. Send score instead.", field="best_score"
+        )
     if not season.min_score <= result.score <= season.max_score:
-        raise Invalid(f"must be from {season.min_score} to {season.max_score} in this season.", field=field)
+        raise out_of_range(season, result.board_id, field)
+
+
+def place(board_id: str) -> str:
+    return "season" if board_id == MAIN else "board"
+
+
+def out_of_range(board: ScoringRules, board_id: str, field: str) -> Invalid:
+    return Invalid(f"must be from {board.min_score} to {board.max_score} in this {place(board_id)}.", field=field)
 
 
 def timing(season: SeasonRules, result: Result, now: datetime) -> Timing:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from scores.rules import Result
+from seasons.boards import MAIN, MAX_TIEBREAKERS
 from seasons.common import values
 from seasons.common.errors import Invalid
 from seasons.common.values import Id
@@ -18,11 +19,15 @@ MAX_METADATA_DEPTH = values.MAX_DEPTH
 MAX_NAME = 128
 MAX_URL = 2048
 
+Tiebreakers = Annotated[
+    dict[str, values.Score], Meta(max_length=MAX_TIEBREAKERS, description="All that the board has, by name.")
+]
+
 
 class ResultBody(values.Body):
     """One player's result: `score`, or `best_score` with `score_version`."""
 
-    event_id: Annotated[Id, Meta(description="Unique per season and player; a retry sends it again.")]
+    event_id: Annotated[Id, Meta(description="Unique per season, board and player; a retry sends it again.")]
     player_id: Id
     score: values.Score | None = None
     best_score: values.Score | None = None
@@ -32,6 +37,8 @@ class ResultBody(values.Body):
     finished_at: values.Time | None = None
     region: Id | None = None
     metadata: dict[str, Any] | None = None
+    board_id: Annotated[Id | None, Meta(description="Default main.")] = None
+    tiebreakers: Tiebreakers | None = None
 
 
 class ProfileFields(values.Body):
@@ -69,7 +76,14 @@ def result(data: object, *, now: datetime) -> Result:
         match_id=values.optional_identifier(body.match_id, "match_id"),
         region=values.optional_identifier(body.region, "region"),
         metadata=None if body.metadata is None else _metadata(body.metadata),
+        board_id=values.optional_identifier(body.board_id, "board_id") or MAIN,
+        tiebreakers=tiebreakers(body.tiebreakers),
     )
+
+
+def tiebreakers(given: dict[str, int] | None) -> dict[str, int] | None:
+    """Only their form is checked here. `rules.columns` compares them with the board's."""
+    return {values.identifier(name, "tiebreakers"): value for name, value in given.items()} if given else None
 
 
 def past(moment: datetime, field: str, now: datetime) -> datetime:

@@ -1,6 +1,9 @@
 """What a season should show, worked out the slow and obvious way. It shares no code with the product."""
 
+from collections import namedtuple
 from datetime import UTC, datetime
+
+Counted = namedtuple("Counted", "event run at metadata")
 
 
 def when(text):
@@ -14,33 +17,50 @@ def spelled(moment):
 class Reference:
     """Tell it each acknowledged result and correction, with its version; then ask about any version."""
 
-    def __init__(self, order="desc", policy="best", ties="shared", **_):
-        self.sign = -1 if order == "desc" else 1
+    def __init__(self, order="desc", policy="best", ties="shared", tiebreakers=(), **_):
+        self.names = [column["name"] for column in tiebreakers]
+        self.signs = [-1 if way == "desc" else 1 for way in (order, *(c.get("order", "desc") for c in tiebreakers))]
+        self.sign = self.signs[0]
         self.policy = policy
         self.timed = ties == "first_to_reach"
         self.log = []
 
-    def result(self, version, *, player_id, event_id, score, finished_at, region=None, **_):
-        self.log.append((version, "result", player_id, (event_id, score, when(finished_at), region)))
+    def result(self, version, *, player_id, event_id, finished_at, region=None, **fields):
+        sent = (event_id, self._run(fields), when(finished_at), fields.get("metadata"), region)
+        self.log.append((version, "result", player_id, sent))
 
     def correction(self, version, *, kind, player_id, **fields):
         self.log.append((version, kind, player_id, fields))
 
+    def _run(self, fields):
+        return (fields["score"], *(fields["tiebreakers"][name] for name in self.names))
+
+    def _order(self, run):
+        return [sign * value for sign, value in zip(self.signs, run, strict=True)]
+
     def standings(self, version=None):
         """{player: (score, achieved_at, region)} for those on the board."""
+        return {player: (run[0], at, region) for player, (run, at, _, region) in self._standings(version).items()}
+
+    def metadata(self, version=None):
+        return {player: metadata for player, (_, _, metadata, _) in self._standings(version).items()}
+
+    def _standings(self, version):
         counted, regions, banned = {}, {}, set()
         for at, kind, player, what in self.log:
             if version is not None and at > version:
                 continue
             own = counted.setdefault(player, {})
             if kind == "result":
-                event, score, finished_at, region = what
-                own.setdefault(event, (score, finished_at))
+                event, *result, region = what
+                own.setdefault(event, result)
                 regions[player] = regions.get(player) or region
+            elif kind == "seen":
+                regions[player] = regions.get(player) or what
             elif kind == "revoke":
                 own.update(dict.fromkeys(what["event_ids"]))
             elif kind == "set_score":
-                counted[player] = {**dict.fromkeys(own), "": (what["score"], when(what["achieved_at"]))}
+                counted[player] = {**dict.fromkeys(own), "": (self._run(what), when(what["achieved_at"]), None)}
             elif kind == "set_region":
                 regions[player] = what["region"]
             elif kind == "ban":
@@ -49,39 +69,73 @@ class Reference:
                 banned.discard(player)
         standings = {}
         for player, own in counted.items():
-            results = [(event, *result) for event, result in own.items() if result]
+            results = [Counted(event.encode(), *result) for event, result in own.items() if result]
             if results and player not in banned:
                 standings[player] = (*self._standing(results), regions.get(player))
         return standings
 
     def _standing(self, results):
+        """The score with its tie-breakers, the time, and the metadata."""
         if self.policy == "latest":
-            _, score, at = max(results, key=lambda result: (result[2], result[0].encode()))
-            return score, at
+            return max(results, key=lambda result: (result.at, result.event))[1:]
         if self.policy == "sum":
-            scoring = [at for _, score, at in results if score]
-            return sum(score for _, score, _ in results), max(scoring) if scoring else min(at for *_, at in results)
-        best = min((score for _, score, _ in results), key=lambda score: self.sign * score)
-        return best, min(at for _, score, at in results if score == best)
+            total = tuple(map(sum, zip(*(result.run for result in results), strict=True)))
+            scoring = [result.at for result in results if any(result.run)]
+            last = max(results, key=lambda result: (bool(result.event), result.at, result.event))
+            return total, max(scoring) if scoring else min(result.at for result in results), last.metadata
+        best = min((self._order(result.run), result.at) for result in results)
+        return max((r for r in results if (self._order(r.run), r.at) == best), key=lambda result: result.event)[1:]
 
     def board(self, version=None, region=None, among=None):
         """Members, as the API gives them."""
         rows = sorted(
-            (self.sign * score, at if self.timed else None, player.encode(), at)
-            for player, (score, at, home) in self.standings(version).items()
+            (self._order(run), at if self.timed else None, player.encode(), at, run)
+            for player, (run, at, _, home) in self._standings(version).items()
             if region in (None, home) and (among is None or player in among)
         )
         first = {}
         return [
             {
                 "player_id": player.decode(),
-                "score": self.sign * key,
-                "rank": position if self.timed else first.setdefault(key, position),
+                "score": run[0],
+                "rank": position if self.timed else first.setdefault(run, position),
                 "position": position,
                 "achieved_at": spelled(at),
+                **({"tiebreakers": dict(zip(self.names, run[1:], strict=True))} if self.names else {}),
             }
-            for position, (key, _, player, at) in enumerate(rows, 1)
+            for position, (_, _, player, at, run) in enumerate(rows, 1)
         ]
+
+
+class SeasonReference:
+    """The same for a season with boards. `on` gives one board's Reference."""
+
+    def __init__(self, boards=(), **main):
+        self.listed = {"main": main, **{entry["board_id"]: entry for entry in boards}}
+        self.log = []
+
+    def rules(self, board_id):
+        fitting = [name for name in self.listed if name.endswith("*") and board_id.startswith(name[:-1])]
+        return self.listed[board_id if board_id in self.listed else max(fitting, key=len)]
+
+    def result(self, version, *, board_id="main", **fields):
+        self.log.append((version, board_id, fields))
+
+    def correction(self, version, *, board_id="main", **fields):
+        self.log.append((version, board_id if fields["kind"] in ("revoke", "set_score") else None, fields))
+
+    def board_ids(self, version=None):
+        used = {board_id for at, board_id, _ in self.log if board_id and (version is None or at <= version)}
+        return ["main", *sorted((used | {name for name in self.listed if not name.endswith("*")}) - {"main"})]
+
+    def on(self, board_id):
+        found = Reference(**self.rules(board_id))
+        for version, board, fields in self.log:
+            if board in (None, board_id):
+                (found.correction if "kind" in fields else found.result)(version, **fields)
+            elif "kind" not in fields:
+                found.log.append((version, "seen", fields["player_id"], fields.get("region")))
+        return found
 
 
 def unranked(player_id):

@@ -15,11 +15,13 @@ from config.front import messages
 from config.front.messages import Reply
 from config.front.pools import Pool
 from config.http import errors, handlers
-from seasons.api.batching import ITEMS, MAY_WAIT, PARTS, WAIT, Item, Wait
+from seasons.api.batching import ITEMS, MAY_WAIT, PARTS, WAIT, Asked, Item, Wait
 from seasons.common.errors import Problem, WouldWait
 
 MAX_REQUESTS = 256
 MAX_BODY_BYTES = 8 * 2**10  # A result is far smaller, unless it is indented beyond reason.
+
+_with_board = re.compile(r"((?:[^%]*&)?)board_id=([A-Za-z0-9_-]+)(&[^%]*|)").fullmatch
 
 
 class Member(NamedTuple):
@@ -48,14 +50,18 @@ class Batches:
             if not (found := route.fullmatch(environ["PATH_INFO"])):
                 continue
             item: object = None
+            query, board_id = environ["QUERY_STRING"], None
             if kind is Item.PLAYER:
-                item = found["player_id"].encode("latin-1").decode()
+                # A board that is named once, and plainly, is part of the item. Any other query is compared whole.
+                if query.count("board_id") == 1 and (parts := _with_board(query)):
+                    query, board_id = (parts[1], parts[3]), parts[2]
+                item = Asked(found["player_id"].encode("latin-1").decode(), board_id)
             elif kind is Item.BODY:
                 if not 0 < int(environ.get("CONTENT_LENGTH", 0)) <= MAX_BODY_BYTES:
                     return None
                 item = environ["wsgi.input"].read()
                 environ["wsgi.input"].seek(0)
-            sent = (environ["QUERY_STRING"], environ.get("HTTP_AUTHORIZATION"), environ.get("CONTENT_TYPE"))
+            sent = (query, environ.get("HTTP_AUTHORIZATION"), environ.get("CONTENT_TYPE"))
             return Member((route, found["season_id"], sent), item)
         return None
 

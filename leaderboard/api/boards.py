@@ -1,29 +1,28 @@
-"""The versioned reads."""
+"""The versioned reads of one board."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from django.http import HttpResponse
-from django.utils import timezone
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from leaderboard.api import shapes
 from leaderboard.api.shapes import BoardMember, BoardQuery, FriendMember, PlayerIds
+from leaderboard.api.versioned import VersionedApi
 from leaderboard.index.ranks import Board, Member
-from leaderboard.reads import queries, snapshots
+from leaderboard.reads import details, queries
 from leaderboard.reads.snapshots import Snapshot
-from scores.players.profiles import Card
-from seasons import catalog
 from seasons.api import bodies, cursors
-from seasons.api.base import PublicApi, json_response
-from seasons.api.batching import MAY_WAIT, WAIT, Item, Wait
+from seasons.api.base import json_response
+from seasons.api.batching import Asked, Item
 from seasons.api.schema import operation
+from seasons.boards import MAIN
 from seasons.common import values
-from seasons.common.errors import Invalid
-from seasons.models import Season
+from seasons.common.errors import Problem
 
 IDS = {"player_ids": ["mia", "zed"]}
 VERSIONED = {
@@ -33,6 +32,8 @@ VERSIONED = {
     "stale": False,
     "total_players": 250,
     "revision": None,
+    "board_id": "main",
+    "region": None,
 }
 MIA = {"player_id": "mia", "score": 1200, "rank": 1, "position": 1, "achieved_at": "2027-01-09T17:59:58Z"}
 MEMBERS = {**VERSIONED, "members": [MIA]}
@@ -40,79 +41,76 @@ MEMBERS = {**VERSIONED, "members": [MIA]}
 T = TypeVar("T")
 
 
-def _header(at: Snapshot) -> tuple[str, int, datetime, bool, int, int | None]:
-    """Call it last: a region's total comes free with any other count."""
-    return at.season.slug, at.version, at.as_of, at.stale, at.board.total(), at.revision
-
-
-def _current_version(season_id: str) -> int:
-    return snapshots.read(catalog.current(season_id, timezone.now()), None, None, lambda at: at.version)
+def _reply(shape: Callable[..., T], at: Snapshot, *fields: object, **named: object) -> T:
+    """Call it last: a board's total comes free with any other count."""
+    header: tuple[str, int, datetime, bool] = at.season.slug, at.version, at.as_of, at.stale
+    return shape(*header, at.board.total(), at.revision, *fields, board_id=at.board_id, region=at.region, **named)
 
 
 def _top_page(board: Board, query: shapes.TopQuery, place: shapes.TopCursor | None) -> list[Member]:
     if place is None:
         return board.page_from(query.from_position or 1, query.limit)
     if place.last:
-        return board.page(Member(*place.last), query.limit)
+        return board.page(Member(*place.last, tiebreakers=place.tiebreakers), query.limit)
     first = max(1, place.before - query.limit)
     return board.page_from(first, place.before - first)
 
 
-class Boards(PublicApi):
-    tag = "boards"
+def _board(at: Snapshot, board_id: str | None, query: BoardQuery) -> Snapshot:
+    view = at.on(board_id or query.board_id or MAIN)
+    if query.include and "metadata" in query.include:
+        details.check_metadata_is_shown(view.rules)
+    return view
+
+
+class Boards(VersionedApi):
     batched = {"rank": Item.PLAYER, "neighbors": Item.PLAYER, "top": Item.NOTHING, "distribution": Item.NOTHING}
     body_limits = {"lookup": bodies.LARGE, "friends": bodies.LARGE}
+    cursor_shapes = {"top": shapes.TopCursor}
 
-    @cached_property
-    def place(self) -> shapes.TopCursor | None:
-        cursor = self.action == "top" and self.request.query_params.get("cursor")
-        return cursors.read("top", cursor, shapes.TopCursor) if cursor else None
+    def _answer(self, query: BoardQuery, question: Callable[[Snapshot], object]) -> HttpResponse:
+        return json_response(self.read(query, lambda at: question(_board(at, None, query))))
 
-    @cached_property
-    def season(self) -> Season:
-        if self.place:
-            return self.pinned(self.place.season_id)
-        return catalog.current(self.kwargs["season_id"], timezone.now())
+    def _answer_each(
+        self,
+        query: BoardQuery,
+        fetch: Callable[[Board, dict[Board, list[str]]], list[T]],
+        replies: Callable[[Snapshot, T], Sequence[object]],
+    ) -> HttpResponse:
+        """Merged requests may name different boards. One `fetch` serves them all, and gives a part for each board."""
 
-    def _read(self, query: BoardQuery, question: Callable[[Snapshot], T]) -> T:
-        if not self.place:
-            self.check_named_for(query.version)
-            self.check_named_for(query.min_version, "min_version")
-            if query.version is not None and query.min_version is not None:
-                raise Invalid("does not go with version. Send one of the two.", field="min_version")
-        season, region = self.season, values.optional_identifier(query.region, "region")
-        if not (wanted := query.version is None and query.min_version):
-            return snapshots.read(season, query.version, region, question)
+        def ask(items: list[Asked], at: Snapshot) -> list[object]:
+            players: dict[str | None, list[str]] = defaultdict(list)
+            for player_id, board_id in items:
+                players[board_id].append(player_id)
+            views: dict[str | None, Snapshot] = {}
+            answers: dict[str | None, Iterator[object]] = {}
+            for board_id, ids in players.items():
+                try:
+                    views[board_id] = _board(at, board_id, query)
+                except Problem as problem:
+                    answers[board_id] = iter([problem.detached()] * len(ids))
+            parts = fetch(at.board, {view.board: players[board_id] for board_id, view in views.items()})
+            for (board_id, view), part in zip(views.items(), parts, strict=True):
+                answers[board_id] = iter(replies(view, part))
+            return [next(answers[board_id]) for _, board_id in items]
 
-        def once_published(at: Snapshot) -> T:
-            if at.version < wanted:
-                raise Wait(season.slug, wanted, partial(_current_version, season.slug))
-            return question(at)
-
-        try:
-            return snapshots.read(season, None, region, once_published)
-        except Wait as wait:
-            if self.request.META.get(MAY_WAIT):
-                self.request.META[WAIT] = wait
-                raise
-        self.may_be_cached = False
-        return snapshots.read(season, None, region, question)
+        return self.answer_each(lambda items: self.read(query, partial(ask, items)))
 
     def _ids(self) -> list[str]:
         given = self.body(PlayerIds).player_ids
         self.count_ids(len(given))
         return values.player_ids(given)
 
-    def _cards(self, at: Snapshot, members: list[Any]) -> dict[str, Card | None]:
-        return queries.cards(at, members, ranked_only=not self.sees_every_profile)
-
-    def _with_profiles(
+    def _shown(
         self, at: Snapshot, lists: list[list[Any]], query: BoardQuery, shape: Callable[..., Any] = BoardMember
     ) -> list[list[Any]]:
-        if not query.include:
+        cards = self.add_details(at, [member for members in lists for member in members], query.include)
+        if cards is None:
             return lists
-        cards = self._cards(at, [member for members in lists for member in members])
-        return [[shape(*astuple(member), cards.get(member.player_id)) for member in members] for members in lists]
+        return [
+            [shape(**asdict(member), profile=cards.get(member.player_id)) for member in members] for members in lists
+        ]
 
     @operation(
         "get_top",
@@ -123,24 +121,22 @@ class Boards(PublicApi):
     )
     def top(self, request: Request, **path: Any) -> HttpResponse:
         query, place = self.query(shapes.TopQuery), self.place
-        if place:
-            for name in ("version", "region", "from_position"):
-                if getattr(query, name) not in (None, getattr(place, name)):
-                    raise Invalid(f"belongs to another {name}.", field="cursor")
-                setattr(query, name, getattr(place, name))
+        self.follow_cursor(query, "version", "region", "from_position", "board_id")
 
         def ask(at: Snapshot) -> shapes.Top:
             members, total = _top_page(at.board, query, place), at.board.total()
-            cursor = partial(shapes.TopCursor, at.season.slug, query.region, at.version)
+            pinned = (at.season.slug, query.region, at.version)
+            cursor = partial(shapes.TopCursor, *pinned, from_position=query.from_position, board_id=at.board_id)
             first = (members[0].position or 1) if members else total + 1
             more = earlier = None
-            if members and members[-1].position != total:
-                more = cursors.write("top", cursor(astuple(members[-1]), query.from_position))
+            if members and (last := members[-1]).position != total:
+                place_of_last: Any = last.place()
+                more = cursors.write("top", cursor(place_of_last, tiebreakers=last.tiebreakers or None))
             if first > 1:
-                earlier = cursors.write("top", cursor(None, query.from_position, first))
-            return shapes.Top(*_header(at), self._with_profiles(at, [members], query)[0], more, earlier)
+                earlier = cursors.write("top", cursor(None, before=first))
+            return _reply(shapes.Top, at, self._shown(at, [members], query)[0], more, earlier)
 
-        return json_response(self._read(query, ask))
+        return self._answer(query, ask)
 
     @operation(
         "get_rank",
@@ -153,20 +149,18 @@ class Boards(PublicApi):
         query = self.query(shapes.RankQuery)
         self.may_be_cached = not query.pending
 
-        def ask(player_ids: list[str], at: Snapshot) -> list[shapes.Rank]:
-            members = at.board.members(player_ids)
-            header, cards = _header(at), self._cards(at, members) if query.include else {}
-            ranks = []
+        def replies(at: Snapshot, members: list[Member]) -> list[shapes.Rank]:
+            cards, ranks = self.add_details(at, members, query.include), []
             for member, tier in zip(members, queries.tiers_of(at, members), strict=True):
-                place = (member.player_id, member.score, member.rank, member.position, member.achieved_at)
-                ranks.append(rank := shapes.Rank(*header, *place, queries.top_percent(at, member), tier))
+                share = queries.top_percent(at, member)
+                ranks.append(rank := _reply(shapes.Rank, at, *member.place(), share, tier, **member.details()))
                 if query.pending:
                     rank.pending = queries.pending(at, member.player_id)
-                if query.include:
+                if cards is not None:
                     rank.profile = cards.get(member.player_id)
             return ranks
 
-        return self.answer_each(lambda player_ids: self._read(query, partial(ask, player_ids)))
+        return self._answer_each(query, lambda board, asked: board.members_on(asked), replies)
 
     @operation(
         "get_neighbors",
@@ -178,11 +172,10 @@ class Boards(PublicApi):
     def neighbors(self, request: Request, **path: Any) -> HttpResponse:
         query = self.query(shapes.NeighborsQuery)
 
-        def ask(player_ids: list[str], at: Snapshot) -> list[shapes.Members]:
-            windows = at.board.around_each(player_ids, query.radius)
-            return [shapes.Members(*_header(at), members) for members in self._with_profiles(at, windows, query)]
+        def replies(at: Snapshot, windows: list[list[Member]]) -> list[shapes.Members]:
+            return [_reply(shapes.Members, at, members) for members in self._shown(at, windows, query)]
 
-        return self.answer_each(lambda player_ids: self._read(query, partial(ask, player_ids)))
+        return self._answer_each(query, lambda board, asked: board.around_on(asked, query.radius), replies)
 
     @operation(
         "look_up_players",
@@ -197,10 +190,10 @@ class Boards(PublicApi):
         player_ids, query = self._ids(), self.query(BoardQuery)
 
         def ask(at: Snapshot) -> shapes.Members:
-            (members,) = self._with_profiles(at, [at.board.members(player_ids)], query)
-            return shapes.Members(*_header(at), members)
+            (members,) = self._shown(at, [at.board.members(player_ids)], query)
+            return _reply(shapes.Members, at, members)
 
-        return json_response(self._read(query, ask))
+        return self._answer(query, ask)
 
     @operation(
         "get_friends", "A player among friends", {200: shapes.Friends}, query=BoardQuery, body=PlayerIds, sent=IDS
@@ -210,9 +203,9 @@ class Boards(PublicApi):
 
         def ask(at: Snapshot) -> shapes.Friends:
             circle = queries.friends(at, player_id, friend_ids)
-            return shapes.Friends(*_header(at), self._with_profiles(at, [circle], query, FriendMember)[0])
+            return _reply(shapes.Friends, at, self._shown(at, [circle], query, FriendMember)[0])
 
-        return json_response(self._read(query, ask))
+        return self._answer(query, ask)
 
     @operation(
         "get_distribution", "Players by band of score", {200: shapes.Distribution}, query=shapes.DistributionQuery
@@ -222,6 +215,6 @@ class Boards(PublicApi):
 
         def ask(at: Snapshot) -> shapes.Distribution:
             bands = queries.distribution(at, query.bands)
-            return shapes.Distribution(*_header(at), bands)
+            return _reply(shapes.Distribution, at, bands)
 
-        return json_response(self._read(query, ask))
+        return self._answer(query, ask)

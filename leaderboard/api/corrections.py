@@ -15,6 +15,7 @@ from scores.players import history
 from seasons.api import bodies, cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
+from seasons.boards import MAIN
 from seasons.common import values
 from seasons.common.errors import NotFound
 from seasons.models import Season, State
@@ -64,6 +65,8 @@ class CorrectionInfo(Struct, kw_only=True):
     region: str | UnsetType = UNSET
     whole_series: bool | UnsetType = UNSET
     held_id: int | UnsetType = UNSET
+    board_id: Annotated[str | None, Meta(description="Null if it holds on every board.")] = MAIN
+    tiebreakers: dict[str, int] | UnsetType = UNSET
 
 
 class CorrectionList(Struct):
@@ -88,6 +91,11 @@ class History(Struct):
     revisions: list[RevisionPlace]
     entries: list[history.HistoryItem]
     next_cursor: str | None
+    board_id: Annotated[str, Meta(description="The board that `score` and `revisions` are of.")] = MAIN
+
+
+class HistoryQuery(PageQuery):
+    board_id: Annotated[str | None, Meta(description="Only this board's entries, and those that hold on all.")] = None
 
 
 def _info(season: Season, correction: Correction, duplicate: bool = False) -> CorrectionInfo:
@@ -97,7 +105,7 @@ def _info(season: Season, correction: Correction, duplicate: bool = False) -> Co
     return CorrectionInfo(
         season_id=season.slug,
         **{field: getattr(correction, field) for field in (*copied, "old_score", "new_score")},
-        **correction.params,
+        **correction.params | {"board_id": correction.board_id},
         approved_by=correction.approved_by or None,
         duplicate=duplicate,
         leaderboard_version=correction.epoch,
@@ -149,19 +157,21 @@ class Corrections(Api):
 class Histories(Api):
     tag = "audit"
 
-    @operation("get_history", "Everything that happened to a player, oldest first", {200: History}, query=PageQuery)
+    @operation("get_history", "Everything that happened to a player, oldest first", {200: History}, query=HistoryQuery)
     def retrieve(self, request: Request, **path: Any) -> Response:
-        player_id, query = self.player_id, self.query(PageQuery)
+        player_id, query = self.player_id, self.query(HistoryQuery)
         route = f"history:{player_id}"
         season, after = self.resume(route, query.cursor, history.Mark)
-        entries, mark = history.page(season, player_id, limit=query.limit, after=after)
+        board_id = query.board_id or MAIN
+        season.board_rules.get(board_id)
+        entries, mark = history.page(season, player_id, limit=query.limit, after=after, board_id=query.board_id)
         places = [
             RevisionPlace(final.revision, *((at.rank, at.position, at.score, at.tier) if at else ()))
-            for final, at in revisions.placings(season, player_id)
+            for final, at in revisions.placings(season, player_id, board_id)
         ]
-        row = history.standing(season, player_id)
-        now = (
-            (row.score, row.region, row.banned) if row else (None, None, history.banned_from_series(season, player_id))
-        )
+        own = history.standing(season, player_id, board_id)
+        row = own or history.any_standing(season, player_id)
+        banned = row.banned if row else history.banned_from_series(season, player_id)
+        now = (own.score if own else None, row.region if row else None, banned)
         more = mark and cursors.write(route, (season.slug, mark))
-        return Response(History(season.slug, player_id, *now, places, entries, more))
+        return Response(History(season.slug, player_id, *now, places, entries, more, board_id))

@@ -1,26 +1,31 @@
 """Final revisions: what a reward service reads."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, Literal
 
 from django.http import StreamingHttpResponse
 from django.utils import timezone
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType, convert
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from leaderboard.api.shapes import Position, PrevCursor
-from leaderboard.finals import chunks, revisions, stretches
+from leaderboard.api.shapes import BoardId, Position, PrevCursor
+from leaderboard.finals import chunks, revisions, sections, stretches
 from leaderboard.finals.csv_format import Placing
 from leaderboard.models import Final, Payout
+from leaderboard.reads import details
 from leaderboard.verification.verifier import Check
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
+from seasons.boards import MAIN, BoardRules
 from seasons.common import paging, values
 from seasons.common.errors import Invalid
 from seasons.models import Season
 from seasons.tiers import Tier
+
+Tiers = list[Tier]
 
 
 class FinalInfo(Struct):
@@ -34,11 +39,18 @@ class FinalInfo(Struct):
     format: int
     paid: Annotated[bool, Meta(description="Whether a payout was recorded from it.")]
     cancelled: Annotated[bool, Meta(description="The season was called off before it started.")] = False
+    total_boards: Annotated[int | UnsetType, Meta(description="In format 2: those that have a line.")] = UNSET
+    total_standings: Annotated[int | UnsetType, Meta(description="In format 2: the lines of all boards.")] = UNSET
+
+
+class FinalsQuery(Struct):
+    board_id: Annotated[str | None, Meta(description="Whose total_players and tiers to give. Default main.")] = None
 
 
 class FinalList(Struct):
     season_id: str
     finals: list[FinalInfo]
+    board_id: str = MAIN
 
 
 class FinalPage(Struct):
@@ -50,6 +62,8 @@ class FinalPage(Struct):
     members: list[Placing]
     next_cursor: str | None
     prev_cursor: PrevCursor = None
+    board_id: str = MAIN
+    region: str | None = None
 
 
 class StandingsQuery(PageQuery):
@@ -58,6 +72,8 @@ class StandingsQuery(PageQuery):
         Position | None,
         Meta(description="The first member's position, from 1. It is the world's, even with `region`."),
     ] = None
+    board_id: BoardId = None
+    include: Annotated[Literal["metadata"] | None, Meta(description="It needs the board's show_metadata.")] = None
 
 
 class StandingsCursor(Struct):
@@ -69,6 +85,7 @@ class StandingsCursor(Struct):
 
 class MovesQuery(PageQuery):
     from_revision: Annotated[int, Meta(ge=1, le=10**9)] | None = None
+    board_id: BoardId = None
 
 
 class MovePage(Struct):
@@ -77,6 +94,7 @@ class MovePage(Struct):
     revision: int
     changes: list[revisions.Move]
     next_cursor: str | None
+    board_id: str = MAIN
 
 
 class PayoutBody(values.Body):
@@ -99,6 +117,22 @@ def _season_by_own_id(view: Api) -> Season:
 
 def _final(view: Api) -> Final:
     return revisions.get(_season_by_own_id(view), int(view.kwargs["revision"]))
+
+
+def _board(view: Api, board_id: str | None) -> tuple[str, BoardRules]:
+    return board_id or MAIN, view.season.board_rules.get(board_id or MAIN)
+
+
+def _split_cursor(cursor: str | None, board_id: str | None) -> tuple[str | None, str | None]:
+    """A cursor of another board than `main` starts with the board's id, which its signature covers."""
+    named, _, rest = (cursor or "").rpartition("~")
+    if cursor and board_id not in (None, named or MAIN):
+        raise Invalid("belongs to another board_id.", field="cursor")
+    return rest or cursor, named or board_id
+
+
+def _on_board(board_id: str, text: str) -> str:
+    return text if board_id == MAIN else f"{board_id}~{text}"
 
 
 def _standings_place(route: str, query: StandingsQuery) -> StandingsCursor:
@@ -124,34 +158,44 @@ def _standings_cursor(route: str, place: StandingsCursor, position: int, *, back
 class Finals(PublicApi):
     tag = "finals"
 
-    @operation("list_finals", "A season's final revisions, oldest first", {200: FinalList})
+    @operation("list_finals", "A season's final revisions, oldest first", {200: FinalList}, query=FinalsQuery)
     def list(self, request: Request, **path: Any) -> Response:
-        season = _season_by_own_id(self)
+        season, (board_id, _) = _season_by_own_id(self), _board(self, self.query(FinalsQuery).board_id)
         paid = set(Payout.objects.filter(final__season=season).values_list("final_id", flat=True))
-        copied = ("revision", "total_players", "sha256", "checks", "created_at", "tiers", "format")
+        copied = ("revision", "sha256", "checks", "created_at", "format")
         finals = [
             FinalInfo(
                 leaderboard_version=f.version,
                 paid=f.pk in paid,
                 cancelled=season.cancelled,
+                total_players=sections.of(f, board_id).total_players,
+                tiers=convert(revisions.tiers_of(f, board_id), Tiers),
+                **sections.sizes(f),
                 **{name: getattr(f, name) for name in copied},
             )
             for f in season.finals.order_by("revision")
         ]
-        return Response(FinalList(season.slug, finals))
+        return Response(FinalList(season.slug, finals, board_id))
 
     @operation("get_final_standings", "A revision's standings, with tiers", {200: FinalPage}, query=StandingsQuery)
     def standings(self, request: Request, **path: Any) -> Response:
         """With `region`, a page may be short or empty before either end: go on until its cursor is null."""
         final, query = _final(self), self.query(StandingsQuery)
-        route = f"standings:{self.season.slug}:{final.revision}"
+        query.cursor, named = _split_cursor(query.cursor, query.board_id)
+        board_id, rules = _board(self, named)
+        route = _on_board(board_id, f"standings:{self.season.slug}:{final.revision}")
         place = _standings_place(route, query)
         read = stretches.ending_at if place.backwards else stretches.following
-        members, after, last = read(final, place.region, place.position, query.limit)
-        more = _standings_cursor(route, place, last, backwards=False) if last < final.total_players else None
-        earlier = _standings_cursor(route, place, after, backwards=True) if after else None
-        facts = (self.season.slug, final.revision, final.version, final.total_players, final.sha256)
-        return Response(FinalPage(*facts, members, more, earlier))
+        members, after, last = read(final, place.region, place.position, query.limit, board_id)
+        details.add(rules, members)
+        if query.include:
+            details.check_metadata_is_shown(rules)
+            details.add_metadata(self.season, board_id, final.version, final.revision, members)
+        total = sections.of(final, board_id).total_players
+        more = _on_board(board_id, _standings_cursor(route, place, last, backwards=False)) if last < total else None
+        earlier = _on_board(board_id, _standings_cursor(route, place, after, backwards=True)) if after else None
+        facts = (self.season.slug, final.revision, final.version, total, final.sha256)
+        return Response(FinalPage(*facts, members, more, earlier, board_id, place.region))
 
     @operation("get_final_csv", "The bytes that `sha256` is of", {(200, "text/csv"): {"type": "string"}})
     def csv(self, request: Request, **path: Any) -> StreamingHttpResponse:
@@ -163,18 +207,20 @@ class Finals(PublicApi):
     def changes(self, request: Request, **path: Any) -> Response:
         """Since `from_revision`, or the revision before. Revision 1 has none."""
         newer, query = _final(self), self.query(MovesQuery)
-        route = f"moves:{self.season.slug}:{newer.revision}"
+        query.cursor, named = _split_cursor(query.cursor, query.board_id)
+        board_id, rules = _board(self, named)
+        route = _on_board(board_id, f"moves:{self.season.slug}:{newer.revision}")
         since, after = query.from_revision or max(1, newer.revision - 1), ""
         if query.cursor:
             since, after = cursors.read(route, query.cursor, tuple[int, str])
         if since > newer.revision or query.from_revision not in (None, since):
             raise Invalid(f"must be {newer.revision} or less, and the same on every page.", field="from_revision")
         older = revisions.get(self.season, since)
-        moves = paging.page(
-            lambda count: revisions.moves(older, newer, after=after, limit=count), query.limit, lambda m: m.player_id
-        )
-        more = moves.after and cursors.write(route, (since, moves.after))
-        return Response(MovePage(self.season.slug, since, newer.revision, moves.rows, more))
+        fetch = partial(revisions.moves, older, newer, after=after, board_id=board_id)
+        moves = paging.page(lambda count: fetch(limit=count), query.limit, lambda move: move.player_id)
+        details.add(rules, [placing for move in moves.rows for placing in (move.old, move.new) if placing])
+        more = moves.after and _on_board(board_id, cursors.write(route, (since, moves.after)))
+        return Response(MovePage(self.season.slug, since, newer.revision, moves.rows, more, board_id))
 
 
 class Payouts(Api):

@@ -6,28 +6,54 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from leaderboard.index import ranks
+from leaderboard.index.boards import Metadata, ScoreText, Tiebreakers
 from leaderboard.reads import queries
 from scores.players.profiles import Card
+from seasons.api.shapes import BoardInfo
+from seasons.boards import MAIN
 from seasons.common import values
 
 Position = Annotated[int, Meta(ge=1, le=values.MAX_INTEGER)]
+BoardId = Annotated[str | None, Meta(description="The board `main`, by default.")]
 PrevCursor = Annotated[str | None, Meta(description="Send it as `cursor` for the page before. Null at the top.")]
+Version = Annotated[values.Version | None, Meta(description="The current one, by default.")]
+Region = Annotated[str | None, Meta(description="Ranks and totals are then that region's.")]
+Include = Annotated[
+    Literal["profile", "metadata", "profile,metadata", "metadata,profile"] | None,
+    Meta(description="`metadata` needs the board's show_metadata."),
+]
 Profile = Annotated[
     Card | UnsetType | None,
     Meta(description="With include=profile. Null if there is none or, without a key, if the player is unranked."),
 ]
 
 
-class _VersionWait(Struct, kw_only=True):
+class VersionQuery(Struct, kw_only=True):
     min_version: Annotated[
         values.Version | None, Meta(description="Wait up to 10 s for this version, then answer from the current one.")
     ] = None
 
 
-class BoardQuery(_VersionWait):
-    version: Annotated[values.Version | None, Meta(description="The current one, by default.")] = None
-    region: Annotated[str | None, Meta(description="Ranks and totals are then that region's.")] = None
-    include: Literal["profile"] | None = None
+class _OneBoard(VersionQuery, kw_only=True):
+    board_id: BoardId = None
+
+
+class BoardQuery(_OneBoard):
+    version: Version = None
+    region: Region = None
+    include: Include = None
+
+
+class BoardListQuery(VersionQuery):
+    version: Version = None
+    region: Region = None
+    prefix: Annotated[str | None, Meta(description="Only the boards whose id starts with this.")] = None
+    limit: Annotated[int, Meta(ge=1, le=values.MAX_BATCH)] = 100
+    cursor: Annotated[str | None, Meta(description="The `next_cursor` of the page before. Pins the version.")] = None
+
+
+class PlayerRanksQuery(BoardListQuery):
+    include: Include = None
 
 
 class TopQuery(BoardQuery):
@@ -54,7 +80,7 @@ class PlayerIds(values.Body):
     player_ids: Annotated[list[values.Id], Meta(max_length=values.MAX_BATCH)]
 
 
-class TopCursor(Struct, array_like=True, omit_defaults=True):
+class TopCursor(Struct, array_like=True):
     """A page follows the member `last`, or else ends just before the position `before`."""
 
     season_id: str
@@ -63,6 +89,16 @@ class TopCursor(Struct, array_like=True, omit_defaults=True):
     last: tuple[str, int, int, int, datetime] | None  # a Member
     from_position: int | None = None  # of the request that the paging began with
     before: int = 0
+    board_id: str = MAIN
+    tiebreakers: dict[str, int] | None = None  # those of `last`
+
+
+class BoardListCursor(Struct, array_like=True):
+    season_id: str
+    region: str | None
+    version: int
+    prefix: str | None
+    after: str
 
 
 class BoardMember(ranks.Member):
@@ -77,7 +113,12 @@ class FriendMember(queries.Friend):
     profile: Profile = UNSET
 
 
-class Versioned(Struct):
+class _Where(Struct, kw_only=True):
+    board_id: str = MAIN
+    region: Annotated[str | None, Meta(description="The one that was asked for. Null for the world.")] = None
+
+
+class Versioned(_Where):
     season_id: str
     leaderboard_version: int
     as_of: Annotated[datetime, Meta(description="When this version was sealed.")]
@@ -103,7 +144,13 @@ class Distribution(Versioned):
     bands: list[queries.Band]
 
 
-class Rank(Versioned):
+class _RankDetails(Versioned, kw_only=True):
+    tiebreakers: Tiebreakers = UNSET
+    score_text: ScoreText = UNSET
+    metadata: Metadata = UNSET
+
+
+class Rank(_RankDetails):
     player_id: str
     score: int | None
     rank: int | None
@@ -113,3 +160,35 @@ class Rank(Versioned):
     tier: str | None
     pending: queries.Pending | UnsetType | None = UNSET
     profile: Profile = UNSET
+
+
+class ListedBoard(BoardInfo, kw_only=True):
+    total_players: int
+
+
+class BoardRank(BoardMember, kw_only=True):
+    """A player's place on one of their boards."""
+
+    board_id: str
+    total_players: int
+    top_percent: float | None
+    tier: str | None
+
+
+class _VersionedList(Struct):
+    season_id: str
+    leaderboard_version: int
+    as_of: datetime
+    stale: bool
+    revision: int | None
+    region: str | None
+    next_cursor: str | None
+
+
+class BoardList(_VersionedList):
+    boards: list[ListedBoard]
+
+
+class PlayerRanks(_VersionedList):
+    player_id: str
+    ranks: list[BoardRank]

@@ -1,5 +1,6 @@
 from django.urls import re_path
 
+from leaderboard.api.board_lists import BoardLists
 from leaderboard.api.boards import Boards
 from leaderboard.api.cancellations import Cancellations
 from leaderboard.api.corrections import Corrections, Histories
@@ -15,6 +16,8 @@ public = [
     re_path(rf"^{SEASON}/players:lookup$", Boards.as_view({"post": "lookup"})),
     re_path(rf"^{SEASON}/{PLAYER}/friends$", Boards.as_view({"post": "friends"})),
     re_path(rf"^{SEASON}/leaderboard/distribution$", Boards.as_view({"get": "distribution"})),
+    re_path(rf"^{SEASON}/{PLAYER}/ranks$", BoardLists.as_view({"get": "ranks"})),
+    re_path(rf"^{SEASON}/boards$", BoardLists.as_view({"get": "boards"})),
     re_path(rf"^{SEASON}/finals$", Finals.as_view({"get": "list"})),
     re_path(rf"^{SEASON}/{REVISION}/standings$", Finals.as_view({"get": "standings"})),
     re_path(rf"^{SEASON}/{REVISION}/standings\.csv$", Finals.as_view({"get": "csv"})),

@@ -9,9 +9,9 @@ from django.db import transaction
 
 from leaderboard.archives import archive_lock, files, manifest, restoring, tables
 from leaderboard.archives.manifest import ArchiveManifest, BadArchive, Part
-from leaderboard.finals import revisions
+from leaderboard.finals import kept_metadata, revisions
 from leaderboard.models import Archive, Final
-from scores.ledger import epoch_reader, partitions
+from scores.ledger import epoch_reader, partitions, standing_metadata
 from seasons import lifecycle, locks
 from seasons.models import Season, State
 
@@ -32,6 +32,7 @@ def archive(
             written = _write(season, final, folder)
             say("Reading the files back.")
             _verify_files(season, folder, written)
+            kept_metadata.copy_from_ledger(season)
             _mark_archived(season, folder, written, actor, now)
         say("Dropping the tables, once the queries that are running have ended.")
         tables.remove(season)
@@ -64,14 +65,14 @@ def _check_folder_can_be_used(folder: Path, season: Season) -> None:
 
 def _write(season: Season, final: Final, folder: Path) -> ArchiveManifest:
     def export(name: str, table: tables.Table) -> Part:
-        file, names = f"{season.slug}.{name}.copy.gz", tables.columns(table)
+        file, names = f"{season.slug}.{name}.copy.gz", tables.columns(table, plain=season.is_plain)
         with tables.copy_out(season, table, names) as blocks:
             return Part(file, names, files.write(folder / file, blocks))
 
     partitions.create(season.pk)  # A season that nobody played has none yet.
     files.make_folder(folder)
     written = ArchiveManifest(
-        format=manifest.FORMAT,
+        format=manifest.FORMAT if season.is_plain else manifest.BOARDS_FORMAT,
         season_id=season.slug,
         season_uid=season.uid,
         order=season.order,
@@ -107,7 +108,9 @@ def _check_no_new_correction(season: Season, written: ArchiveManifest) -> None:
 @transaction.atomic
 def _mark_archived(season: Season, folder: Path, written: ArchiveManifest, actor: str, now: datetime) -> None:
     # Under this lock a correction has either committed, and stops the archive, or will be told season_archived.
-    season = locks.for_changing(season)
+    copied, season = standing_metadata.shown_on(season), locks.for_changing(season)
+    if standing_metadata.shown_on(season) != copied:
+        raise BadArchive(f"The boards of {season} were edited meanwhile, so nothing was dropped. Run this again.")
     _check_no_new_correction(season, written)
     record = {"folder": str(folder.resolve()), "manifest": msgspec.to_builtins(written), "created_at": now}
     Archive.objects.update_or_create(season=season, defaults=record)

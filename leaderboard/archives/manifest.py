@@ -9,6 +9,7 @@ from msgspec import Struct
 from seasons.common.errors import Problem
 
 FORMAT = 1
+BOARDS_FORMAT = 2  # for a season with boards or tie-breakers, whose files have those columns too
 NAME = "manifest.json"
 MAX_BYTES = 100_000
 
@@ -63,8 +64,8 @@ def read(folder: Path) -> ArchiveManifest:
         raise BadArchive(f"{path} is too large to be the manifest of a Rankbook archive.")
     try:
         fields = json.loads(path.read_bytes())
-        if (number := msgspec.convert(fields, _CommonFields).format) > FORMAT:
-            raise BadArchive(f"{path} is of format {number}, and this Rankbook reads {FORMAT}. Upgrade it.")
+        if (number := msgspec.convert(fields, _CommonFields).format) > BOARDS_FORMAT:
+            raise BadArchive(f"{path} is of format {number}, newer than this Rankbook's {BOARDS_FORMAT}. Upgrade it.")
         return msgspec.convert(fields, ArchiveManifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadArchive(f"{path} is damaged, or is not the manifest of a Rankbook archive: {error}.") from None

@@ -25,16 +25,18 @@ class Table(NamedTuple):
 
 
 ENTRIES = Table("scores_entry", "epoch, id")
-STANDINGS = Table("scores_standing", "player_id")
+STANDINGS = Table("scores_standing", "player_id, board_id")
 # A standing of epoch 0 is an empty row that a writer made to lock. A late result can add one at any time.
 _ARCHIVED_ROWS = "epoch > 0"
+_BOARD_COLUMNS = ("board_id", "tiebreakers", "old_tiebreakers", "new_tiebreakers")
 
 
-def columns(table: Table) -> list[str]:
-    """Every column, even one added later, except the season's id, which means nothing in a file."""
+def columns(table: Table, *, plain: bool = True) -> list[str]:
+    """Every column, even one added later, except those that only say where a row is stored or that are not used."""
+    left_out = ("season_id", "lane", *(_BOARD_COLUMNS if plain else ()))
     with connection.cursor() as cursor:
         described = connection.introspection.get_table_description(cursor, table.parent)
-    return [column.name for column in described if column.name != "season_id"]
+    return [column.name for column in described if column.name not in left_out]
 
 
 def count(season: Season, table: Table) -> int:

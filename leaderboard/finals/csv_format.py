@@ -1,22 +1,32 @@
-"""The standings file, format 1. A final's digest is of these bytes, so they never change."""
+"""The standings file. A final's digest is of these bytes, so they never change.
+
+A plain season's file has format 1. Format 2, for boards or tie-breakers, has two more columns, and each board in turn.
+"""
 
 import csv
 import io
+import json
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import UNSET, Meta, UnsetType
 
+from leaderboard.index.boards import Details
+from seasons.boards import Boards
 from seasons.common.spreadsheet import guard, unguard
 from seasons.common.values import rfc3339
+from seasons.models import Season
 
 FORMAT = 1
 COLUMNS = "position,rank,player_id,score,achieved_at,region,tier"
 HEADER = f"{COLUMNS}\n".encode()
+BOARDS_FORMAT = 2
+BOARDS_COLUMNS = f"{COLUMNS},board_id,tiebreakers"
+BOARDS_HEADER = f"{BOARDS_COLUMNS}\n".encode()
 
 
-class Placing(Struct, gc=False):
+class Placing(Details, gc=False):
     """A line of a final."""
 
     position: int
@@ -26,32 +36,60 @@ class Placing(Struct, gc=False):
     achieved_at: datetime
     region: str | None
     tier: str | None
+    board_id: Annotated[str | UnsetType, Meta(description="In format 2.")] = UNSET
+
+
+class Layout:
+    """The format of a season's file. Its rows are those of `columns`."""
+
+    def __init__(self, season: Season | None) -> None:
+        self.boards = None if season is None or season.is_plain else season.board_rules
+        self.format = BOARDS_FORMAT if self.boards else FORMAT
+        self.columns = BOARDS_COLUMNS if self.boards else COLUMNS
+        self.header = BOARDS_HEADER if self.boards else HEADER
+
+    def encode(self, rows: Iterable[tuple[Any, ...]]) -> bytes:
+        return _encode_with_boards(rows, self.boards) if self.boards else encode(rows)
+
+
+def _csv(rows: Iterable[tuple[Any, ...]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def encode(rows: Iterable[tuple[Any, ...]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
+    return _csv(
         (position, rank, guard(player), score, rfc3339(at), region and guard(region), tier and guard(tier))
         for position, rank, player, score, at, region, tier in rows
     )
-    return text.getvalue().encode()
+
+
+def _encode_with_boards(rows: Iterable[tuple[Any, ...]], boards: Boards) -> bytes:
+    def named(board_id: str, columns: list[int]) -> str:
+        return json.dumps(boards.get(board_id).named(columns), separators=(",", ":"))
+
+    return _csv(
+        (
+            *(position, rank, guard(player), score, rfc3339(at), region and guard(region), tier and guard(tier)),
+            *(guard(board_id), columns and named(board_id, columns)),
+        )
+        for position, rank, player, score, at, region, tier, board_id, columns in rows
+    )
 
 
 def lines(data: bytes) -> list[str]:
     """No field holds a line feed, so each line is a row."""
-    return data.removeprefix(HEADER).decode().split("\n")[:-1]
+    return data.removeprefix(HEADER).removeprefix(BOARDS_HEADER).decode().split("\n")[:-1]
 
 
 def decode(found: Iterable[str]) -> list[Placing]:
-    return [
-        Placing(
-            int(position),
-            int(rank),
-            unguard(player),
-            int(score),
-            datetime.fromisoformat(at),
-            unguard(region) or None,
-            unguard(tier) or None,
-        )
-        for position, rank, player, score, at, region, tier in csv.reader(found)
-    ]
+    placings = []
+    for position, rank, player, score, at, region, tier, *more in csv.reader(found):
+        place = (int(position), int(rank), unguard(player), int(score), datetime.fromisoformat(at))
+        placings.append(placing := Placing(*place, unguard(region) or None, unguard(tier) or None))
+        if more:
+            placing.board_id = unguard(more[0])
+            if more[1]:
+                placing.tiebreakers = json.loads(more[1])
+    return placings

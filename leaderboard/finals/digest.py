@@ -6,6 +6,7 @@ from itertools import chain
 
 from leaderboard.finals import csv_format
 from seasons.common.raw_sql import Row
+from seasons.models import Season
 
 
 def of_file(parts: Iterable[bytes]) -> str:
@@ -15,6 +16,7 @@ def of_file(parts: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def of_rows(pages: Iterable[list[Row]]) -> str:
-    """The digest of the file that these rows would make."""
-    return of_file(chain([csv_format.HEADER], map(csv_format.encode, pages)))
+def of_rows(pages: Iterable[list[Row]], season: Season | None = None) -> str:
+    """The digest of the file that these rows would make. Give the `season` unless it is plain."""
+    layout = csv_format.Layout(season)
+    return of_file(chain([layout.header], map(layout.encode, pages)))

@@ -1,52 +1,80 @@
-"""Ranks a whole board in SQL, without the index."""
+"""Ranks whole boards in SQL, without the index."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from django.db import transaction
 
 from leaderboard.finals import csv_format
-from scores.ledger import epoch_reader
+from scores.ledger import board_order
 from seasons import tiers
+from seasons.boards import MAIN
 from seasons.common import raw_sql
 from seasons.common.raw_sql import Row
 from seasons.models import Season
 
 PAGE = 10_000
+_COLUMNS = "player_id, score, achieved_at, region"
 
 
 def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions: bool) -> tuple[str, dict[str, Any]]:
-    """ranking.sql over `source`, with its parameters."""
-    counting = f"SELECT count(*), count(region) FROM ({source}) AS s WHERE score IS NOT NULL AND NOT banned"
-    [(total, regional)] = raw_sql.rows(counting)
-    params: dict[str, Any] = {"regional": regions and regional > 0}
-    cases = ""
+    """ranking.sql over `source`, with its parameters. `rules` are the tiers of `main`.
+
+    Run it inside `board_order.rules_table`.
+    """
+    on_boards = f"FROM ({source}) AS s WHERE score IS NOT NULL AND NOT banned"
+    counts = raw_sql.rows(f"SELECT board_id, count(*), count(region) {on_boards} GROUP BY board_id")
+    totals = {board_id: total for board_id, total, _ in counts}
+    if season.is_plain:
+        tier, params = _tier_on_main(season, rules, totals.get(MAIN, 0))
+        parts = {"columns": _COLUMNS, "board": "", "area": "PARTITION BY region", "more": ""}
+    else:
+        tier, params = _tier_by_board(season, rules, totals)
+        more, signs = ", board_id, tiebreakers", "".join(f", sign{n}" for n in range(1 + board_order.widest(season)))
+        parts = {"board": "PARTITION BY board_id", "area": "PARTITION BY region, board_id", "more": more}
+        parts["columns"] = f"{_COLUMNS}{more}{signs}, timed, listed_as"
+    parts |= {"order": board_order.within_board(season), "ties": board_order.ties(season), "tier": tier}
+    query = raw_sql.load("leaderboard.finals", "ranking").format(source=board_order.with_rules(season, source), **parts)
+    return query, {**params, "regional": regions and any(regional for _, _, regional in counts)}
+
+
+def _tier_on_main(season: Season, rules: Sequence[dict[str, Any]], total: int) -> tuple[str, dict[str, Any]]:
+    cases, params = "", dict[str, Any]()
     for n, bound in enumerate(tiers.bounds(rules, total)):
         params |= {f"name{n}": bound.name, f"rank{n}": bound.last_rank, f"score{n}": bound.score}
         score = "" if bound.score is None else f" AND score {'>=' if season.order == 'desc' else '<='} %(score{n})s"
         cases += f" WHEN rank <= %(rank{n})s{score} THEN %(name{n})s"
-    order = epoch_reader.board_order(season)
-    ties = order if season.ties == "first_to_reach" else order.removesuffix(", player_id")
-    tier = f"CASE{cases} END" if cases else "NULL::text"
-    template = raw_sql.load("leaderboard.finals", "ranking")
-    return template.format(source=source, order=order, ties=ties, tier=tier), params
+    return f"CASE{cases} END" if cases else "NULL::text", params
 
 
-def pages(source: str, params: raw_sql.Params | None = None) -> Iterator[list[Row]]:
-    """The rows of the standings file, from a table or a query that has its columns."""
-    return raw_sql.pages(f"SELECT {csv_format.COLUMNS} FROM {source} ORDER BY position", params, size=PAGE)
+def _tier_by_board(
+    season: Season, rules: Sequence[dict[str, Any]], totals: dict[str, int]
+) -> tuple[str, dict[str, Any]]:
+    listed = {MAIN: rules, **{entry.board_id: entry.tiers for entry in season.board_rules.entries}}
+    params = {"tiers": json.dumps({name: own for name, own in listed.items() if own}), "totals": json.dumps(totals)}
+    return raw_sql.load("leaderboard.finals", "board_tier"), params
+
+
+def pages(source: str, params: raw_sql.Params | None = None, season: Season | None = None) -> Iterator[list[Row]]:
+    """The rows of the standings file, from a table or a query that has its columns. Give a season that is not plain."""
+    layout = csv_format.Layout(season)
+    order = f"{board_order.BOARDS}, position" if layout.boards else "position"
+    return raw_sql.pages(f"SELECT {layout.columns} FROM {source} ORDER BY {order}", params, size=PAGE)
 
 
 def ranked_pages(season: Season, source: str, rules: Sequence[dict[str, Any]]) -> Iterator[list[Row]]:
     query, params = sql(season, source, rules, regions=False)
-    return pages(f"({query}) AS ranking", params)
+    return pages(f"({query}) AS ranking", params, season)
 
 
 def live_csv(season: Season) -> Iterator[bytes]:
     """The standings file of a season that is not final: everything acknowledged, at one instant."""
     with transaction.atomic():
         raw_sql.results("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        source = f"SELECT * FROM scores_standing WHERE season_id = {int(season.pk)}"
-        yield csv_format.HEADER
-        for page in ranked_pages(season, source, season.tiers):
-            yield csv_format.encode(page)
+        season = Season.objects.get(pk=season.pk)
+        source, layout = f"SELECT * FROM scores_standing WHERE season_id = {int(season.pk)}", csv_format.Layout(season)
+        yield layout.header
+        with board_order.rules_table(season), closing(ranked_pages(season, source, season.tiers)) as ranked:  # type: ignore[type-var]
+            yield from map(layout.encode, ranked)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from django.db import ProgrammingError, transaction
 from msgspec import Struct
 
-from leaderboard.finals import chunks, csv_format, rows
+from leaderboard.finals import chunks, rows
 from leaderboard.finals.csv_format import Placing
 from leaderboard.models import Final, FinalChange, Payout, PayoutVoid
 from scores.corrections.parsing import MAX_REASON
 from seasons import audit
+from seasons.boards import MAIN
 from seasons.common import raw_sql, values
 from seasons.common.errors import NotFound, Problem
 from seasons.common.retries import retry
@@ -49,38 +50,52 @@ def showing(season: Season, epoch: int) -> Final | None:
     return season.finals.filter(version__gte=epoch).order_by("revision").first()
 
 
-def moves(older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False) -> list[Move]:
+def tiers_of(final: Final, board_id: str) -> list[dict[str, Any]]:
+    """The other boards' tiers cannot change once the final is fixed, so only those of `main` are kept with it."""
+    return list(final.tiers if board_id == MAIN else final.season.board_rules.get(board_id).tiers)
+
+
+def moves(
+    older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False, board_id: str = MAIN
+) -> list[Move]:
     """The players who entered, left, or changed score or tier between two revisions, in order of id."""
     params = {"season": newer.season_id, "older": older.revision, "newer": newer.revision, "tiers_only": tiers_only}
-    found = raw_sql.rows(
-        raw_sql.load("leaderboard.finals", "final_changes"), {**params, "after": after, "limit": limit}
+    sql = raw_sql.load("leaderboard.finals", "final_changes")
+    found = raw_sql.rows(sql, {**params, "board": board_id, "after": after, "limit": limit})
+    old, new = chunks.Finder(older, board_id), chunks.Finder(newer, board_id)
+    return [Move(player, old.find(player, *both[:3]), new.find(player, *both[3:])) for player, *both in found]
+
+
+def changed_boards(older: Final, newer: Final, *, after: str = "", limit: int) -> list[str]:
+    """The boards on which a revision after `older` changed anything, in order of id."""
+    between = FinalChange.objects.filter(
+        season_id=newer.season_id, revision__range=(older.revision + 1, newer.revision)
     )
-    old, new = chunks.Finder(older), chunks.Finder(newer)
-    return [
-        Move(player_id, old.find(player_id, old_score, old_time), new.find(player_id, new_score, new_time))
-        for player_id, old_score, old_time, _, new_score, new_time, _ in found
-    ]
+    return list(
+        between.filter(board_id__gt=after).order_by("board_id").values_list("board_id", flat=True).distinct()[:limit]
+    )
 
 
-def placings(season: Season, player_id: str) -> list[InRevision]:
+def placings(season: Season, player_id: str, board_id: str = MAIN) -> list[InRevision]:
     """A player's line in each revision, oldest first."""
     # The newest revision's table is missing if an amendment has just replaced it.
-    return retry(lambda: _placings(season, player_id), on=ProgrammingError, times=2)
+    return retry(lambda: _placings(season, player_id, board_id), on=ProgrammingError, times=2)
 
 
-def _placings(season: Season, player_id: str) -> list[InRevision]:
+def _placings(season: Season, player_id: str, board_id: str) -> list[InRevision]:
     finals = list(season.finals.order_by("-revision"))
     if not finals:
         return []
-    sql = f"SELECT {csv_format.COLUMNS} FROM {rows.table(season.pk, finals[0].revision)} WHERE player_id = %(player)s"
-    placing = next((Placing(*row) for row in raw_sql.rows(sql, {"player": player_id})), None)
-    changes = {change.revision: change for change in FinalChange.objects.filter(season=season, player_id=player_id)}
-    found = [InRevision(finals[0], placing)]
-    standing: tuple[int | None, datetime | None] = (placing.score, placing.achieved_at) if placing else (None, None)
-    for final in finals[1:]:
-        if change := changes.get(final.revision + 1):
-            standing = (change.old_score, change.old_achieved_at)
-        found.append(InRevision(final, chunks.Finder(final).find(player_id, *standing)))
+    sql = f"SELECT score, achieved_at, tiebreakers FROM {rows.table(season.pk, finals[0].revision)} "
+    own = {"player_id": player_id, "board_id": board_id}
+    newest_row = raw_sql.rows(sql + "WHERE player_id = %(player_id)s AND board_id = %(board_id)s", own)
+    standing = newest_row[0] if newest_row else (None, None, None)
+    changes = {change.revision: change for change in FinalChange.objects.filter(season=season, **own)}
+    found = []
+    for final in finals:
+        if final is not finals[0] and (change := changes.get(final.revision + 1)):
+            standing = (change.old_score, change.old_achieved_at, change.old_tiebreakers)
+        found.append(InRevision(final, chunks.Finder(final, board_id).find(player_id, *standing)))
     return found[::-1]
 
 

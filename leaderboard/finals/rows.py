@@ -1,14 +1,19 @@
 """The newest revision is also kept as indexed rows, which serve the same reads as the index."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 from django.db import transaction
+from msgspec import UNSET
 
 from leaderboard.index.ranks import Member
 from leaderboard.models import Final
-from seasons.common import raw_sql
-from seasons.models import Season
+from seasons.boards import MAIN
+from seasons.common import paging, raw_sql
+from seasons.models import BoardInUse, Season
+
+_MEMBER = "player_id, score, {rank}, {position}, achieved_at, tiebreakers"
 
 
 def table(season_id: int, revision: int) -> str:
@@ -23,26 +28,38 @@ def drop_superseded(season: Season, newest: int) -> None:
 
 
 class FinalBoard:
-    def __init__(self, final: Final, region: str | None = None) -> None:
+    def __init__(self, final: Final, region: str | None = None, board_id: str = MAIN) -> None:
         self.final = final
         self.region = region
+        self.board_id = board_id
+        self.rules = final.season.board_rules.get(board_id)
+        self._total = final.total_players if (region, board_id) == (None, MAIN) else None
+        area = "true" if region is None else "region = %(region)s"
         self.names = {
             "table": table(final.season_id, final.revision),
-            "board": "true" if region is None else "region = %(region)s",
+            "area": area,
+            "board": f"{area} AND board_id = %(board)s",
             "position": "position" if region is None else "region_position",
             "rank": "rank" if region is None else "region_rank",
         }
 
     def in_region(self, region: str | None) -> "FinalBoard":
-        return FinalBoard(self.final, region)
+        return FinalBoard(self.final, region, self.board_id)
+
+    def sibling(self, board_id: str) -> "FinalBoard":
+        return FinalBoard(self.final, self.region, board_id)
 
     def total(self) -> int:
-        return self.final.total_players if self.region is None else self._region_total
+        self._count([self])
+        return self._total or 0
 
-    @cached_property
-    def _region_total(self) -> int:
-        [(total,)] = self._rows("SELECT max({position}) FROM {table} WHERE {board}")
-        return total or 0
+    def _count(self, boards: Iterable["FinalBoard"]) -> None:
+        if uncounted := [board for board in boards if board._total is None]:
+            last = "SELECT (SELECT coalesce(max({position}), 0) FROM {table} WHERE {area} AND board_id = asked)"
+            sql = last + " FROM unnest(%(boards)s::text[]) WITH ORDINALITY AS k (asked, place) ORDER BY place"
+            totals = self._rows(sql, boards=raw_sql.text_array(board.board_id for board in uncounted))
+            for board, (total,) in zip(uncounted, totals, strict=True):
+                board._total = total
 
     def page(self, after: Member | None, limit: int) -> list[Member]:
         return self.page_from(((after and after.position) or 0) + 1, limit)
@@ -51,16 +68,33 @@ class FinalBoard:
         return self._between(position, position + limit - 1)
 
     def members(self, player_ids: Sequence[str]) -> list[Member]:
-        ranked = self._members("player_id = ANY (%(ids)s::text[])", ids=raw_sql.text_array(player_ids))
-        found = {member.player_id: member for member in ranked}
-        return [found.get(player_id) or Member(player_id) for player_id in player_ids]
+        return self.members_on({self: player_ids})[0]
+
+    def members_on(self, asked: Mapping["FinalBoard", Sequence[str]]) -> list[list[Member]]:
+        self._count(asked)
+        rows = self._rows(
+            f"SELECT board_id, {_MEMBER} FROM unnest(%(boards)s::text[], %(ids)s::text[]) AS k (board, player), "
+            "LATERAL (SELECT * FROM {table} WHERE player_id = player AND board_id = board AND {area} LIMIT 1) AS r",
+            boards=raw_sql.text_array(board.board_id for board, ids in asked.items() for _ in ids),
+            ids=raw_sql.text_array(chain.from_iterable(asked.values())),
+        )
+        found = {(board_id, row[0]): row for board_id, *row in rows}
+        return [
+            [board._member(row) if (row := found.get((board.board_id, player))) else Member(player) for player in ids]
+            for board, ids in asked.items()
+        ]
 
     def around(self, player_id: str, radius: int) -> list[Member]:
         return self.around_each([player_id], radius)[0]
 
     def around_each(self, player_ids: Sequence[str], radius: int) -> list[list[Member]]:
-        positions = [member.position for member in self.members(player_ids)]
-        return [self._between(position - radius, position + radius) if position else [] for position in positions]
+        return self.around_on({self: player_ids}, radius)[0]
+
+    def around_on(self, asked: Mapping["FinalBoard", Sequence[str]], radius: int) -> list[list[list[Member]]]:
+        return [
+            [board._between(m.position - radius, m.position + radius) if m.position else [] for m in members]
+            for board, members in zip(asked, self.members_on(asked), strict=True)
+        ]
 
     def extremes(self) -> tuple[int, int] | None:
         ends = self._members("{position} IN (1, %(last)s) ORDER BY {position}", last=self.total())
@@ -68,16 +102,33 @@ class FinalBoard:
         return (scores[0], scores[-1]) if scores else None
 
     def count_better(self, scores: Sequence[int]) -> list[int]:
-        sign = -1 if self.final.season.order == "desc" else 1
         sql = raw_sql.load("leaderboard.finals", "count_better")
-        return [count for (count,) in self._rows(sql, scores=list(scores), total=self.total(), sign=sign)]
+        return [
+            count for (count,) in self._rows(sql, scores=list(scores), total=self.total(), sign=self.rules.signs[0])
+        ]
+
+    def boards_in_use(self, prefix: str, after: str, limit: int) -> list[str]:
+        begun = BoardInUse.objects.filter(season_id=self.final.season_id, epoch__lte=self.final.version)
+        fitting = begun.filter(board_id__startswith=prefix, board_id__gt=after).order_by("board_id")
+        return list(fitting.values_list("board_id", flat=True)[:limit])
+
+    def boards_of(self, player_id: str, prefix: str, after: str, limit: int) -> paging.Page[str, str]:
+        sql = (
+            "SELECT board_id FROM {table} WHERE player_id = %(player)s AND board_id > %(after)s AND board_id <> 'main' "
+            "AND starts_with(board_id, %(prefix)s) ORDER BY board_id LIMIT %(limit)s"
+        )
+        found = [board for (board,) in self._rows(sql, player=player_id, prefix=prefix, after=after, limit=limit + 1)]
+        return paging.Page(found[:limit], ["", *found][limit] if len(found) > limit else None)
 
     def _between(self, first: int, last: int) -> list[Member]:
         return self._members("{position} BETWEEN %(first)s AND %(last)s ORDER BY {position}", first=first, last=last)
 
     def _members(self, condition: str, **params: object) -> list[Member]:
-        select = "SELECT player_id, score, {rank}, {position}, achieved_at FROM {table} WHERE {board} AND "
-        return [Member(*row) for row in self._rows(select + condition, **params)]
+        rows = self._rows(f"SELECT {_MEMBER} FROM {{table}} WHERE {{board}} AND {condition}", **params)
+        return list(map(self._member, rows))
+
+    def _member(self, row: Sequence[Any]) -> Member:
+        return Member(*row[:-1], tiebreakers=self.rules.named(row[-1]) or UNSET)
 
     def _rows(self, sql: str, **params: object) -> list[raw_sql.Row]:
-        return raw_sql.rows(sql.format_map(self.names), {"region": self.region, **params})
+        return raw_sql.rows(sql.format_map(self.names), {"region": self.region, "board": self.board_id, **params})

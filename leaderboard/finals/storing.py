@@ -4,10 +4,12 @@ from typing import Any
 
 from django.db import transaction
 
-from leaderboard.finals import chunks, csv_format, ranking, rows
+from leaderboard.finals import chunks, csv_format, ranking, rows, sections
 from leaderboard.jobs.progress import Progress
 from leaderboard.models import Final, Verification
+from scores.ledger import board_order
 from seasons import audit, epochs, lifecycle
+from seasons.boards import MAIN
 from seasons.common import raw_sql
 from seasons.models import Season
 
@@ -21,9 +23,9 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     progress.step("Ranking every player")
     query, params = ranking.sql(season, "TABLE recomputed", tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
-    raw_sql.results(raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=query), params)
-    [(expected,)] = raw_sql.rows(f"SELECT coalesce(max(position), 0) FROM {table}")
-    sha256, total = chunks.store(season, revision, progress.over("Storing the final", ranking.pages(table), expected))
+    lines, total = _store_rows(season, table, query, params)
+    pages = progress.over("Storing the final", ranking.pages(table, season=season), lines)
+    sha256, _ = chunks.store(season, revision, pages)
     if previous:
         progress.step("Comparing with the revision before")
         changes = raw_sql.load("leaderboard.finals", "record_final_changes")
@@ -31,7 +33,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     final = Final.objects.create(
         season=season,
         revision=revision,
-        format=csv_format.FORMAT,
+        format=csv_format.Layout(season).format,
         version=verified.version,
         sealed_at=epochs.sealed_at(season, verified.version),
         total_players=total,
@@ -46,11 +48,25 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
         "leaderboard_version": final.version,
         "total_players": total,
         "sha256": sha256,
+        **sections.sizes(final),
     }
     if season.cancelled:
         facts["cancelled"] = True
     event = "season.amended" if previous else "season.finalized"
     audit.record(event, actor=audit.SYSTEM, season=season, **facts)
-    audit.announce(event, season, **facts)
+    audit.announce(event, season, board_id=MAIN, **facts)
     lifecycle.mark_final(season, version=final.version)
     return final
+
+
+def _store_rows(season: Season, table: str, ranked: str, params: raw_sql.Params) -> tuple[int, int]:
+    """Gives the number of rows, and of those on `main`."""
+    board = {"more": ", board_id, tiebreakers", "before": "board_id, ", "after": ", board_id"}
+    parts = dict.fromkeys(board, "") if season.is_plain else board
+    create = raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=ranked, **parts)
+    raw_sql.results(create, params)
+    on_main = raw_sql.scalar(f"SELECT coalesce(max(position), 0) FROM {table} WHERE board_id = '{MAIN}'")
+    if season.is_plain:
+        return on_main, on_main
+    record = raw_sql.load("leaderboard.finals", "record_sections").format(table=table, boards=board_order.BOARDS)
+    return sum(total for (total,) in raw_sql.rows(f"{record} RETURNING total_players", params)), on_main

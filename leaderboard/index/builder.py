@@ -18,7 +18,7 @@ from leaderboard.index.writer import CHUNK, Tally
 HOT_CHANGES = 1000
 FILL = 0.64  # of a new bucket; at the default limit, just under the size at which Redis doubles its table
 
-Pages = Iterable[Sequence[tuple[Any, ...]]]  # of (player, score, time, region)
+Pages = Iterable[Sequence[tuple[Any, ...]]]  # of (a standing's key, score, time, region)
 
 
 class BucketFiller:
@@ -80,22 +80,35 @@ def _split(store: Store, manifest: Manifest, number: int, *, fill: int) -> list[
     return parts
 
 
-def build(store: Store, blank: Manifest, world: Pages, regions: Pages, limit: int) -> Manifest:
+def build(
+    store: Store, blank: Manifest, world: Pages, regions: Pages, limit: int, boards: Sequence[str] = ()
+) -> Manifest:
     """Fill an empty namespace with the boards at `blank.version`, given in board order."""
-    codec = blank.codec
     filler = BucketFiller(store, blank, b"", max(1, int(limit * FILL)))
     directory = list(blank.directory)
     score_sum = 0
     for page in world:
-        standings = [(player.encode(), codec.standing(score, time, region)) for player, score, time, region in page]
-        filler.add([codec.key(keys.WORLD, player, standing) for player, standing in standings])
-        _fill_directory(store, blank, directory, standings)
-        score_sum += sum(score for _, score, _, _ in page)
+        packed = pack(blank, page)
+        filler.add([own[0] for _, _, own in packed])
+        _fill_directory(store, blank, directory, [(name, standing) for name, standing, _ in packed])
+        score_sum += sum(keys.points(score) for _, score, _, _ in page)
     for page in regions:
-        filler.add([codec.keys(player.encode(), codec.standing(*rest))[1] for player, *rest in page])
+        filler.add([own[1] for _, _, own in pack(blank, page)])
+    if boards:
+        filler.add(keys.catalogue(boards))
     _finish(store, blank, "HLEN", directory)
     players = sum(shard.size for shard in directory)
     return replace(blank, buckets=filler.finish(), directory=directory, players=players, score_sum=str(score_sum))
+
+
+def pack(manifest: Manifest, page: Sequence[tuple[Any, ...]]) -> list[tuple[bytes, bytes, tuple[bytes, ...]]]:
+    """For each row: its field in the directory, its standing, and its keys."""
+    packed, locate = [], manifest.locate
+    for key, score, time, region in page:
+        codec, prefix, player = locate(name := key.encode())
+        standing = codec.standing(score, time, region)
+        packed.append((name, standing, codec.keys(player, standing, prefix)))
+    return packed
 
 
 def _fill_directory(

@@ -1,20 +1,27 @@
 """The one byte order of the index. Sorted sets hold these keys with score 0, so no float is ever compared.
 
-    standing     score (1 to 8) | time (7) | region
-    first-to-reach key   board | score | time | player
-    shared-ties key      board | score | player | 0 | time
-    board        0 for the world, or 1 | region | 0
+    standing             score (1 to 8) | tie-breakers (1 to 8 each) | time (7) | region
+    first-to-reach key   area | board | score | tie-breakers | time | player
+    shared-ties key      area | board | score | tie-breakers | player | 0 | time
+    area                 0 for the world, or 1 | region | 0
+    board                nothing for `main`, or 0xF0 | board | 0. No score starts with 0xF0.
+    catalogue key        2 | board, for each board beside `main` that has entries
 
 A score is stored so that the better one sorts first. Ids hold no control characters, so a zero byte ends one.
 A shared-ties key also holds the time, so that a page of members needs no second look-up.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from zlib import crc32
 
+from seasons.boards import MAIN, Ranking
+
 WORLD = b"\x00"
-END = b"\x02"  # after every key
+REGIONS = b"\x01"
+CATALOGUE = b"\x02"
+END = b"\x03"  # after every key
+OTHER_BOARD = b"\xf0"
 MODULUS = 2**40  # checksums stay exact in Lua's doubles
 
 # A score's first byte is _MIDDLE plus or, for a negative one, minus the number of bytes that follow.
@@ -26,12 +33,26 @@ _MICROSECOND = timedelta(microseconds=1)
 _TIME_BIAS = (datetime(1970, 1, 1, tzinfo=UTC) - _YEAR_1000) // _MICROSECOND
 
 
-def board(region: str | None) -> tuple[bytes, bytes]:
+def board(region: str | None, board_id: str = MAIN) -> tuple[bytes, bytes]:
     """The prefix of a board's keys, and the first value after them."""
-    if region is None:
-        return WORLD, b"\x01"
-    name = b"\x01" + region.encode()
+    area = WORLD if region is None else REGIONS + region.encode() + b"\x00"
+    if board_id == MAIN:
+        return area, area + OTHER_BOARD
+    name = area + OTHER_BOARD + board_id.encode()
     return name + b"\x00", name + b"\x01"
+
+
+def board_of(world_key: bytes) -> str:
+    return world_key[2:].partition(b"\x00")[0].decode() if world_key[1:2] == OTHER_BOARD else MAIN
+
+
+def catalogue(board_ids: Iterable[str]) -> list[bytes]:
+    return [CATALOGUE + board_id.encode() for board_id in board_ids]
+
+
+def points(score: int | list[int] | None) -> int:
+    """What a standing adds to the sum of all scores."""
+    return score[0] if isinstance(score, list) else score or 0
 
 
 def checksum(items: Iterable[bytes]) -> int:
@@ -50,44 +71,86 @@ def _sortable(value: int) -> bytes:
 
 
 class Codec:
+    """Packs and unpacks the standings of a board that has no tie-breakers."""
+
+    names: Sequence[str] = ()
+
     def __init__(self, order: str, ties: str) -> None:
         self.sign = -1 if order == "desc" else 1
         self.timed = ties == "first_to_reach"
 
-    def standing(self, score: int, time: int, region: str | None = None) -> bytes:
-        packed = _sortable(self.sign * score) + (_TIME_BIAS + time).to_bytes(7)
+    def standing(self, score: int | list[int], time: int, region: str | None = None) -> bytes:
+        """A list is the score and then its tie-breakers."""
+        columns = self._columns(score) if isinstance(score, list) else _sortable(self.sign * score)
+        packed = columns + (_TIME_BIAS + time).to_bytes(7)
         return packed + region.encode() if region else packed
 
+    def _columns(self, columns: list[int]) -> bytes:
+        return _sortable(self.sign * columns[0])
+
+    def _end(self, data: bytes, start: int) -> int:
+        """Where the score that begins at `start` ends, with its tie-breakers."""
+        return start + _WIDTH[data[start]]
+
     def key(self, prefix: bytes, player: bytes, standing: bytes) -> bytes:
-        width = _WIDTH[standing[0]]
+        width = self._end(standing, 0)
         if self.timed:
             return prefix + standing[: width + 7] + player
         return b"".join((prefix, standing[:width], player, b"\x00", standing[width : width + 7]))
 
-    def keys(self, player: bytes, standing: bytes) -> tuple[bytes, ...]:
-        """A key for each board that the player is on."""
-        world, region = self.key(WORLD, player, standing), standing[_WIDTH[standing[0]] + 7 :]
-        return (world, b"".join((b"\x01", region, world))) if region else (world,)
+    def keys(self, player: bytes, standing: bytes, prefix: bytes = WORLD) -> tuple[bytes, ...]:
+        """The key in the world and, if the player has a region, the key there."""
+        world, region = self.key(prefix, player, standing), standing[self._end(standing, 0) + 7 :]
+        return (world, b"".join((REGIONS, region, world))) if region else (world,)
 
     def score_key(self, prefix: bytes, score: int) -> bytes:
         """Sorts after every better score and before every key with this one."""
         return prefix + _sortable(self.sign * score)
 
     def level(self, prefix: bytes, standing: bytes) -> bytes:
-        """The score_key of a standing."""
-        return prefix + standing[: _WIDTH[standing[0]]]
+        """Sorts after every better standing, and before every key that shares this one's rank."""
+        return prefix + standing[: self._end(standing, 0)]
 
     def region(self, standing: bytes) -> bytes:
-        return standing[_WIDTH[standing[0]] + 7 :]
+        return standing[self._end(standing, 0) + 7 :]
 
     def values(self, standing: bytes) -> tuple[int, datetime]:
-        head = standing[0]
-        width = _WIDTH[head]
-        score = (int.from_bytes(standing[:width]) - _ZERO[head - _MIDDLE]) * self.sign
-        return score, _YEAR_1000 + _MICROSECOND * int.from_bytes(standing[width : width + 7])
+        head, end = standing[0], self._end(standing, 0)
+        score = (int.from_bytes(standing[: _WIDTH[head]]) - _ZERO[head - _MIDDLE]) * self.sign
+        return score, _YEAR_1000 + _MICROSECOND * int.from_bytes(standing[end : end + 7])
+
+    def tiebreakers(self, standing: bytes) -> dict[str, int]:
+        return {}
 
     def split(self, prefix: bytes, key: bytes) -> tuple[bytes, bytes]:
         """The player, and their standing without its region."""
         start = len(prefix)
-        end = start + _WIDTH[key[start]]
+        end = self._end(key, start)
         return (key[end + 7 :], key[start : end + 7]) if self.timed else (key[end:-8], key[start:end] + key[-7:])
+
+
+class TiebreakerCodec(Codec):
+    def __init__(self, ranking: Ranking) -> None:
+        super().__init__(ranking.order, ranking.ties)
+        self.names = [column.name for column in ranking.tiebreakers]
+        self.signs = [self.sign, *(-1 if column.order == "desc" else 1 for column in ranking.tiebreakers)]
+
+    def _columns(self, columns: list[int]) -> bytes:
+        return b"".join([_sortable(sign * value) for sign, value in zip(self.signs, columns, strict=True)])
+
+    def _end(self, data: bytes, start: int) -> int:
+        for _ in self.signs:
+            start += _WIDTH[data[start]]
+        return start
+
+    def tiebreakers(self, standing: bytes) -> dict[str, int]:
+        found, start = {}, _WIDTH[standing[0]]
+        for name, sign in zip(self.names, self.signs[1:], strict=True):
+            head = standing[start]
+            end = start + _WIDTH[head]
+            found[name], start = (int.from_bytes(standing[start:end]) - _ZERO[head - _MIDDLE]) * sign, end
+        return found
+
+
+def codec_for(ranking: Ranking) -> Codec:
+    return TiebreakerCodec(ranking) if ranking.tiebreakers else Codec(ranking.order, ranking.ties)

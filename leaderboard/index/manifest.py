@@ -10,11 +10,14 @@ from zlib import crc32
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from leaderboard.index.errors import Lost
-from leaderboard.index.keys import END, Codec
+from leaderboard.index.keys import END, OTHER_BOARD, WORLD, Codec, codec_for
+from seasons.boards import MAIN, Boards, Ranking, listed_as
 
 FORMAT = 1
+BOARDS_FORMAT = 2  # of an index with boards or tie-breakers, which the first release must not read
 PLAYERS_PER_DIRECTORY_SHARD = 100_000
 
 
@@ -50,10 +53,43 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     buckets: list[Shard]
     directory: list[Shard]
     kept: list[Kept] = []
+    # By board or pattern, and empty in format 1. Keys are read by these rules, never by a cached season's.
+    rankings: dict[str, Ranking] = {}
 
     @cached_property
     def codec(self) -> Codec:
-        return Codec(self.order, self.ties)
+        """That of the board `main`."""
+        return codec_for(self.rankings.get(MAIN) or Ranking(self.order, self.ties))
+
+    @cached_property
+    def _codecs(self) -> dict[str, Codec]:
+        return {MAIN: self.codec}
+
+    @property
+    def has_boards(self) -> bool:
+        return len(self.rankings) > 1
+
+    def codec_of(self, board_id: str) -> Codec:
+        """A board that this version does not know yet has no keys, so any codec reads it as empty."""
+        name = board_id if board_id in self.rankings else listed_as(self.rankings, board_id) or MAIN
+        if name not in self._codecs:
+            self._codecs[name] = codec_for(self.rankings[name])
+        return self._codecs[name]
+
+    def locate(self, field: bytes) -> tuple[Codec, bytes, bytes]:
+        """For a field of the directory: its board's codec and prefix in the world, and its player."""
+        board, _, player = field.rpartition(b"/")
+        if not board:
+            return self.codec, WORLD, player
+        return self.codec_of(board.decode()), b"".join((WORLD, OTHER_BOARD, board, b"\x00")), player
+
+    def ranked_by(self, boards: Boards) -> "Manifest":
+        """The same with today's rules. They differ only for boards that have no keys."""
+        listed = [boards.main, *boards.entries] if boards.listed or boards.main.tiebreakers else []
+        rankings = {rules.board_id: rules.ranking for rules in listed}
+        if rankings == self.rankings:
+            return self
+        return replace(self, rankings=rankings, format=BOARDS_FORMAT if rankings else FORMAT)
 
     @cached_property
     def lows(self) -> list[bytes]:
@@ -80,7 +116,8 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
             start = end
 
     def directory_shard_of(self, player: bytes) -> int:
-        return crc32(player) % len(self.directory)
+        """`player` may be any standing's key. All of a player's standings lie in one shard."""
+        return crc32(player.rpartition(b"/")[2]) % len(self.directory)
 
     def keys_of(self, shard: Shard) -> tuple[str, str, str]:
         """Its markers, its content and its undo set: one hash tag, so one Cluster slot."""
@@ -118,8 +155,8 @@ def decode(digest: str, data: bytes | None) -> Manifest:
         manifest = msgspec.msgpack.decode(data, type=Manifest)
     except msgspec.DecodeError:
         raise Lost("the manifest has another format") from None
-    if manifest.format != FORMAT:
-        raise Lost(f"the index has format {manifest.format}, not {FORMAT}")
+    if manifest.format not in (FORMAT, BOARDS_FORMAT):
+        raise Lost(f"the index has format {manifest.format}, which this release cannot read")
     return manifest
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from leaderboard.index import scripts
-from leaderboard.index.keys import MODULUS, checksum
+from leaderboard.index.keys import MODULUS, catalogue, checksum, points
 from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.scripts import Command
 from leaderboard.index.store import Store
@@ -18,7 +18,7 @@ from leaderboard.index.store import Store
 CHUNK = 1000  # Lua's unpack stops at 8,000 values, and readers must wait while a script runs.
 CHANGES_PER_CALL = 50  # on average: enough to pay for a call, and few enough that Redis soon has work
 
-# player, then score, time and region before, and the same after; a null score is a player who is not on the boards
+# a standing's key, then score, time and region before, and the same after; a null score is no place
 Change = tuple[Any, ...]
 
 
@@ -47,33 +47,36 @@ class Tally(Struct):
                 mine.setdefault(number, Delta()).add(delta.changes, delta.size, delta.checksum)
 
 
-def apply(store: Store, base: Manifest, pages: Iterable[Sequence[Change]]) -> Tally:
+def apply(store: Store, base: Manifest, pages: Iterable[Sequence[Change]], new_boards: Sequence[str] = ()) -> Tally:
     """Send the changes of the version after `base`. Sending the same pages again does nothing."""
     tally = Tally()
+    if new_boards:
+        store.run(_bucket_calls(base, [], catalogue(new_boards), tally))
     step = CHANGES_PER_CALL * (len(base.buckets) + len(base.directory))
     store.stream(_calls(base, page[at : at + step], tally) for page in pages for at in range(0, len(page), step))
     return tally
 
 
 def _calls(base: Manifest, page: Sequence[Change], tally: Tally) -> list[Command]:
-    pack, keys_of, shard_of = base.codec.standing, base.codec.keys, base.directory_shard_of
+    locate, shard_of = base.locate, base.directory_shard_of
     directory: dict[int, list[tuple[bytes, bytes, bytes]]] = defaultdict(list)
     removed: list[bytes] = []
     added: list[bytes] = []
-    for player_id, old_score, old_time, old_region, score, time, region in page:
-        old = b"" if old_score is None else pack(old_score, old_time, old_region)
-        new = b"" if score is None else pack(score, time, region)
+    for key, old_score, old_time, old_region, score, time, region in page:
+        name = key.encode()
+        codec, prefix, player = locate(name)
+        old = b"" if old_score is None else codec.standing(old_score, old_time, old_region)
+        new = b"" if score is None else codec.standing(score, time, region)
         if old == new:
             continue
-        player = player_id.encode()
-        directory[shard_of(player)].append((player, old, new))
-        tally.score_sum += (score or 0) - (old_score or 0)
+        directory[shard_of(player)].append((name, old, new))
+        tally.score_sum += points(score) - points(old_score)
         # A move between regions leaves the world's key as it is, and a key has at most one change in a version.
         skip = 1 if old_score == score and old_time == time else 0
         if old:
-            removed += keys_of(player, old)[skip:]
+            removed += codec.keys(player, old, prefix)[skip:]
         if new:
-            added += keys_of(player, new)[skip:]
+            added += codec.keys(player, new, prefix)[skip:]
     return _directory_calls(base, directory, tally) + _bucket_calls(base, sorted(removed), sorted(added), tally)
 
 

@@ -1,7 +1,7 @@
 """The tables of published versions, finals, archives and webhooks."""
 
 from leaderboard.models.archives import Archive
-from leaderboard.models.finals import Final, FinalChange, FinalChunk, Payout, PayoutVoid
+from leaderboard.models.finals import Final, FinalChange, FinalChunk, FinalMetadata, FinalSection, Payout, PayoutVoid
 from leaderboard.models.publishing import HeartbeatToken, Publication, Verification
 from leaderboard.models.webhooks import Delivery, Webhook
 
@@ -11,6 +11,8 @@ __all__ = [
     "Final",
     "FinalChange",
     "FinalChunk",
+    "FinalMetadata",
+    "FinalSection",
     "HeartbeatToken",
     "Payout",
     "PayoutVoid",

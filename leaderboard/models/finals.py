@@ -1,8 +1,10 @@
-"""Triggers keep every row of these tables as it was first written."""
+"""Triggers keep every row of these tables as it was first written. Only FinalMetadata can be erased."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
+from seasons.boards import MAIN
 from seasons.models import Season
 
 
@@ -12,7 +14,7 @@ class Final(models.Model):
     format = models.PositiveSmallIntegerField()
     version = models.BigIntegerField()
     sealed_at = models.DateTimeField()
-    total_players = models.BigIntegerField()
+    total_players = models.BigIntegerField()  # on the board `main`, like the tiers
     sha256 = models.CharField(max_length=64)
     tiers = models.JSONField()
     checks = models.JSONField()
@@ -34,7 +36,7 @@ class RevisionPart(models.Model):
 
 
 class FinalChunk(RevisionPart):
-    """Consecutive lines of a revision's CSV file, compressed with zlib. Position 0 is the header."""
+    """Consecutive lines of a revision's CSV file, compressed with zlib. `first_position` counts lines from 0."""
 
     pk = models.CompositePrimaryKey("season_id", "revision", "first_position")
     first_position = models.BigIntegerField()
@@ -46,9 +48,10 @@ class FinalChunk(RevisionPart):
 
 
 class FinalChange(RevisionPart):
-    """A player whose score, time or tier differs from the revision before."""
+    """A standing whose score, tie-breakers, time or tier differs from the revision before."""
 
-    pk = models.CompositePrimaryKey("season_id", "player_id", "revision")
+    pk = models.CompositePrimaryKey("season_id", "board_id", "player_id", "revision")
+    board_id = models.TextField(default=MAIN, db_default=MAIN, db_collation="C")
     player_id = models.TextField(db_collation="C")
     old_score = models.BigIntegerField(null=True)
     old_achieved_at = models.DateTimeField(null=True)
@@ -56,6 +59,26 @@ class FinalChange(RevisionPart):
     new_score = models.BigIntegerField(null=True)
     new_achieved_at = models.DateTimeField(null=True)
     new_tier = models.TextField(null=True)
+    old_tiebreakers = ArrayField(models.BigIntegerField(), null=True)
+    new_tiebreakers = ArrayField(models.BigIntegerField(), null=True)
+
+
+class FinalSection(RevisionPart):
+    """One board's lines in a file of format 2."""
+
+    pk = models.CompositePrimaryKey("season_id", "revision", "board_id")
+    board_id = models.TextField(db_collation="C")
+    lines_before = models.BigIntegerField()
+    total_players = models.BigIntegerField()
+
+
+class FinalMetadata(RevisionPart):
+    """A standing's metadata from this revision on. It is copied from the ledger when that is archived."""
+
+    pk = models.CompositePrimaryKey("season_id", "player_id", "board_id", "revision")
+    player_id = models.TextField(db_collation="C")
+    board_id = models.TextField(db_collation="C")
+    metadata = models.JSONField(null=True)
 
 
 class NotVoided(models.Manager["Payout"]):

@@ -43,12 +43,13 @@ def final_table(snapshot: Snapshot) -> str:
 
 
 def _in_index(reader: IndexReader) -> Iterator[str]:
-    """List the regions. The first key after one board's keys belongs to the next region."""
-    region = None
+    """List the regions. The first key after one region's keys belongs to the next region."""
+    start = keys.REGIONS
     while True:
-        first = Scan(keys.board(region)[1], keys.END, 1)
+        first = Scan(start, keys.CATALOGUE, 1)
         reader.scan(first)
         if not first.found:
             return
-        region = first.found[0][1:].partition(b"\x00")[0].decode()
-        yield region
+        area = first.found[0].partition(b"\x00")[0]
+        yield area[1:].decode()
+        start = area + b"\x01"

@@ -13,7 +13,7 @@ from leaderboard.jobs.leases import lease
 from scores.ledger import epoch_reader
 from seasons import epochs
 from seasons.common.shared_cache import SharedCache
-from seasons.models import Season
+from seasons.models import Season, State
 
 MAX_PARTS = 16
 TALLY_SECONDS = 3600
@@ -27,10 +27,12 @@ _tallies = SharedCache("tally.1", tuple[dict[int, Delta], dict[int, Delta], str]
 def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread | None = None) -> Manifest | None:
     """The verified manifest of the version after `base`, or None while another worker still has a part."""
     store, version = index_connections.for_writes(), base.version + 1
+    season, base = _with_current_rules(season, base)
     parts = min(MAX_PARTS, entries // settings.RANKBOOK_PART_ENTRIES)
     tally: Tally | None
     if parts < 2:
-        tally = writer.apply(store, base, epoch_reader.net_changes(season, version, small=entries <= epoch_reader.PAGE))
+        changes = epoch_reader.net_changes(season, version, small=entries <= epoch_reader.PAGE)
+        tally = writer.apply(store, base, changes, epoch_reader.boards_begun(season, version, version))
     else:
         for part in range(1, parts):
             if spread and not _tallies.get(_name(season, base, part, parts)):
@@ -40,6 +42,13 @@ def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread
     sealed_at = epochs.sealed_at(season, version).timestamp()
     new = writer.complete(store, base, tally, sealed_at=sealed_at, keep_from=base.oldest_readable(time.time()))
     return builder.split_large(store, new, tally, settings.RANKBOOK_BUCKET_LIMIT)
+
+
+def _with_current_rules(season: Season, base: Manifest) -> tuple[Season, Manifest]:
+    """Between reading the season and sealing the epoch, a board may have been added, or an empty one changed."""
+    if season.boards is not None or season.state == State.SCHEDULED or not base.players:
+        season = Season.objects.get(pk=season.pk)
+    return season, base.ranked_by(season.board_rules)
 
 
 def _collect(season: Season, base: Manifest, parts: int) -> Tally | None:
@@ -61,8 +70,10 @@ def apply_part(season: Season, base: Manifest, part: int, parts: int, *, wait: f
             return Tally(buckets, directory, int(score_sum))
         if not held:
             return None
-        changes = epoch_reader.net_changes(season, base.version + 1, part=part, parts=parts)
-        tally = writer.apply(index_connections.for_writes(), base, changes)
+        (season, base), version = _with_current_rules(season, base), base.version + 1
+        changes = epoch_reader.net_changes(season, version, part=part, parts=parts)
+        new_boards = [] if part else epoch_reader.boards_begun(season, version, version)
+        tally = writer.apply(index_connections.for_writes(), base, changes, new_boards)
         _tallies.put(name, (tally.buckets, tally.directory, str(tally.score_sum)))
         return tally
 

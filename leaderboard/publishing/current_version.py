@@ -35,7 +35,7 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
         ties=season.ties,
         sealed_at=season.created_at.timestamp(),
         expected_players=expected_players,
-    )
+    ).ranked_by(season.board_rules)
 
 
 def current(season: Season) -> Publication:

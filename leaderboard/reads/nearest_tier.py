@@ -21,7 +21,7 @@ def find(snapshot: Snapshot, score: int) -> NearestTier | None:
         _, last_rank, needed = tier.bound
         if needed is None:
             return -last_rank, 0
-        short_by = needed - score if snapshot.season.order == "desc" else score - needed
+        short_by = needed - score if snapshot.rules.order == "desc" else score - needed
         return -min(last_rank, ahead[needed] + 1), max(short_by, 0)
 
     return min(map(NearestTier, snapshot.tiers, bounds), key=climb, default=None)

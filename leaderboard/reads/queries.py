@@ -42,21 +42,23 @@ def tier(snapshot: Snapshot, member: Member) -> str | None:
 
 def tiers_of(snapshot: Snapshot, members: Sequence[Member]) -> list[str | None]:
     """A tier goes by the rank in the world, whichever board the members are from."""
-    if snapshot.tiers and snapshot.board is not snapshot.world:
+    if not snapshot.tiers:
+        return [None] * len(members)
+    if snapshot.board is not snapshot.world:
         ranked = snapshot.world.members([member.player_id for member in members if member.rank])
         in_world = {member.player_id: member for member in ranked}
         members = [in_world.get(member.player_id, member) for member in members]
-    bounds, order = tiers.bounds(snapshot.tiers, snapshot.world.total()), snapshot.season.order
+    bounds, order = tiers.bounds(snapshot.tiers, snapshot.world.total()), snapshot.rules.order
     return [
         tiers.first_that_fits(bounds, order, member.rank, member.score)
-        if bounds and member.rank and member.score is not None
+        if member.rank and member.score is not None
         else None
         for member in members
     ]
 
 
 def pending(snapshot: Snapshot, player_id: str) -> Pending | None:
-    row = history.standing(snapshot.season, player_id)
+    row = history.standing(snapshot.season, player_id, snapshot.board_id)
     return Pending(None if row.banned else row.score, row.epoch) if row and row.epoch > snapshot.version else None
 
 
@@ -69,7 +71,8 @@ def friends(snapshot: Snapshot, player_id: str, friend_ids: Sequence[str]) -> li
     listed: list[Friend] = []
     for position, member in enumerate(ranked, 1):
         rank = listed[-1].rank if listed and listed[-1].global_rank == member.rank else position
-        listed.append(Friend(member.player_id, member.score, rank, position, member.achieved_at, member.rank))
+        place = (member.player_id, member.score, rank, position, member.achieved_at)
+        listed.append(Friend(*place, member.rank, tiebreakers=member.tiebreakers))
     return listed if any(friend.player_id == player_id for friend in listed) else [*listed, Friend(player_id)]
 
 
@@ -92,7 +95,7 @@ def distribution(snapshot: Snapshot, most: int) -> list[Band]:
     width = next(w for w in widths if high // w - low // w < most or w > high - low)
     starts = [low, *range((low // width + 1) * width, high + 1, width)][:most]
     edges = [*starts, high + 1]
-    if snapshot.season.order == "asc":
+    if snapshot.rules.order == "asc":
         below = snapshot.board.count_better(edges)
     else:
         below = [-above for above in snapshot.board.count_better([edge - 1 for edge in edges])]

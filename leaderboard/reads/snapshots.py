@@ -24,6 +24,7 @@ from leaderboard.models import Publication
 from leaderboard.publishing import current_version
 from scores.models import Correction
 from seasons import catalog
+from seasons.boards import MAIN, BoardRules
 from seasons.common.errors import Gone, NotFound, Unavailable
 from seasons.common.process_cache import ProcessCache
 from seasons.models import Season, State
@@ -45,10 +46,25 @@ class Snapshot:
     world: Board
     tiers: list[dict[str, Any]]
     revision: int | None = None  # of the final
+    region: str | None = None
+    board_id: str = MAIN
+
+    @property
+    def rules(self) -> BoardRules:
+        return self.season.board_rules.get(self.board_id)
+
+    def on(self, board_id: str) -> "Snapshot":
+        """The same version and region, on another board. Call it on the snapshot that `read` gave."""
+        if board_id == self.board_id:
+            return self
+        tiers, world = self.season.board_rules.get(board_id).tiers, self.world.sibling(board_id)
+        board = world if self.region is None else world.in_region(self.region)
+        facts = (self.season, self.version, self.as_of, self.stale)
+        return Snapshot(*facts, board, world, tiers, self.revision, self.region, board_id)
 
 
 def read(season: Season, version: int | None, region: str | None, question: Callable[[Snapshot], T]) -> T:
-    """Call `question` with a snapshot. Cached state may be a moment old, so a failed read is repeated without it."""
+    """Call `question` with a snapshot of `main`. Cached state may be a moment old, so a failed read is repeated."""
     with suppress(Lost, NotFound, ProgrammingError):
         return question(_open(season, version, region, cached=True))
     with suppress(OperationalError, InterfaceError):
@@ -77,7 +93,8 @@ def _open(season: Season, version: int | None, region: str | None, *, cached: bo
     world = IndexBoard(IndexReader(index_connections.for_reads(), manifest))
     board = world if region is None else world.in_region(region)
     as_of = datetime.fromtimestamp(manifest.sealed_at, UTC)
-    return Snapshot(season, manifest.version, as_of, time.time() - fresh_at > STALE_SECONDS, board, world, season.tiers)
+    stale = time.time() - fresh_at > STALE_SECONDS
+    return Snapshot(season, manifest.version, as_of, stale, board, world, season.tiers, None, region)
 
 
 def _current(season: Season, cached: bool) -> tuple[Manifest, float]:
@@ -115,8 +132,9 @@ def _open_final(season: Season, version: int | None, region: str | None) -> Snap
         raise _no_such_version(version, final.version)
     long_ago = timezone.now() - timedelta(seconds=STALE_SECONDS)
     stale = Correction.objects.filter(season=season, epoch__gt=final.version, created_at__lt=long_ago).exists()
-    board, world = FinalBoard(final, region), FinalBoard(final)
-    return Snapshot(season, final.version, final.sealed_at, stale, board, world, final.tiers, final.revision)
+    world = FinalBoard(final)
+    board = world if region is None else world.in_region(region)
+    return Snapshot(season, final.version, final.sealed_at, stale, board, world, final.tiers, final.revision, region)
 
 
 def _no_such_version(version: int, current: int) -> Gone | NotFound:

@@ -21,11 +21,11 @@ def checks(season: Season, progress: Progress) -> list[Check]:
         except zlib.error as error:
             found.append(Check(f"{name}_file", False, str(error)))
         if final is finals[-1]:
-            served = digest.of_rows(ranking.pages(rows.table(season.pk, final.revision)))
+            served = digest.of_rows(ranking.pages(rows.table(season.pk, final.revision), season=season), season)
             found.append(verifier.equal(f"{name}_rows", served, final.sha256))
         if not season.archived_at:
             with recompute.table(season, final.version):
-                recomputed = digest.of_rows(ranking.ranked_pages(season, "TABLE recomputed", final.tiers))
+                recomputed = digest.of_rows(ranking.ranked_pages(season, "TABLE recomputed", final.tiers), season)
                 found.append(verifier.equal(f"{name}_ledger", recomputed, final.sha256))
                 if final is finals[-1]:
                     found.append(verifier.standings(season, final.version))

@@ -77,6 +77,7 @@ def _give_up_for_lack_of_memory(season: Season) -> Verification:
 
 def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
     version = _seal_open_epoch(season)
+    season.refresh_from_db()  # It may have gained a board just before the seal.
     progress.step("Recomputing every standing from the ledger")
     with recompute.table(season, version):
         checks = [verifier.standings(season, version)]
@@ -115,7 +116,8 @@ def _build(season: Season, version: int, progress: Progress) -> Manifest:
     world = progress.over("Building the world board", epoch_reader.board_at(season, version, regional=False), players)
     regions = progress.over("Building the regions", epoch_reader.board_at(season, version, regional=True), regional)
     boards = _until_superseded(season, blank, world), _until_superseded(season, blank, regions if regional else ())
-    return builder.build(index_connections.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT)
+    in_use = epoch_reader.boards_begun(season, 1, version)
+    return builder.build(index_connections.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT, in_use)
 
 
 def _until_superseded(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:

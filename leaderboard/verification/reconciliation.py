@@ -49,6 +49,7 @@ def check(season: Season, purpose: str) -> Verification:
 def reconcile(season: Season, purpose: str, progress: Progress, then: Then | None = None) -> Verification:
     """Verify the published version. If it passes, `then` is called while the table `recomputed` still exists."""
     row = current_version.current(season)
+    season.refresh_from_db()  # It is read second, so that it has every board of that version.
     Publication.objects.filter(pk=row.pk).update(audited_at=timezone.now())
 
     def newest() -> Manifest:

@@ -1,15 +1,18 @@
 """Compares the standings table and the index with the ledger. Call these inside `scores.ledger.recompute.table`."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, groupby, zip_longest
+from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from leaderboard import index_connections
-from leaderboard.index import keys
+from leaderboard.index import builder, keys
 from leaderboard.index.errors import Lost
 from leaderboard.index.keys import MODULUS, checksum
 from leaderboard.index.manifest import Manifest, Shard
@@ -19,12 +22,13 @@ from leaderboard.index.writer import Delta
 from leaderboard.jobs.progress import Progress
 from leaderboard.models import Verification
 from scores.ledger import epoch_reader, recompute
+from seasons.boards import MAIN, MAX_BOARDS, split_key, standing_key
 from seasons.models import Season
 
 TOP = 100
 STRATA = 50
 
-Place = tuple[int | None, int | None, int | None, int | None]  # score, rank, position, time
+Place = tuple[list[int | None], int | None, int | None, int | None]  # score and tie-breakers, rank, position, time
 
 
 class Check(Struct):
@@ -63,32 +67,59 @@ def standings(season: Season, version: int) -> Check:
     return Check("standings", not count, f"{count:,} wrong, such as {example!r}" if count else "all follow the ledger")
 
 
+def _by_key(board: IndexBoard, members: list[Member]) -> list[Member]:
+    """The members, each named by its standing's key."""
+    return [replace(member, player_id=standing_key(board.board_id, member.player_id)) for member in members]
+
+
+def _boards(reader: IndexReader, standing_keys: Iterable[str]) -> dict[IndexBoard, list[str]]:
+    players = defaultdict(list)
+    for board_id, player_id in map(split_key, standing_keys):
+        players[board_id].append(player_id)
+    return {IndexBoard(reader, None, board_id): ids for board_id, ids in players.items()}
+
+
 def sample(manifest: Manifest) -> Sample:
-    """Read the top players, and players spread over all buckets and scores together with their neighbours."""
+    """Read the top players, and players spread over all buckets and scores together with their neighbours.
+
+    The top is that of the first board that has anybody on it.
+    """
     reader = IndexReader(index_connections.for_writes(), manifest)
-    board = IndexBoard(reader)
-    lows = [low for low in manifest.lows if low < board.high]
+    lows = [low for low in manifest.lows if low < keys.REGIONS]
     starts = lows[:: -(-len(lows) // STRATA)]
-    if ends := board.extremes():
+    first = Scan(keys.WORLD, keys.REGIONS, 1)
+    reader.scan(first)
+    top = IndexBoard(reader, None, keys.board_of(first.found[0]) if first.found else MAIN)
+    if ends := top.extremes():
         steps = (ends[0] + (ends[1] - ends[0]) * step // STRATA for step in range(STRATA + 1))
-        starts += [manifest.codec.score_key(keys.WORLD, score) for score in steps]
-    scans = [Scan(start, board.high, 1) for start in set(starts)]
+        starts += [top.codec.score_key(top.low, score) for score in steps]
+    in_use = top.boards_in_use("", "", MAX_BOARDS)
+    starts += [keys.board(None, board_id)[0] for board_id in in_use[:: max(1, len(in_use) // STRATA)]]
+    scans = [Scan(start, keys.REGIONS, 1) for start in set(starts)]
     reader.scan(*scans)
-    found = {manifest.codec.split(keys.WORLD, key)[0].decode(errors="replace") for scan in scans for key in scan.found}
-    players = sorted(found)
-    spread = board.members(players) + [member for player in players for member in board.around(player, 2)]
-    return Sample(board.page(None, TOP), spread, reader.counts([board.high])[board.high])
+    found = set()
+    for key in chain.from_iterable(scan.found for scan in scans):
+        board = top.sibling(keys.board_of(key))
+        found.add(standing_key(board.board_id, board.codec.split(board.low, key)[0].decode(errors="replace")))
+    spread = []
+    for board, players in _boards(reader, sorted(found)).items():
+        spread += _by_key(board, [*board.members(players), *chain.from_iterable(board.around_each(players, 2))])
+    return Sample(_by_key(top, top.page(None, TOP)), spread, reader.counts([keys.REGIONS])[keys.REGIONS])
 
 
 def differences(old: Manifest, new: Manifest) -> tuple[list[str], int]:
-    """Sampled players whose rank or neighbours differ between two indexes of one version, and the number asked."""
-    boards = [IndexBoard(IndexReader(index_connections.for_writes(), manifest)) for manifest in (old, new)]
+    """Sampled standings whose rank or neighbours differ between two indexes of one version, and the number asked."""
+    old_reader, new_reader = (IndexReader(index_connections.for_writes(), manifest) for manifest in (old, new))
     taken = sample(new)
-    players = sorted({member.player_id for member in taken.top[:10] + taken.spread[::5]})
-    ranks = zip(*(board.members(players) for board in boards), strict=True)
-    wrong = {a.player_id for a, b in ranks if a != b}
-    wrong.update(player for player in players[::4] if boards[0].around(player, 3) != boards[1].around(player, 3))
-    return sorted(wrong), len(players)
+    asked = sorted({member.player_id for member in taken.top[:10] + taken.spread[::5]})
+    wrong: set[str] = set()
+    for board, players in _boards(new_reader, asked).items():
+        earlier = IndexBoard(old_reader, None, board.board_id)
+        ranks = zip(earlier.members(players), board.members(players), strict=True)
+        differing = {a.player_id for a, b in ranks if a != b}
+        differing.update(player for player in players[::4] if earlier.around(player, 3) != board.around(player, 3))
+        wrong.update(standing_key(board.board_id, player) for player in differing)
+    return sorted(wrong), len(asked)
 
 
 def try_sample(manifest: Manifest) -> Sample | Check:
@@ -106,40 +137,56 @@ class Expected:
         self.watched = watched
         self.buckets = [Delta() for _ in manifest.buckets]
         self.directory = [Delta() for _ in manifest.directory]
-        self.players = self.score_sum = self.rank = 0
-        self.last_score: int | None = None
+        self.players = self.score_sum = self.rank = self.position = 0
+        self.last_score: object = None
+        self.board = ""  # the start of its standings' keys
         self.top: list[str] = []
         self.places: dict[str, Place] = {}
 
-    def take(self, page: Sequence[tuple[str, int, int, str | None]]) -> None:
-        manifest, codec = self.manifest, self.manifest.codec
-        self.top += [player_id for player_id, *_ in page[: TOP - len(self.top)]]
+    def take(self, page: Sequence[tuple[str, Any, int, str | None]]) -> None:
+        """The rows are those of `epoch_reader.ranked`."""
+        by_board = (
+            groupby(page, lambda row: row[0].rpartition("/")[0]) if self.manifest.has_boards else [("", iter(page))]
+        )
+        for board, rows in by_board:
+            if board != self.board:
+                self.board, self.position, self.last_score = board, 0, None
+            self._rank(list(rows))
         found: list[bytes] = []
         listed: list[list[bytes]] = [[] for _ in self.directory]
-        rank, last_score, watched = self.rank, self.last_score, self.watched
-        for position, (player_id, score, at, region) in enumerate(page, self.players + 1):
-            if codec.timed or score != last_score:
-                rank, last_score = position, score
-            if player_id in watched:
-                self.places[player_id] = (score, rank, position, at)
-            player, standing = player_id.encode(), codec.standing(score, at, region)
-            found += codec.keys(player, standing)
-            listed[manifest.directory_shard_of(player)].append(player + standing)
-        self.rank, self.last_score = rank, last_score
-        self.players += len(page)
-        self.score_sum += sum(score for _, score, _, _ in page)
-        for number, group in manifest.by_bucket(sorted(found)):
-            self.buckets[number].add(0, len(group), checksum(group))
+        for name, standing, own in builder.pack(self.manifest, page):
+            found += own
+            listed[self.manifest.directory_shard_of(name)].append(name + standing)
+        self.score_sum += sum(keys.points(score) for _, score, _, _ in page)
+        self.add_keys(found)
         for delta, group in zip(self.directory, listed, strict=True):
             delta.add(0, len(group), checksum(group))
 
+    def add_keys(self, found: list[bytes]) -> None:
+        for number, group in self.manifest.by_bucket(sorted(found)):
+            self.buckets[number].add(0, len(group), checksum(group))
+
+    def _rank(self, rows: list[tuple[str, Any, int, str | None]]) -> None:
+        """Count on through consecutive rows of one board."""
+        if self.players == self.position:  # This is still the first board.
+            self.top += [key for key, *_ in rows[: TOP - len(self.top)]]
+        timed = self.manifest.codec_of(self.board or MAIN).timed
+        rank, last_score, watched = self.rank, self.last_score, self.watched
+        for position, (key, score, at, _) in enumerate(rows, self.position + 1):
+            if timed or score != last_score:
+                rank, last_score = position, score
+            if key in watched:
+                self.places[key] = (score if isinstance(score, list) else [score], rank, position, at)
+        self.rank, self.last_score = rank, last_score
+        self.players, self.position = self.players + len(rows), self.position + len(rows)
+
     def wrong_places(self, members: Iterable[Member]) -> list[str]:
-        return [
-            m.player_id
-            for m in members
-            if self.places.get(m.player_id)
-            != (m.score, m.rank, m.position, m.achieved_at and keys.micros(m.achieved_at))
-        ]
+        return [member.player_id for member in members if self.places.get(member.player_id) != _place(member)]
+
+
+def _place(member: Member) -> Place:
+    columns = [member.score, *(member.tiebreakers or {}).values()]
+    return columns, member.rank, member.position, keys.micros(member.achieved_at) if member.achieved_at else None
 
 
 def index(
@@ -156,7 +203,8 @@ def index(
     if isinstance(taken, Check):
         return [taken]
     expected = Expected(manifest, {member.player_id for member in taken.top + taken.spread})
-    pages = epoch_reader.ranked("TABLE recomputed", epoch_reader.board_order(season))
+    pages = epoch_reader.ranked("TABLE recomputed", epoch_reader.board_order(season), season=season)
+    expected.add_keys(keys.catalogue(epoch_reader.boards_begun(season, 1, manifest.version)))
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
     shards = list(zip(manifest.shards, expected.buckets + expected.directory, strict=True))
@@ -167,7 +215,7 @@ def index(
         equal("score_sum", int(manifest.score_sum), expected.score_sum),
         equal("duplicates", taken.world_keys - sum(shard.size for shard in manifest.directory), 0),
         none_wrong("bucket_sums", wrong, f"{len(shards):,} shards"),
-        none_wrong("top_100", misplaced + expected.wrong_places(taken.top), f"{len(taken.top)} players"),
+        none_wrong("top_100", misplaced + expected.wrong_places(taken.top), f"the top {len(taken.top)}"),
         none_wrong("sampled_ranks", expected.wrong_places(taken.spread), f"{len(taken.spread)} ranks"),
         _check_shard_contents(newest or (lambda: manifest), progress),
     ]

@@ -15,6 +15,7 @@ from scores.models import LateResult
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
+from seasons.boards import MAIN
 from seasons.common import paging
 
 
@@ -31,6 +32,8 @@ class HeldResult(msgspec.Struct):
     decided_at: datetime | None = None
     why_held: str = ""
     reason: Annotated[str | None, msgspec.Meta(description="That of the decision.")] = None
+    board_id: str = MAIN
+    tiebreakers: dict[str, int] | None = None
 
 
 class HeldList(msgspec.Struct):

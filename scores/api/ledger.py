@@ -11,6 +11,7 @@ from scores.ledger import change_feed, past_ranks
 from seasons.api import cursors
 from seasons.api.base import Api, PageQuery
 from seasons.api.schema import operation
+from seasons.boards import MAIN
 from seasons.common import values
 from seasons.common.errors import Invalid
 
@@ -21,6 +22,7 @@ class PastQuery(Struct):
         values.Time | None, Meta(description="Means the last version sealed by then. It may not be in the future.")
     ] = None
     region: str | None = None
+    board_id: str = MAIN
 
 
 class ChangePage(Struct):
@@ -42,9 +44,8 @@ class Ledger(Api):
         self.check_named_for(query.version)
         version = past_ranks.version_at(season, query.at, now=timezone.now()) if query.at else query.version
         region = values.optional_identifier(query.region, "region")
-        return Response(
-            past_ranks.rank(season, self.player_id, season.sealed_epoch if version is None else version, region)
-        )
+        version = season.sealed_epoch if version is None else version
+        return Response(past_ranks.rank(season, self.player_id, version, region, query.board_id))
 
     @operation("list_changes", "Every sealed entry, in order and without gaps", {200: ChangePage}, query=PageQuery)
     def changes(self, request: Request, **path: Any) -> Response:

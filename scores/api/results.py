@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse
 from django.utils import timezone
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -29,17 +29,20 @@ ANSWERED = {
     "score_version": 1,
     "visible_from_version": 42,
     "region": "DE",
+    "board_id": "main",
 }
 
 
 class ResultBatch(values.Body):
     results: Annotated[list[ResultBody], Meta(max_length=values.MAX_BATCH)]
+    atomic: Annotated[bool, Meta(description="Record all of them in one version, or none.")] = False
 
 
 class _RawResults(values.Body):
     """A batch whose items are checked one by one, so that a bad one stops no other."""
 
     results: Annotated[list[Any], Meta(max_length=values.MAX_BATCH)]
+    atomic: bool = False
 
 
 class Rejection(Struct):
@@ -86,11 +89,19 @@ class Results(Api):
         answered={"results": [ANSWERED]},
     )
     def batch_apply(self, request: Request, season_id: str) -> Response:
-        """As if they were sent one by one. A bad result is rejected in its place and stops no other."""
-        outcomes = submission.submit_raw(season_id, self.body(_RawResults).results, now=timezone.now())
+        """As if they were sent one by one. A bad result is rejected in its place and stops no other.
+
+        With `atomic`, one that is rejected or late stops them all: the reply is 409 `batch_rejected`, with `results`.
+        """
+        body = self.body(_RawResults)
+        outcomes = submission.submit_raw(season_id, body.results, now=timezone.now(), atomic=body.atomic)
         request.META[OUTCOMES] = Counter(item.outcome for item in outcomes if isinstance(item, Reply))
         request.META[REJECTIONS] = Counter(item.code for item in outcomes if isinstance(item, Problem))
-        return Response({"results": [item if isinstance(item, Reply) else _rejection(item) for item in outcomes]})
+        results = [item if isinstance(item, Reply) else _rejection(item) for item in outcomes]
+        if body.atomic and request.META[REJECTIONS]:
+            detail = "A result of this atomic batch was rejected, so none counts. `results` says which, and why."
+            raise Problem("batch_rejected", detail, results=to_builtins(results))
+        return Response({"results": results})
 
 
 def _rejection(problem: Problem) -> Rejection:

@@ -28,11 +28,11 @@ class Waiting(NamedTuple):
     def covers(self, other: CorrectionRequest) -> bool:
         """Whether `other` asks for nothing more than this does."""
         own = self.request
-        if (own.kind, own.player_id) != (other.kind, other.player_id):
+        if (own.kind, own.key) != (other.kind, other.key):
             return False
         if own.kind == "revoke":
             return set(other.params["event_ids"]) <= set(own.params["event_ids"])
-        return other.params.items() <= own.params.items()
+        return all(own.params.get(name) == value for name, value in other.params.items())
 
 
 class ChangesNothing(Problem):

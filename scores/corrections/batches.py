@@ -15,6 +15,7 @@ from scores.ledger.writer import LedgerWriter
 from scores.models import Correction, SeriesBan
 from scores.rules import Standing
 from seasons import audit, series
+from seasons.boards import standing_key
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.locks import LockedSeason
@@ -91,29 +92,35 @@ def lock(season: Season, batch: Sequence[CorrectionRequest]) -> LockedSeason:
 
 
 def changes_board(season: Season, batch: Sequence[CorrectionRequest], *, actor: str, now: datetime) -> bool:
-    """Whether the corrections would change any line of the season's board. Nothing is stored."""
+    """Whether the corrections would change any line of the season's boards. Nothing is stored."""
 
     def work(ledgers: dict[int, LedgerWriter]) -> bool:
         own = ledgers[season.pk]
-        before = {request.player_id: _line(own.standing(request.player_id)) for request in batch}
         _correct(own, batch, actor, now)
-        return any(_line(own.standing(player)) != line for player, line in before.items())
+        before = {
+            standing_key(e.board_id, e.player_id): Standing(
+                e.old_score, e.old_achieved_at, region=e.old_region, banned=e.old_banned, tiebreakers=e.old_tiebreakers
+            )
+            for e in reversed(own.entries)
+        }
+        return any(_line(own.standings[key]) != _line(standing) for key, standing in before.items())
 
     return _with_ledgers(season, batch, work)
 
 
 def _line(standing: Standing) -> tuple[object, ...] | None:
-    return None if standing.shown_score is None else (standing.score, standing.achieved_at, standing.region)
+    shown = (standing.score, standing.tiebreakers, standing.achieved_at, standing.region)
+    return None if standing.shown_score is None else shown
 
 
 def _with_ledgers(
     season: Season, batch: Sequence[CorrectionRequest], work: Callable[[dict[int, LedgerWriter]], T]
 ) -> T:
     """Run `work` with the batch's players locked in every season that the batch writes to."""
-    players = {request.player_id for request in batch}
+    players, keys = {request.player_id for request in batch}, {request.key for request in batch}
 
     def opened(locked: dict[int, LockedSeason]) -> T:
-        return work({number: LedgerWriter(locked[number], players) for number in locked})
+        return work({number: LedgerWriter(locked[number], players, keys=keys) for number in locked})
 
     if not any(request.params.get("whole_series") for request in batch):
         return writer.transact([season.pk], players, opened)
@@ -138,7 +145,7 @@ def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: st
             continue
         if needs_approval(ledger.season) and request.approved_by.casefold() in ("", request.requested_by.casefold()):
             raise ApprovalNeeded
-        old = ledger.standing(request.player_id)
+        old = ledger.standing(request.player_id, request.board_id)
         corrector.apply(request)
         known[request.correction_id] = Correction(
             season_id=ledger.season.id,
@@ -147,7 +154,7 @@ def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: st
             created_at=now,
             epoch=ledger.season.open_epoch,
             old_score=old.shown_score,
-            new_score=ledger.standing(request.player_id).shown_score,
+            new_score=ledger.standing(request.player_id, request.board_id).shown_score,
         )
         applied.append(Applied(known[request.correction_id], duplicate=False))
     return applied
@@ -191,8 +198,7 @@ def _store(corrections: Sequence[Correction]) -> None:
         records.append(
             AuditEvent(action=action, actor=correction.actor, season=season, player_id=player, details=details)
         )
-        events.append(
-            audit.event("correction.applied", season, kind=kind, player_id=player, leaderboard_version=version, **facts)
-        )
+        facts |= {"board_id": correction.board_id, "leaderboard_version": version}
+        events.append(audit.event("correction.applied", season, kind=kind, player_id=player, **facts))
     AuditEvent.objects.bulk_create(records)
     Event.objects.bulk_create(events)

@@ -14,6 +14,7 @@ from scores.corrections.parsing import CorrectionRequest, Justification
 from scores.models import Correction, LateResult
 from scores.rules import Result
 from seasons import audit, series
+from seasons.boards import MAIN
 from seasons.common import values
 from seasons.common.errors import NotFound, Problem
 from seasons.models import AuditEvent, Season
@@ -34,7 +35,8 @@ def accept(season: Season, held_id: int, justification: Justification, *, actor:
 
 def acceptance(held: LateResult, justification: Justification, *, actor: str) -> CorrectionRequest:
     justification = replace(justification, reason=justification.reason or "A late result was accepted.")
-    return parsing.build("accept_held", held.player_id, {"held_id": held.pk}, justification, actor=actor)
+    params = {"held_id": held.pk} | ({} if held.board_id == MAIN else {"board_id": held.board_id})
+    return parsing.build("accept_held", held.player_id, params, justification, actor=actor)
 
 
 @transaction.atomic
@@ -52,9 +54,8 @@ def reject(season: Season, held_id: int, *, reason: str = "", actor: str, now: d
     values.text(reason, "reason", parsing.MAX_REASON)
     (held,) = lock(season, [held_id])
     if _decide([held], State.REJECTED, actor, now):
-        audit.record(
-            "held.rejected", actor=actor, season=season, player_id=held.player_id, event_id=held.event_id, reason=reason
-        )
+        facts = {"board_id": held.board_id, "event_id": held.event_id, "reason": reason}
+        audit.record("held.rejected", actor=actor, season=season, player_id=held.player_id, **facts)
     return held
 
 
@@ -67,14 +68,18 @@ def stories(results: Sequence[LateResult]) -> dict[int, Story]:
     decided = [late for late in results if late.decided_at]
     theirs = {"season__in": {late.season_id for late in decided}, "player_id__in": {late.player_id for late in decided}}
     events = AuditEvent.objects.filter(action="held.rejected", **theirs)
-    rejections = {(row.season_id, row.player_id, row.details["event_id"]): row.details["reason"] for row in events}
+    rejections = {
+        (row.season_id, row.player_id, facts.get("board_id", MAIN), facts["event_id"]): facts["reason"]
+        for row, facts in ((row, row.details) for row in events)
+    }
     corrections = Correction.objects.filter(kind="accept_held", **theirs)
     acceptances = {row.params["held_id"]: row.reason for row in corrections}
     seasons = Season.objects.in_bulk({late.season_id for late in results})
     return {
         late.pk: Story(
             _why_held(seasons[late.season_id], late),
-            acceptances.get(late.pk) or rejections.get((late.season_id, late.player_id, late.event_id), ""),
+            acceptances.get(late.pk)
+            or rejections.get((late.season_id, late.player_id, late.board_id, late.event_id), ""),
         )
         for late in results
     }

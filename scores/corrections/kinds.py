@@ -13,8 +13,13 @@ from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import decisions, series_duplicates
 from scores.ledger.writer import LedgerWriter
 from scores.models import Entry, LateResult
+from scores.models.corrections import PLAYER_WIDE
 from scores.rules import Result, Standing
+from seasons.boards import MAX_BOARDS, standing_key
 from seasons.common.errors import Invalid, Problem
+
+# A ban or a region writes an entry on each of a player's boards. One player's always fit.
+MAX_STANDINGS = 2 * MAX_BOARDS
 
 
 def details(request: CorrectionRequest, actor: str) -> dict[str, Any]:
@@ -31,12 +36,16 @@ class CorrectionWriter:
         self.actor = actor
         self.now = now
         self.recorded: dict[str, list[Any]] = defaultdict(list)
-        revoking = {request.player_id for request in requests if request.kind == "revoke"}
-        entries = Entry.objects.filter(season_id=ledger.season.id, player_id__in=revoking).order_by("id")
-        for entry in entries.values_list(
-            "player_id", "kind", "event_id", "score", "finished_at", "metadata", named=True
-        ):
-            self.recorded[entry.player_id].append(entry)
+        revokes = [request for request in requests if request.kind == "revoke"]
+        theirs = {"player_id__in": {r.player_id for r in revokes}, "board_id__in": {r.board_id for r in revokes}}
+        entries = Entry.objects.filter(season_id=ledger.season.id, **theirs).order_by("id")
+        fields = ("board_id", "player_id", "kind", "event_id", "score", "tiebreakers", "finished_at", "metadata")
+        for entry in entries.values_list(*fields, named=True):
+            self.recorded[standing_key(entry.board_id, entry.player_id)].append(entry)
+        on_every_board = {request.player_id for request in requests if request.kind in PLAYER_WIDE}
+        if ledger.load_every_board(on_every_board, limit=MAX_STANDINGS + 1) > MAX_STANDINGS:
+            detail = f"these players have more than {MAX_STANDINGS:,} standings. Correct fewer of them at a time."
+            raise Invalid(detail, field="corrections")
         accepting = [request.params["held_id"] for request in requests if request.kind == "accept_held"]
         self.held = LateResult.objects.in_bulk(accepting)
         series_duplicates.check_not_counted(
@@ -44,7 +53,8 @@ class CorrectionWriter:
         )
 
     def apply(self, request: CorrectionRequest) -> None:
-        old = self.ledger.standing(request.player_id)
+        self.ledger.boards.get(request.board_id)
+        old = self.ledger.standing(request.player_id, request.board_id)
         match request.kind:
             case "revoke":
                 self._rescore(request, self._without(old, request))
@@ -60,9 +70,8 @@ class CorrectionWriter:
     def _append(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
         new = self.ledger.with_region(request.player_id, new)
         metadata = details(request, self.actor)
-        self.ledger.append(
-            request.kind, request.player_id, new, correction_id=request.correction_id, metadata=metadata, **columns
-        )
+        columns |= {"correction_id": request.correction_id, "metadata": metadata}
+        self.ledger.append(request.kind, request.player_id, new, request.board_id, **columns)
 
     def _rescore(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
         new = replace(new, score_version=new.score_version + 1, correction_id=request.correction_id)
@@ -70,28 +79,34 @@ class CorrectionWriter:
 
     def _set_score(self, old: Standing, request: CorrectionRequest) -> None:
         season, score = self.ledger.season, request.params["score"]
-        if season.policy != "sum" and not season.min_score <= score <= season.max_score:
-            raise Invalid(f"must be from {season.min_score} to {season.max_score} in this season.", field="score")
+        board = self.ledger.boards.get(request.board_id)
+        if board.policy != "sum" and not board.min_score <= score <= board.max_score:
+            raise rules.out_of_range(board, request.board_id, "score")
+        columns = rules.columns(board, request.params.get("tiebreakers"))
         given = request.params.get("achieved_at")
         at = datetime.fromisoformat(given) if given else old.achieved_at or min(self.now, season.cutoff or self.now)
-        self._rescore(request, rules.fold(season, rules.cleared(old), score, at, ""), score=score, finished_at=at)
+        new = rules.fold(board, rules.cleared(old), score, at, "", columns)
+        self._rescore(request, new, score=score, tiebreakers=columns, finished_at=at)
 
     def _without(self, old: Standing, request: CorrectionRequest) -> Standing:
         """Fold the player's results again, leaving out every one that is revoked."""
-        unwritten = (entry for entry in self.ledger.entries if entry.player_id == request.player_id)
-        entries: list[Any] = [*self.recorded[request.player_id], *unwritten]
+        board, own = self.ledger.boards.get(request.board_id), (request.player_id, request.board_id)
+        unwritten = (entry for entry in self.ledger.entries if (entry.player_id, entry.board_id) == own)
+        entries: list[Any] = [*self.recorded[request.key], *unwritten]
         revoked = set(request.params["event_ids"])
         if unknown := revoked - {entry.event_id for entry in entries}:
-            raise Invalid(
-                f"player {request.player_id!r} has no result {min(unknown)!r} in this season.", field="event_ids"
-            )
+            where = "in this season" if self.ledger.season.boards is None else f"on the board {request.board_id}"
+            raise Invalid(f"player {request.player_id!r} has no result {min(unknown)!r} {where}.", field="event_ids")
         revoked.update(event for entry in entries if entry.kind == "revoke" for event in entry.metadata["event_ids"])
         standing = rules.cleared(old)
         for entry in entries:
             if entry.kind == "set_score":
-                standing = rules.fold(self.ledger.season, rules.cleared(standing), entry.score, entry.finished_at, "")
-            elif entry.kind == "result" and entry.event_id not in revoked:
-                standing = rules.fold(self.ledger.season, standing, entry.score, entry.finished_at, entry.event_id)
+                standing = rules.cleared(standing)
+            elif entry.kind != "result" or entry.event_id in revoked:
+                continue
+            standing = rules.fold(
+                board, standing, entry.score, entry.finished_at, entry.event_id or "", entry.tiebreakers
+            )
         rules.check_total(standing, "event_ids")
         return standing
 
@@ -99,7 +114,8 @@ class CorrectionWriter:
         held = self.held[request.params["held_id"]]
         if held.state == LateResult.State.REJECTED:  # Only a dry run gets here with a rejected result.
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
-        standing, result = self.ledger.standing(request.player_id), msgspec.convert(held.result, Result)
+        result = msgspec.convert(held.result, Result)
+        standing = self.ledger.standing(request.player_id, result.board_id)
         if rules.correction_unseen(standing, result):
             detail = f"The best_score {held.event_id!r} was sent without the player's last correction, and may undo it."
             raise Problem("correction_unseen", f"{detail} Reject it, and use set_score if the score is earned.")

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from scores import validation
+from seasons.boards import MAIN, standing_key
 from seasons.common import values
 from seasons.common.errors import Invalid
 from seasons.common.values import Id
@@ -18,8 +19,8 @@ MAX_NAME = 200
 
 # Each kind's own fields: those that it needs, and those that it may have.
 FIELDS = {
-    "revoke": ({"event_ids"}, set()),
-    "set_score": ({"score"}, {"achieved_at"}),
+    "revoke": ({"event_ids"}, {"board_id"}),
+    "set_score": ({"score"}, {"achieved_at", "board_id", "tiebreakers"}),
     "ban": (set(), {"whole_series"}),
     "unban": (set(), {"whole_series"}),
     "set_region": ({"region"}, set[str]()),
@@ -45,6 +46,8 @@ class CorrectionBody(Justification, kw_only=True):
     achieved_at: values.Time | None = None
     region: Id | None = None
     whole_series: bool = False
+    board_id: Annotated[Id | None, Meta(description="For revoke and set_score. Default main.")] = None
+    tiebreakers: validation.Tiebreakers | None = None
 
 
 class CorrectionRequest(msgspec.Struct, frozen=True):
@@ -57,6 +60,15 @@ class CorrectionRequest(msgspec.Struct, frozen=True):
     requested_by: str
     approved_by: str
 
+    @property
+    def board_id(self) -> str:
+        board_id: str = self.params.get("board_id", MAIN)
+        return board_id
+
+    @property
+    def key(self) -> str:
+        return standing_key(self.board_id, self.player_id)
+
 
 def correction(data: object, *, actor: str, now: datetime) -> CorrectionRequest:
     body = values.convert(data, CorrectionBody)
@@ -66,6 +78,8 @@ def correction(data: object, *, actor: str, now: datetime) -> CorrectionRequest:
         "achieved_at": body.achieved_at and values.rfc3339(validation.past(body.achieved_at, "achieved_at", now)),
         "region": values.optional_identifier(body.region, "region"),
         "whole_series": body.whole_series or None,
+        "board_id": None if body.board_id == MAIN else values.optional_identifier(body.board_id, "board_id"),
+        "tiebreakers": validation.tiebreakers(body.tiebreakers),
     }
     params = {field: value for field, value in given.items() if value is not None}
     needed, optional = FIELDS[body.kind]

@@ -13,6 +13,7 @@ from scores.ledger import refusals, submission
 from scores.ledger.decisions import Outcome
 from scores.models import Refusal
 from scores.rules import Result
+from seasons.boards import MAIN
 from seasons.common import values
 from seasons.common.errors import Gone, Invalid, NotFound, Problem
 from seasons.models import Season
@@ -110,6 +111,7 @@ def _refusal(message: KafkaMessage, problem: Problem, fields: dict[str, object],
     return Refusal(
         season_id=season_id,
         player_id=_id(fields, "player_id"),
+        board_id=_id(fields, "board_id") or MAIN,
         event_id=_id(fields, "event_id"),
         code=problem.code,
         detail=_storable(problem.detail[:MAX_DETAIL]),

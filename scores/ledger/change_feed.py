@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct, convert
+from msgspec import UNSET, Meta, Struct, UnsetType, convert
 
 from scores.ledger import archived
 from seasons import epochs
+from seasons.boards import MAIN
 from seasons.common import paging, raw_sql
 from seasons.common.errors import Gone
 from seasons.models import Season
@@ -27,6 +28,8 @@ class Change(Struct):
     achieved_at: datetime | None
     region: str | None
     correction_id: str | None
+    board_id: str = MAIN
+    tiebreakers: Annotated[dict[str, int] | UnsetType, Meta(description="Those that go with new_score.")] = UNSET
 
 
 def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark, bool]:
@@ -40,8 +43,13 @@ def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark
     if seal and (epoch > season.sealed_epoch or seal != [_stamp(epochs.sealed_at(season, epoch))]):
         detail = "follows changes that the database lost in a restore. Replay the feed from its start."
         raise Gone("cursor_expired", detail, field="cursor")
-    changes = [convert({**row, "season_id": season.slug}, Change) for row in rows]
-    return changes, _mark(rows[-1]) if rows else mark, more is not None
+    return [_change(season, row) for row in rows], _mark(rows[-1]) if rows else mark, more is not None
+
+
+def _change(season: Season, row: raw_sql.Record) -> Change:
+    columns = row.pop("tiebreakers")
+    named = {"tiebreakers": season.board_rules.get(row["board_id"]).named(columns)} if columns else {}
+    return convert({**row, **named, "season_id": season.slug}, Change)
 
 
 def _mark(row: raw_sql.Record) -> Mark:

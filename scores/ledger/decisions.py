@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 from django.db import transaction
 from django.db.models import Q
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from scores import rules
@@ -98,8 +99,9 @@ def _successor(season: LockedSeason, results: Sequence[Result], now: datetime) -
 def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = None) -> Reply:
     """Count a result that has passed every check."""
     season, player = ledger.season, result.player_id
-    old = ledger.standing(player)
-    new = rules.fold(season, old, result.score, result.finished_at, result.event_id)
+    board = ledger.boards.get(result.board_id)
+    old, columns = ledger.standing(player, result.board_id), rules.columns(board, result.tiebreakers)
+    new = rules.fold(board, old, result.score, result.finished_at, result.event_id, columns)
     rules.check_total(new, "score")
     version = max(old.score_version + 1, result.sent_version or 0)
     new = replace(ledger.with_region(player, new, result.region), score_version=version)
@@ -107,8 +109,10 @@ def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = 
         "result",
         player,
         new,
+        result.board_id,
         event_id=result.event_id,
         score=result.score,
+        tiebreakers=columns,
         finished_at=result.finished_at,
         time_sent=result.time_sent,
         sent_version=result.sent_version,
@@ -116,8 +120,9 @@ def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = 
         correction_id=correction_id,
         metadata=result.metadata,
     )
-    changed = new.score != old.score or new.achieved_at != old.achieved_at
-    return Reply("accepted", False, changed, season.slug, player, new.score, version, season.open_epoch, new.region)
+    changed = new.score != old.score or new.achieved_at != old.achieved_at or new.tiebreakers != old.tiebreakers
+    standing, shown = (new.score, version, season.open_epoch, new.region), board.named(new.tiebreakers) or UNSET
+    return Reply("accepted", False, changed, season.slug, player, *standing, result.board_id, shown)
 
 
 class BatchDecider:
@@ -131,9 +136,10 @@ class BatchDecider:
         self.known = ledger.known
         self.known.load_version_setters(
             {
-                result.player_id
+                result.key
                 for result in results
-                if result.sent_version == ledger.standings.get(result.player_id, writer.NO_STANDING).score_version
+                if result.sent_version
+                and result.sent_version == ledger.standings.get(result.key, writer.NO_STANDING).score_version
             }
         )
 
@@ -145,7 +151,7 @@ class BatchDecider:
                 return self._accept(result)
             return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
         except Problem as problem:
-            return self._refuse(result, problem)
+            return self.refuse(result, problem)
 
     def take_forwarded(self, result: Result, now: datetime) -> Reply | None:
         """Count a result that was late for the season before. Gives None if this season cannot take it either."""
@@ -161,33 +167,37 @@ class BatchDecider:
         return replace(reply, outcome="forwarded") if reply.outcome == "accepted" else None
 
     def _accept(self, result: Result) -> Reply:
-        player = result.player_id
-        if result.sent_version is not None and (refusal := rules.version_refusal(self.ledger.standing(player), result)):
-            raise refusal
+        if result.sent_version is not None:
+            standing = self.ledger.standing(result.player_id, result.board_id)
+            if refusal := rules.version_refusal(standing, result):
+                raise refusal
         reply = record(self.ledger, result)
         self.known.add(result, reply)
         return reply
 
     def _keep_late(self, result: Result, forwarded: Reply | None) -> Reply:
         player = result.player_id
-        reply = forwarded or Reply("held", False, False, self.season.slug, player, None, None, None)
+        reply = forwarded or Reply(
+            "held", False, False, self.season.slug, player, None, None, None, None, result.board_id
+        )
         self.ledger.reserve(player)
         self.known.add(result, reply)
         self.late.append(
             LateResult(
                 season_id=self.season.id,
                 player_id=player,
+                board_id=result.board_id,
                 event_id=result.event_id,
                 result=msgspec.to_builtins(replace(result, source=None, message="")),
                 reply=msgspec.to_builtins(reply),
-                standing_score=self.ledger.standings[player].score,
+                standing_score=self.ledger.standings.get(result.key, writer.NO_STANDING).score,
                 state=reply.outcome,
             )
         )
         return reply
 
-    def _refuse(self, result: Result, problem: Problem) -> Problem:
-        standing = self.ledger.standings.get(result.player_id, writer.NO_STANDING)
+    def refuse(self, result: Result, problem: Problem) -> Problem:
+        standing = self.ledger.standings.get(result.key, writer.NO_STANDING)
         refusal = refusals.of_result(self.season.id, result, problem, standing.score)
         if result.source:
             return refusals.Unrecorded(problem, refusal)

@@ -1,18 +1,20 @@
 """Recognises a result that was sent before, so that it gets its first reply again and is not counted twice.
 
-Within a season, a result is known by its player and its event_id. `series_duplicates.py` finds the period of a series
-that already has a result.
+Within a season, a result is known by its board, its player and its event_id. `series_duplicates.py` finds the period of
+a series that already has a result.
 """
 
 from collections import namedtuple
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from scores import rules
 from scores.ledger import partitions
 from scores.rules import Reply, Result
+from seasons.boards import Boards, split_key
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 from seasons.common.raw_sql import Row
@@ -23,15 +25,19 @@ from seasons.models import Season
 _Entry = namedtuple(
     "_Entry",
     "player_id event_id score match_id finished_at time_sent sent_version "
-    "changed new_score score_version epoch new_region",
+    "new_score score_version epoch new_region board_id tiebreakers new_tiebreakers changed",
 )
-_COLUMNS = ", ".join(_Entry._fields)
+_CHANGED = (
+    "(old_score, old_tiebreakers, old_achieved_at) IS DISTINCT FROM (new_score, new_tiebreakers, new_achieved_at)"
+)
+_COLUMNS = ", ".join([*_Entry._fields[:-1], _CHANGED])
 
 
 def query(season_id: int, results: Sequence[Result]) -> tuple[str, raw_sql.Params]:
     """The SQL that finds the `entries` and the `late` results for `KnownResults`. A writer sends it with its locks."""
     return partitions.sql("known_events", season_id, columns=_COLUMNS), {
         "event_players": raw_sql.text_array([result.player_id for result in results]),
+        "event_boards": raw_sql.text_array([result.board_id for result in results]),
         "events": raw_sql.text_array([result.event_id for result in results]),
     }
 
@@ -39,18 +45,27 @@ def query(season_id: int, results: Sequence[Result]) -> tuple[str, raw_sql.Param
 class KnownResults:
     """The results that a season already has, each with its first reply."""
 
-    def __init__(self, season: Season | LockedSeason, entries: Iterable[Row] = (), late: Iterable[Row] = ()) -> None:
+    def __init__(
+        self,
+        season: Season | LockedSeason,
+        entries: Iterable[Row] = (),
+        late: Iterable[Row] = (),
+        *,
+        boards: Boards | None = None,
+    ) -> None:
         self.season = season
+        self.boards = boards or Boards(season)
         found = self._from_entries(entries)
         # These come last, so that a held result repeats its first reply even after an operator has accepted it.
         for result, reply in late:
             found.append((msgspec.json.decode(result, type=Result), msgspec.json.decode(reply, type=Reply)))
-        self.by_event = {(result.player_id, result.event_id): (result, reply) for result, reply in found}
+        self.by_event = {(result.key, result.event_id): (result, reply) for result, reply in found}
         self._version_setters: dict[str, tuple[Result, Reply]] = {}
 
     def _from_entries(self, rows: Iterable[Row]) -> list[tuple[Result, Reply]]:
         found, slug = [], self.season.slug
         for e in map(_Entry._make, rows):
+            board = self.boards.get(e.board_id)
             result = Result(
                 event_id=e.event_id,
                 player_id=e.player_id,
@@ -59,28 +74,31 @@ class KnownResults:
                 finished_at=e.finished_at,
                 time_sent=e.time_sent,
                 sent_version=e.sent_version,
+                board_id=e.board_id,
+                tiebreakers=board.named(e.tiebreakers),
             )
-            reply = Reply(
-                "accepted", False, e.changed, slug, e.player_id, e.new_score, e.score_version, e.epoch, e.new_region
-            )
+            standing = (e.new_score, e.score_version, e.epoch, e.new_region)
+            shown = board.named(e.new_tiebreakers) or UNSET
+            reply = Reply("accepted", False, e.changed, slug, e.player_id, *standing, e.board_id, shown)
             found.append((result, reply))
         return found
 
     def load_version_setters(self, players: set[str]) -> None:
-        """Load the result that gave each player their score_version. A best_score can repeat it under a new id."""
+        """Load the result that gave each standing its score_version. A best_score can repeat it under a new id."""
         if players:
             sql = partitions.sql("version_setters", self.season.id, columns=_COLUMNS)
-            rows = raw_sql.rows(sql, {"players": raw_sql.text_array(players)})
-            self._version_setters = {result.player_id: (result, reply) for result, reply in self._from_entries(rows)}
+            board_ids, player_ids = map(raw_sql.text_array, zip(*map(split_key, players), strict=True))
+            rows = raw_sql.rows(sql, {"players": player_ids, "boards": board_ids})
+            self._version_setters = {result.key: (result, reply) for result, reply in self._from_entries(rows)}
 
     def add(self, result: Result, reply: Reply) -> None:
         """Remember a result of the current batch, as a later one in the batch may repeat it."""
-        self.by_event[result.player_id, result.event_id] = (result, reply)
+        self.by_event[result.key, result.event_id] = (result, reply)
         if reply.outcome == "accepted":
-            self._version_setters[result.player_id] = (result, reply)
+            self._version_setters[result.key] = (result, reply)
 
     def conflicting_field(self, result: Result) -> str | None:
-        original, _ = self.by_event.get((result.player_id, result.event_id), (None, None))
+        original, _ = self.by_event.get((result.key, result.event_id), (None, None))
         return difference(original, result) if original else None
 
     def first_reply(self, result: Result) -> Reply | None:
@@ -89,17 +107,20 @@ class KnownResults:
         A retry is recognised before any rule is checked, as the season's rules may have changed since.
         """
         field = None
-        if first := self.by_event.get((result.player_id, result.event_id)):
+        if first := self.by_event.get((result.key, result.event_id)):
             original, reply = first
             if not (field := difference(original, result)):
                 return replace(reply, duplicate=True)
-        rules.check_range(self.season, result)
+        board = self.boards.get(result.board_id)
+        rules.check_range(board, result)
+        rules.columns(board, result.tiebreakers)
         if field:
             raise event_conflict(field)
-        if result.sent_version is not None and (last := self._version_setters.get(result.player_id)):
+        if result.sent_version is not None and (last := self._version_setters.get(result.key)):
             setter, reply = last
-            best = reply.score if setter.sent_version is None else setter.score
-            if (reply.score_version, best) == (result.sent_version, result.score):
+            best = reply if setter.sent_version is None else setter
+            same = (best.score, best.tiebreakers or None) == (result.score, result.tiebreakers)
+            if same and reply.score_version == result.sent_version:
                 return replace(reply, duplicate=True)
         return None
 
@@ -108,6 +129,8 @@ def difference(first: Result, again: Result) -> str | None:
     """The field in which two results with the same event_id differ, or None if the second is a retry."""
     if first.score != again.score:
         return "score"
+    if first.tiebreakers != again.tiebreakers:
+        return "tiebreakers"
     if first.match_id != again.match_id:
         return "match_id"
     if first.sent_version != again.sent_version:

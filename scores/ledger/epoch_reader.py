@@ -1,10 +1,14 @@
-"""The ledger as the index reads it: sealed epochs, and whole boards at a version. Times are Unix microseconds."""
+"""The ledger as the index reads it: sealed epochs, and whole boards at a version. Times are Unix microseconds.
+
+A row names its standing by `boards.standing_key`. Unless the season is plain, a score is a list with the tie-breakers.
+"""
 
 from collections.abc import Iterator
 
+from scores.ledger import board_order as order_sql
 from seasons.common import raw_sql
 from seasons.common.raw_sql import Row
-from seasons.models import Season
+from seasons.models import BoardInUse, Season
 
 PAGE = 20_000
 
@@ -25,12 +29,13 @@ def epoch_size(season: Season, epoch: int, *, limit: int) -> int:
 def net_changes(
     season: Season, epoch: int, *, part: int = 0, parts: int = 1, small: bool = False
 ) -> Iterator[list[Row]]:
-    """Pages of (player, old score, old time, old region, new score, new time, new region), one row for a player.
+    """Pages of (key, old score, old time, old region, new score, new time, new region), one row for a standing.
 
     The pages are the same every time, which lets the index recognise one that it has already applied.
     `small` says that the epoch is known to fit a page, and saves the cursor.
     """
-    sql = raw_sql.load("scores.ledger", "epoch_moves")
+    old, new = order_sql.scores(season, "old_"), order_sql.scores(season, "new_")
+    sql = raw_sql.load("scores.ledger", "epoch_moves").format(key=order_sql.standing_key(season), old=old, new=new)
     params = {"season": season.pk, "epoch": epoch, "part": part, "parts": parts}
     net: list[Row] = []
     for page in [raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE):
@@ -46,16 +51,33 @@ def net_changes(
         yield net
 
 
+def boards_begun(season: Season, first: int, last: int) -> list[str]:
+    """The boards beside `main` whose first entry lies in these epochs, in order."""
+    if season.boards is None:
+        return []
+    return sorted(
+        BoardInUse.objects.filter(season=season, epoch__range=(first, last)).values_list("board_id", flat=True)
+    )
+
+
 def board_order(season: Season) -> str:
-    """SQL for the order of a board."""
-    first = "achieved_at, " if season.ties == "first_to_reach" else ""
-    return f"score {'DESC' if season.order == 'desc' else 'ASC'}, {first}player_id"
+    """SQL for the order of the index: each board in turn."""
+    return ("" if season.boards is None else f"{order_sql.BOARDS}, ") + order_sql.within_board(season)
 
 
-def ranked(source: str, order: str, params: raw_sql.Params | None = None, where: str = "true") -> Iterator[list[Row]]:
-    """Pages of (player, score, time, region) for the players of `source` who are on the boards."""
+def ranked(
+    source: str, order: str, params: raw_sql.Params | None = None, where: str = "true", season: Season | None = None
+) -> Iterator[list[Row]]:
+    """Pages of (key, score, time, region) for the standings of `source` that are on the boards.
+
+    Give the `season` unless it is plain, and call this inside `board_order.rules_table`.
+    """
+    columns = (
+        f"{order_sql.standing_key(season)}, {order_sql.scores(season)} AS scores" if season else "player_id, score"
+    )
+    source = order_sql.with_rules(season, source) if season else source
     return raw_sql.pages(
-        "SELECT player_id, score, (extract(epoch FROM achieved_at) * 1000000)::bigint, region "
+        f"SELECT {columns}, (extract(epoch FROM achieved_at) * 1000000)::bigint, region "
         f"FROM ({source}) AS standings WHERE score IS NOT NULL AND NOT banned AND {where} ORDER BY {order}",
         params,
         size=PAGE,
@@ -63,8 +85,8 @@ def ranked(source: str, order: str, params: raw_sql.Params | None = None, where:
 
 
 def board_at(season: Season, version: int, *, regional: bool) -> Iterator[list[Row]]:
-    """The global board in order or, with `regional`, each region's board in turn."""
+    """The world's boards in order or, with `regional`, each region's boards in turn."""
     source, params = raw_sql.load("scores.ledger", "standings_at"), {"season": season.pk, "version": version}
     if regional:
-        return ranked(source, f"region, {board_order(season)}", params, "region IS NOT NULL")
-    return ranked(source, board_order(season), params)
+        return ranked(source, f"region, {board_order(season)}", params, "region IS NOT NULL", season)
+    return ranked(source, board_order(season), params, season=season)

@@ -6,6 +6,9 @@ from django.db import transaction
 
 from seasons.common import raw_sql
 
+# This mode conflicts with itself but not with writers.
+_ONE_AT_A_TIME = "SET LOCAL lock_timeout = '10s'; LOCK TABLE ONLY scores_entry IN SHARE UPDATE EXCLUSIVE MODE"
+
 
 @lru_cache(maxsize=1024)
 def sql(name: str, season_id: int, **parts: str) -> str:
@@ -17,12 +20,25 @@ def sql(name: str, season_id: int, **parts: str) -> str:
 
 
 def exist(season_id: int) -> bool:
-    return raw_sql.scalar("SELECT to_regclass(%(name)s)", {"name": f"scores_entry_{season_id}"}) is not None
+    return _has_relation(f"scores_entry_{season_id}")
+
+
+def _has_relation(name: str) -> bool:
+    return raw_sql.scalar("SELECT to_regclass(%(name)s)", {"name": name}) is not None
 
 
 @transaction.atomic
 def create(season_id: int) -> None:
-    # This mode conflicts with itself but not with writers.
-    raw_sql.results("SET LOCAL lock_timeout = '10s'; LOCK TABLE ONLY scores_entry IN SHARE UPDATE EXCLUSIVE MODE")
+    raw_sql.results(_ONE_AT_A_TIME)
     if not exist(season_id):
         raw_sql.results(sql("create_partitions", season_id))
+
+
+def make_room_for_boards(season_id: int) -> None:
+    """A series' next period may have tables from before there were boards, and then gain some. It is nearly empty."""
+    old_key = f"scores_entry_{season_id}_player_id_event_id_key"
+    if _has_relation(old_key):
+        with transaction.atomic():
+            raw_sql.results(_ONE_AT_A_TIME)
+            if _has_relation(old_key):
+                raw_sql.results(sql("rekey_partitions", season_id))

@@ -3,15 +3,14 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import OperationalError, transaction
-from msgspec import Struct
-from psycopg.errors import QueryCanceled
+from msgspec import UNSET, Struct, UnsetType
 
 from scores.ledger import archived
 from scores.models import Entry
 from seasons import epochs
+from seasons.boards import MAIN, BoardRules
 from seasons.common import raw_sql, values
-from seasons.common.errors import Invalid, NotFound, Unavailable
+from seasons.common.errors import Invalid, NotFound
 from seasons.models import Season
 
 CLOCK_TOLERANCE = timedelta(seconds=5)  # A caller's clock may be this far ahead when it asks about now.
@@ -28,6 +27,10 @@ class PastRank(Struct):
     position: int | None = None
     achieved_at: datetime | None = None
     top_percent: float | None = None
+    board_id: str = MAIN
+    region: str | None = None
+    tiebreakers: dict[str, int] | UnsetType | None = UNSET
+    score_text: str | UnsetType | None = UNSET
 
 
 def version_at(season: Season, at: datetime, *, now: datetime) -> int:
@@ -36,42 +39,46 @@ def version_at(season: Season, at: datetime, *, now: datetime) -> int:
     return epochs.version_at(season, at)
 
 
-def rank(season: Season, player_id: str, version: int, region: str | None = None) -> PastRank:
+def rank(season: Season, player_id: str, version: int, region: str | None = None, board_id: str = MAIN) -> PastRank:
     """`season` must be fresh from the database, as it says which versions are sealed."""
+    board = season.board_rules.get(board_id)
     with archived.reading_ledger(season):
         if version > season.sealed_epoch:
             detail = f"the newest is {season.sealed_epoch}."
             raise NotFound("version_not_found", detail, field="version", current_version=season.sealed_epoch)
-        last = Entry.objects.filter(season=season, player_id=player_id, epoch__lte=version).order_by("-id").first()
+        own = Entry.objects.filter(season=season, player_id=player_id, board_id=board_id)
+        last = own.filter(epoch__lte=version).order_by("-id").first()
         if last and (last.new_banned or last.new_score is None or region not in (None, last.new_region)):
             last = None
-        timed = season.ties == "first_to_reach"
+        timed = board.ties == "first_to_reach"
         total, better, before = _count(
-            season=season.pk,
-            version=version,
-            region=region,
-            sign=-1 if season.order == "desc" else 1,
-            timed=timed,
-            player=player_id,
-            score=last and last.new_score,
-            at=last and last.new_achieved_at,
+            board, last, season=season.pk, board=board_id, version=version, region=region, timed=timed, player=player_id
         )
-        found = PastRank(season.slug, version, epochs.sealed_at(season, version), total, player_id)
+        as_of = epochs.sealed_at(season, version)
+        found = PastRank(season.slug, version, as_of, total, player_id, board_id=board_id, region=region)
         if last:
             found.score, found.achieved_at, found.position = last.new_score, last.new_achieved_at, before + 1
             found.rank = (before if timed else better) + 1
             found.top_percent = 100 * found.rank / total
+        if board.tiebreakers:
+            found.tiebreakers = board.named(last.new_tiebreakers if last else None)
+        if board.is_formatted:
+            found.score_text = None if found.score is None else board.text(found.score)
         return found
 
 
-def _count(**params: object) -> raw_sql.Row:
+def _count(rules: BoardRules, own: Entry | None, **params: object) -> raw_sql.Row:
+    def signed(score: str, tiebreakers: str) -> str:
+        columns = [score, *(f"{tiebreakers}[{number}]" for number in range(1, len(rules.signs)))]
+        return ", ".join(f"{column} * {sign}" for column, sign in zip(columns, rules.signs, strict=True))
+
+    sql = raw_sql.load("scores.ledger", "past_rank").format(
+        old=signed("old_score", "old_tiebreakers"),
+        new=signed("new_score", "new_tiebreakers"),
+        own=signed("%(score)s::bigint", "(%(tiebreakers)s::bigint[])"),
+    )
+    params |= {name: own and getattr(own, f"new_{name}") for name in ("score", "tiebreakers")}
     limit = settings.RANKBOOK_PAST_RANK_SECONDS
-    try:
-        with transaction.atomic():
-            raw_sql.results(f"SET LOCAL statement_timeout = {max(1, int(limit * 1000))}")
-            return raw_sql.rows(raw_sql.load("scores.ledger", "past_rank"), params)[0]
-    except OperationalError as error:
-        if not isinstance(error.__cause__, QueryCanceled):
-            raise
-        detail = f"Recomputing this rank took more than {limit:g} s. Try again, or raise RANKBOOK_PAST_RANK_SECONDS."
-        raise Unavailable("query_timeout", detail) from None
+    detail = f"Recomputing this rank took more than {limit:g} s. Try again, or raise RANKBOOK_PAST_RANK_SECONDS."
+    with raw_sql.time_limit(limit, detail):
+        return raw_sql.rows(sql, {**params, "at": own and own.new_achieved_at})[0]

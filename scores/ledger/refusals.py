@@ -13,6 +13,7 @@ from django.db import transaction
 
 from scores.models import Refusal
 from scores.rules import Result
+from seasons.boards import MAIN
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 
@@ -41,9 +42,11 @@ def fingerprint(*parts: object) -> str:
 def of_result(season_id: int, result: Result, problem: Problem, standing_score: int | None) -> Refusal:
     sent_time = result.finished_at.timestamp() if result.time_sent else None
     sent = (result.event_id, result.score, result.match_id, result.sent_version, sent_time)
+    on_board = (result.board_id, result.tiebreakers) if result.board_id != MAIN or result.tiebreakers else ()
     return Refusal(
         season_id=season_id,
         player_id=result.player_id,
+        board_id=result.board_id,
         event_id=result.event_id,
         score=result.score,
         finished_at=result.finished_at,
@@ -52,7 +55,7 @@ def of_result(season_id: int, result: Result, problem: Problem, standing_score: 
         detail=problem.detail,
         source=result.source,
         message=result.message,
-        fingerprint=fingerprint(problem.code, *sent),
+        fingerprint=fingerprint(problem.code, *sent, *on_board),
     )
 
 

@@ -1,7 +1,7 @@
 """Keeps one result from counting in two periods of a series.
 
 An early close or the end of a pause changes which period holds a moment, so a result's time alone does not say where it
-was first recorded. Within a series, a result is known by its player, its event_id and its finished_at.
+was first recorded. Within a series, a result is known by its player, board, event_id and finished_at.
 """
 
 from collections import defaultdict
@@ -63,6 +63,7 @@ def _find(series_id: int, results: Sequence[Result], *, without: int = 0) -> dic
         "without": without,
         "periods": [period.pk for period in _on_time_for(series_id, results, without=without)],
         "players": raw_sql.text_array(result.player_id for result in results),
+        "boards": raw_sql.text_array(result.board_id for result in results),
         "events": raw_sql.text_array(result.event_id for result in results),
         "times": raw_sql.text_array(result.finished_at.isoformat() for result in results),
     }

@@ -4,22 +4,29 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from scores import validation
-from scores.ledger import decisions, series_duplicates
+from scores.ledger import decisions, matches, series_duplicates
 from scores.ledger.decisions import Outcome
 from scores.rules import Result
 from seasons import catalog, series
-from seasons.common.errors import Gone, Invalid, Problem
+from seasons.common.errors import Gone, Invalid
 from seasons.models import Season, Series
 
 
-def submit_raw(name: str, items: Sequence[object], *, now: datetime, shared: bool = False) -> list[Outcome]:
-    """Validate and submit decoded JSON. A bad item stops no other. `shared` says that they are several callers'."""
+def submit_raw(
+    name: str, items: Sequence[object], *, now: datetime, shared: bool = False, atomic: bool = False
+) -> list[Outcome]:
+    """Validate and submit decoded JSON. `shared` says that the items are several callers'.
+
+    A bad item stops no other, unless the batch is `atomic`.
+    """
     checked: list[Result | Invalid] = []
     for item in items:
         try:
             checked.append(validation.result(item, now=now))
         except Invalid as problem:
             checked.append(problem)
+    if atomic:
+        return matches.submit(name, checked, now=now)
     outcomes = iter(submit(name, [item for item in checked if isinstance(item, Result)], now=now, shared=shared))
     return [next(outcomes) if isinstance(item, Result) else item for item in checked]
 
@@ -39,16 +46,12 @@ def _submit_to_series(recurring: Series, results: Sequence[Result], now: datetim
         if result.time_sent:
             waiting.append(place)
         else:
-            outcomes[place] = Invalid(
-                "is required when writing to a series, as it picks the season.", field="finished_at"
-            )
+            outcomes[place] = matches.time_required()
     while waiting:
         # Routed afresh for each season: an operator may close a period early while the batch is on its way.
         season = series.season_holding(recurring, results[waiting[0]].finished_at, now)
         if season is None:
-            outcomes[waiting.pop(0)] = Problem(
-                "season_not_open", "is before the series' first season.", field="finished_at"
-            )
+            outcomes[waiting.pop(0)] = matches.before_first_period()
             continue
         places = [waiting[0], *(place for place in waiting[1:] if season.holds(results[place].finished_at))]
         if earlier := series_duplicates.recorded_elsewhere(season, {place: results[place] for place in places}):

@@ -1,13 +1,17 @@
 """The only writer of the ledger and the standings.
 
 A LedgerWriter serves one season within one transaction. It locks the players that it is opened for, gathers entries
-in memory, and writes them all with one round trip.
+in memory, and writes them all with one round trip. It keeps standings by `boards.standing_key`, which on the board
+`main` is the player's id.
+
+A ban and a region belong to the player. When either changes, the writer adds an entry to each of the player's other
+standings, so that everything which follows the ledger sees only changes of single standings.
 
 Rows travel as arrays here, because naming each field made a batch of 1,000 cost about 80% more CPU. The SQL takes
 its columns and their positions from the fields of `NewEntry` and `Standing`.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -18,9 +22,12 @@ from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, LockNotAvailable, UndefinedTable, UniqueViolation
 
 from scores.ledger import archived, duplicates, partitions, series_bans
+from scores.ledger.new_boards import NewBoards
 from scores.models import Entry, StandingRow
+from scores.models.corrections import PLAYER_WIDE
 from scores.rules import Result, Standing
 from seasons import locks
+from seasons.boards import MAIN, Boards, split_key, standing_key
 from seasons.common import raw_sql
 from seasons.common.errors import Problem, Unavailable
 from seasons.common.retries import retry
@@ -55,41 +62,96 @@ class NewEntry(msgspec.Struct, array_like=True, gc=False):
     match_id: str | None = None
     correction_id: str | None = None
     metadata: dict[str, Any] | None = None
+    tiebreakers: list[int] | None = None
+    board_id: str = MAIN
+    old_tiebreakers: list[int] | None = None
+    new_tiebreakers: list[int] | None = None
 
 
-_STANDING_COLUMNS = ("player_id", "epoch", *Standing.__struct_fields__)
+_STANDING_COLUMNS = ("board_id", "player_id", "epoch", *Standing.__struct_fields__)
+_SELECTED = ", ".join(_STANDING_COLUMNS)
+_READ_AS = {"jsonb": "nullif(r->{}, 'null')", "bigint[]": "translate(r->>{}, '[]', '{{}}')::bigint[]"}
 
 
 @cache
 def _from_array(model: Any, columns: tuple[str, ...]) -> dict[str, str]:
     """The parts of an INSERT that reads these columns from a JSON array `r`."""
     types = (model._meta.get_field(column).db_type(connection) for column in columns)
-    values = (f"nullif(r->{at}, 'null')" if kind == "jsonb" else f"(r->>{at})::{kind}" for at, kind in enumerate(types))
+    values = (_READ_AS.get(kind, f"(r->>{{}})::{kind}").format(at) for at, kind in enumerate(types))
     return {"columns": ", ".join(columns), "values": ", ".join(values)}
 
 
 class LedgerWriter:
-    def __init__(self, season: LockedSeason, players: Collection[str], results: Sequence[Result] = ()) -> None:
+    def __init__(
+        self, season: LockedSeason, players: Collection[str], results: Sequence[Result] = (), keys: Iterable[str] = ()
+    ) -> None:
+        """It can write the players' standings on `main`, those of the `results`, and those that `keys` name."""
         archived.check_not_archived(season.archived_at)
         self.season = season
+        self.boards = Boards(season)
+        self.new_boards = NewBoards(season)
         self.entries: list[NewEntry] = []
         self.touched: set[str] = set()
-        lock = partitions.sql("lock_standings", season.id, columns=", ".join(_STANDING_COLUMNS))
-        find_known, params = duplicates.query(season.id, results) if results else ("", {})
-        locked, regions, *known = raw_sql.results(lock + find_known, {"players": raw_sql.text_array(players), **params})
-        self.known = duplicates.KnownResults(season, *known)
         self.epochs: dict[str, int] = {}
         self.standings: dict[str, Standing] = {}
-        for player, epoch, *fields in locked:
-            self.epochs[player], self.standings[player] = epoch, Standing(*fields)
-        self.stored = set(self.standings)
+        self.stored: set[str] = set()
+        # Only in a season with boards: a standing that has each player's region and ban, and the boards of some.
+        self._any_standing: dict[str, Standing] = {}
+        self._boards_of: dict[str, set[str]] = {}
+        lock = partitions.sql("lock_standings", season.id, columns=_SELECTED)
+        find_known, params = duplicates.query(season.id, results) if results else ("", {})
+        params = {"players": raw_sql.text_array(players), **params}
+        if season.boards is None:
+            locked, regions, *known = raw_sql.results(lock + find_known, params)
+        else:
+            wanted = {(r.board_id, r.player_id) for r in results} | set(map(split_key, keys))
+            locked, regions, *known = self._read_with_boards(lock, find_known, params, wanted, players)
+        self._keep(locked)
+        self.known = duplicates.KnownResults(season, *known, boards=self.boards)
         self.profile_regions: dict[str, str] = dict(regions)
-        self.series_bans = series_bans.inherited(season, [player for player in players if not self.epochs.get(player)])
+        newcomers = [player for player in players if not (self.epochs.get(player) or player in self._any_standing)]
+        self.series_bans = series_bans.inherited(season, newcomers)
 
-    def standing(self, player_id: str) -> Standing:
+    def _read_with_boards(
+        self, lock: str, find_known: str, params: raw_sql.Params, wanted: set[tuple[str, str]], players: Collection[str]
+    ) -> list[list[raw_sql.Row]]:
+        board_ids = {board_id for board_id, _ in wanted}
+        arrays = {"key_boards": [b for b, _ in wanted], "key_players": [p for _, p in wanted], "boards": board_ids}
+        sql = lock + partitions.sql("board_standings", self.season.id, columns=_SELECTED) + find_known
+        params = {**params, **{name: raw_sql.text_array(items) for name, items in arrays.items()}}
+        locked, regions, asked, traits, in_use, *known = raw_sql.results(sql, params)
+        self._any_standing = {player: Standing(region=region, banned=banned) for player, region, banned in traits}
+        self._boards_of = {player: set() for player in players if player not in self._any_standing}
+        self.new_boards.expect(board_ids, (board_id for (board_id,) in in_use))
+        # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
+        return [locked + [row for row in asked if row[0] != MAIN], regions, *known]
+
+    def _keep(self, rows: Iterable[raw_sql.Row]) -> None:
+        for board_id, player, epoch, *fields in rows:
+            if (key := standing_key(board_id, player)) not in self.standings:
+                self.epochs[key], self.standings[key] = epoch, Standing(*fields)
+                self.stored.add(key)
+
+    def load_every_board(self, players: Collection[str], *, limit: int | None = None) -> int:
+        """Read all of these players' standings, but no more than `limit`. Gives the number that were read."""
+        if not (players := [p for p in players if p in self._any_standing and p not in self._boards_of]):
+            return 0
+        sql = partitions.sql("all_standings", self.season.id, columns=_SELECTED)
+        rows = raw_sql.rows(sql, {"players": raw_sql.text_array(players), "limit": limit})
+        self._keep(row for row in rows if row[0] != MAIN)
+        self._boards_of.update({player: set() for player in players})
+        unwritten = ((entry.board_id, entry.player_id) for entry in self.entries)
+        for board_id, player, *_ in (*rows, *unwritten):
+            self._boards_of.get(player, set()).add(board_id)
+        return len(rows)
+
+    def standing(self, player_id: str, board_id: str = MAIN) -> Standing:
         if self.series_bans and (details := self.series_bans.pop(player_id, None)):
             self.append("ban", player_id, replace(NO_STANDING, banned=True), metadata=details)
-        return self.standings.get(player_id, NO_STANDING)
+        key = standing_key(board_id, player_id)
+        if (other := self._any_standing.get(player_id)) and not self.epochs.get(key):
+            return Standing(region=other.region, banned=other.banned)
+        return self.standings.get(key, NO_STANDING)
 
     def with_region(self, player_id: str, standing: Standing, offered: str | None = None) -> Standing:
         """A player keeps the first region known for them."""
@@ -97,11 +159,33 @@ class LedgerWriter:
             return replace(standing, region=region)
         return standing
 
-    def append(self, kind: str, player_id: str, new: Standing, **columns: Any) -> None:
+    def append(self, kind: str, player_id: str, new: Standing, board_id: str = MAIN, **columns: Any) -> None:
         if self.season.cancelled:
             raise Problem("season_closed", "This period was cancelled, so its final stays empty.")
-        old = self.standings.get(player_id, NO_STANDING)
-        given = new.region if kind == "set_region" or (kind != "repair" and new.region != old.region) else None
+        key = standing_key(board_id, player_id)
+        if board_id != MAIN and not self.epochs.get(key):
+            self.new_boards.admit(board_id, by_pattern=board_id not in self.boards.listed)
+        before = self._any_standing.get(player_id) or self.standings.get(key, NO_STANDING)
+        given = new.region if kind == "set_region" or (kind != "repair" and new.region != before.region) else None
+        self._add(kind, player_id, board_id, new, given, columns)
+        if self.season.boards is None or kind == "repair":
+            return
+        self.reserve(player_id)
+        if (new.region, new.banned) != (before.region, before.banned):
+            self.load_every_board([player_id])
+            kind, named = (kind, columns.get("correction_id")) if kind in PLAYER_WIDE else ("region", None)
+            for other in sorted(self._boards_of[player_id] - {board_id}):
+                old = self.standings.get(standing_key(other, player_id), NO_STANDING)
+                spread = replace(old, region=new.region, banned=new.banned)
+                self._add(kind, player_id, other, spread, given, {"correction_id": named})
+        self._any_standing[player_id] = new
+        self._boards_of.get(player_id, set()).add(board_id)
+
+    def _add(
+        self, kind: str, player_id: str, board_id: str, new: Standing, region: str | None, columns: dict[str, Any]
+    ) -> None:
+        key = standing_key(board_id, player_id)
+        old = self.standings.get(key, NO_STANDING)
         self.entries.append(
             NewEntry(
                 kind,
@@ -109,26 +193,30 @@ class LedgerWriter:
                 new.score_version,
                 *(old.score, old.achieved_at, old.region, old.banned),
                 *(new.score, new.achieved_at, new.region, new.banned),
-                given,
+                region,
+                board_id=board_id,
+                old_tiebreakers=old.tiebreakers,
+                new_tiebreakers=new.tiebreakers,
                 **columns,
             )
         )
-        self.put(player_id, new, self.season.open_epoch)
+        self.put(key, new, self.season.open_epoch)
 
     def put(self, player_id: str, standing: Standing, epoch: int) -> None:
-        """Set a player's standing without adding an entry to the ledger."""
+        """Set a standing without adding an entry to the ledger. `player_id` may be any standing's key."""
         self.standings[player_id] = standing
         self.epochs[player_id] = epoch
         self.touched.add(player_id)
 
     def reserve(self, player_id: str) -> None:
-        """Give a player with no entry a row, so that two writers who both found none cannot both commit."""
+        """Give a player a row on `main`, so that two writers who both found none to lock cannot both commit."""
         if player_id not in self.standings:
             self.put(player_id, NO_STANDING, 0)
 
     def write(self, *, commit: bool = False) -> None:
         """With `commit`, the same message ends the transaction. That saves a round trip, and frees the rows sooner."""
         season = self.season.id
+        self.new_boards.write()
         insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, _STANDING_COLUMNS))
         parts: dict[str, tuple[str, Sequence[object]]] = {
             # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
@@ -146,8 +234,8 @@ class LedgerWriter:
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
             raw_sql.results(f"{sql};COMMIT" if commit else sql, {**params, "epoch": self.season.open_epoch})
 
-    def _rows(self, players: set[str]) -> list[tuple[object, ...]]:
-        return [(player, self.epochs[player], *astuple(self.standings[player])) for player in sorted(players)]
+    def _rows(self, keys: set[str]) -> list[tuple[object, ...]]:
+        return [(*split_key(key), self.epochs[key], *astuple(self.standings[key])) for key in sorted(keys)]
 
 
 class _Collision(Unavailable):
@@ -191,6 +279,8 @@ def transact(
                 if isinstance(error.__cause__, UndefinedTable):
                     partitions.create(season_id)
                 else:  # With a row each to lock, the next attempt waits its turn instead of racing again.
+                    if locked and locked[season_id].boards is not None:
+                        partitions.make_room_for_boards(season_id)
                     reserve = partitions.sql("reserve_standings", season_id)
                     raw_sql.results(reserve, {"players": raw_sql.text_array(players)})
             raise _Collision("database_busy", "The write kept meeting others. Send it again.") from None

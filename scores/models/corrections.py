@@ -1,6 +1,10 @@
 from django.db import models
 
+from seasons.boards import MAIN
 from seasons.models import Season, Series
+
+# These belong to the player, and hold on every board of the season.
+PLAYER_WIDE = ("ban", "unban", "set_region")
 
 
 class Correction(models.Model):
@@ -31,6 +35,11 @@ class Correction(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.player_id}"
+
+    @property
+    def board_id(self) -> str | None:
+        """None if it holds on every board. Its scores are then those on `main`."""
+        return None if self.kind in PLAYER_WIDE else self.params.get("board_id", MAIN)
 
 
 class SeriesBan(models.Model):

@@ -1,8 +1,10 @@
 from datetime import datetime
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Func, Q
 
+from seasons.boards import MAIN
 from seasons.models import Season
 
 
@@ -20,10 +22,12 @@ class Entry(models.Model):
     # result, a correction's kind, region (taken from a profile) or repair (of a standing that was damaged)
     kind = models.TextField()
     player_id = models.TextField()
+    board_id = models.TextField(default=MAIN)
     event_id = models.TextField(null=True)
     match_id = models.TextField(null=True)
     correction_id = models.TextField(null=True)
     score = models.BigIntegerField(null=True)
+    tiebreakers = ArrayField(models.BigIntegerField(), null=True)  # in the order of the board's rules
     finished_at = models.DateTimeField(null=True)
     time_sent = models.BooleanField()
     sent_version = models.BigIntegerField(null=True)
@@ -32,10 +36,12 @@ class Entry(models.Model):
 
     score_version = models.BigIntegerField()
     old_score = models.BigIntegerField(null=True)
+    old_tiebreakers = ArrayField(models.BigIntegerField(), null=True)
     old_achieved_at = models.DateTimeField(null=True)
     old_region = models.TextField(null=True)
     old_banned = models.BooleanField()
     new_score = models.BigIntegerField(null=True)
+    new_tiebreakers = ArrayField(models.BigIntegerField(), null=True)
     new_achieved_at = models.DateTimeField(null=True)
     new_region = models.TextField(null=True)
     new_banned = models.BooleanField()
@@ -46,13 +52,18 @@ class Entry(models.Model):
 
 
 class StandingRow(models.Model):
-    """A player's current standing: see scores.rules.Standing. Partitioned by season."""
+    """A player's current standing on a board: see scores.rules.Standing. Partitioned by season.
 
-    pk = models.CompositePrimaryKey("season_id", "player_id")
+    All of a player's rows that have an entry agree on the region and the ban.
+    """
+
+    pk = models.CompositePrimaryKey("season_id", "player_id", "board_id")
     season = models.ForeignKey(Season, models.DO_NOTHING, related_name="+")
     player_id = models.TextField()
-    epoch = models.BigIntegerField()  # of the player's last entry; 0 if there is none
+    board_id = models.TextField(default=MAIN)
+    epoch = models.BigIntegerField()  # of its last entry; 0 if there is none
     score = models.BigIntegerField(null=True)
+    tiebreakers = ArrayField(models.BigIntegerField(), null=True)
     achieved_at = models.DateTimeField(null=True)
     event_id = models.TextField(null=True)
     nonzero = models.BooleanField()
@@ -72,6 +83,7 @@ class Refusal(models.Model):
     season = models.ForeignKey(Season, models.PROTECT, null=True, db_constraint=False, db_index=False, related_name="+")
     at = models.DateTimeField(db_default=_clock())
     player_id = models.TextField(blank=True, db_collation="C")
+    board_id = models.TextField(default=MAIN, db_default=MAIN, db_collation="C")
     event_id = models.TextField(blank=True)
     score = models.BigIntegerField(null=True)
     finished_at = models.DateTimeField(null=True)
@@ -117,6 +129,7 @@ class LateResult(models.Model):
     season = models.ForeignKey(Season, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
     at = models.DateTimeField(db_default=_clock())
     player_id = models.TextField(db_collation="C")
+    board_id = models.TextField(default=MAIN, db_default=MAIN, db_collation="C")
     event_id = models.TextField(db_collation="C")
     result = models.JSONField()  # scores.rules.Result
     reply = models.JSONField()  # scores.rules.Reply, as first given
@@ -126,7 +139,9 @@ class LateResult(models.Model):
     decided_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="late_result_once", fields=["season", "player_id", "event_id"])]
+        constraints = [
+            models.UniqueConstraint(name="late_result_once", fields=["season", "player_id", "event_id", "board_id"])
+        ]
         indexes = [
             models.Index(name="late_result_held", fields=["season", "id"], condition=Q(state="held")),
             models.Index(name="late_result_by_event", fields=["player_id", "event_id"]),

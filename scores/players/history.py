@@ -9,6 +9,8 @@ from msgspec import Meta, Struct, convert
 from scores.corrections import held_results
 from scores.ledger import archived, series_bans
 from scores.models import Correction, LateResult, StandingRow
+from scores.models.corrections import PLAYER_WIDE
+from seasons.boards import MAIN
 from seasons.common import paging, raw_sql
 from seasons.models import Season
 
@@ -46,9 +48,17 @@ class HistoryItem(Struct):
     decided_by: Annotated[str | None, Meta(description="Who accepted or rejected a held result.")] = None
     decided_at: datetime | None = None
     why_held: str | None = None
+    board_id: Annotated[str | None, Meta(description="Null for what holds on every board, such as a ban.")] = None
+    sent_tiebreakers: dict[str, int] | None = None
+    tiebreakers: Annotated[dict[str, int] | None, Meta(description="Those that go with `score`.")] = None
 
 
-def standing(season: Season, player_id: str) -> StandingRow | None:
+def standing(season: Season, player_id: str, board_id: str = MAIN) -> StandingRow | None:
+    return StandingRow.objects.filter(season=season, player_id=player_id, board_id=board_id, epoch__gt=0).first()
+
+
+def any_standing(season: Season, player_id: str) -> StandingRow | None:
+    """Each of a player's standings has their region and ban."""
     return StandingRow.objects.filter(season=season, player_id=player_id, epoch__gt=0).first()
 
 
@@ -65,20 +75,29 @@ def series_ban(season: Season, player_id: str, row: StandingRow | None) -> dict[
 
 
 def page(
-    season: Season, player_id: str, *, limit: int, after: Mark | None = None, newest_first: bool = False
+    season: Season,
+    player_id: str,
+    *,
+    limit: int,
+    after: Mark | None = None,
+    newest_first: bool = False,
+    board_id: str | None = None,
 ) -> tuple[list[HistoryItem], Mark | None]:
-    """A page, and where the next one starts."""
+    """A page, and where the next one starts. It has every board's items, unless `board_id` names one."""
     beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
     sql = raw_sql.load("scores.players", "history").format(beyond=beyond, direction=direction)
     at, source, number = after or (None, 0, 0)
     params = {"season": season.pk, "player": player_id, "at": at, "source": source, "id": number}
+    params |= {"board": board_id, "player_wide": list(PLAYER_WIDE)}
     with archived.reading_ledger(season):
         rows, following = paging.page(lambda count: raw_sql.records(sql, {**params, "limit": count}), limit, _mark)
     revokes = Correction.objects.filter(season=season, player_id=player_id, kind="revoke")
-    revoked = {event for params in revokes.values_list("params", flat=True) for event in params["event_ids"]}
+    revoked = {
+        (revoke.board_id, event) for revoke in revokes.only("kind", "params") for event in revoke.params["event_ids"]
+    }
     decisions = _decisions([row["id"] for row in rows if row["source"] == LATE_RESULTS and row["kind"] == "held"])
     told = ({**row, **decisions.get(row["id"], {})} if row["source"] == LATE_RESULTS else row for row in rows)
-    return [_item(row, revoked) for row in told], following
+    return [_item(season, row, revoked) for row in told], following
 
 
 def _decisions(held_ids: list[int]) -> dict[int, dict[str, Any]]:
@@ -100,10 +119,14 @@ def _mark(row: raw_sql.Record) -> Mark:
     return row["at"].isoformat(), row["source"], row["id"]
 
 
-def _item(row: raw_sql.Record, revoked: set[str]) -> HistoryItem:
+def _item(season: Season, row: raw_sql.Record, revoked: set[tuple[str | None, str]]) -> HistoryItem:
     """A result's metadata is the sender's own. A correction's holds its justification."""
     metadata = json.loads(row["metadata"] or "null")
+    if board := season.board_rules.find(row["board_id"] or MAIN):
+        row |= {field: board.named(row[field]) for field in ("sent_tiebreakers", "tiebreakers")}
     if row["kind"] == "result":
-        return convert({**row, "metadata": metadata, "revoked": row["event_id"] in revoked}, HistoryItem)
+        return convert(
+            {**row, "metadata": metadata, "revoked": (row["board_id"], row["event_id"]) in revoked}, HistoryItem
+        )
     justification = {field: value for field, value in (metadata or {}).items() if field in JUSTIFICATION_FIELDS}
     return convert({**row, "metadata": None, **justification}, HistoryItem)

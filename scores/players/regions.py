@@ -22,7 +22,7 @@ def adopt(player_ids: Collection[str]) -> None:
     live = list(Season.objects.filter(high_water=None).values_list("pk", flat=True))
     lacking = StandingRow.objects.filter(season__in=live, player_id__in=player_ids, region=None, epoch__gt=0)
     by_season: dict[int, list[str]] = {}
-    for season_id, player in lacking.values_list("season_id", "player_id"):
+    for season_id, player in lacking.values_list("season_id", "player_id").distinct():
         by_season.setdefault(season_id, []).append(player)
     for season_id, players in by_season.items():
         writer.transact([season_id], players, partial(_adopt, players))

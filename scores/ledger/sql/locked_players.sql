@@ -1,5 +1,6 @@
--- Those of the players whose standing another transaction has locked.
-SELECT player_id FROM scores_standing_{season} WHERE player_id = ANY (%(players)s::text[])
+-- Those of the players whom another transaction has locked.
+SELECT player_id FROM scores_standing_{season} WHERE player_id = ANY (%(players)s::text[]) AND board_id = 'main'
 EXCEPT SELECT * FROM (
-    SELECT player_id FROM scores_standing_{season} WHERE player_id = ANY (%(players)s::text[]) FOR UPDATE SKIP LOCKED
+    SELECT player_id FROM scores_standing_{season} WHERE player_id = ANY (%(players)s::text[]) AND board_id = 'main'
+    FOR UPDATE SKIP LOCKED
 ) AS free

@@ -1,5 +1,6 @@
 -- Follows insert_standings.sql. Unlike UPDATE ... FROM, it goes by the index whatever the statistics say.
-ON CONFLICT (player_id) DO UPDATE SET
-    (epoch, score, achieved_at, event_id, nonzero, region, banned, score_version, correction_id) = (
-        excluded.epoch, excluded.score, excluded.achieved_at, excluded.event_id, excluded.nonzero, excluded.region,
-        excluded.banned, excluded.score_version, excluded.correction_id)
+-- The key is named, as a partition from before there were boards has other columns in it.
+ON CONFLICT ON CONSTRAINT scores_standing_{season}_pkey DO UPDATE SET
+    (epoch, score, tiebreakers, achieved_at, event_id, nonzero, region, banned, score_version, correction_id) = (
+        excluded.epoch, excluded.score, excluded.tiebreakers, excluded.achieved_at, excluded.event_id, excluded.nonzero,
+        excluded.region, excluded.banned, excluded.score_version, excluded.correction_id)

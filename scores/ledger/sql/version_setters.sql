@@ -1,6 +1,5 @@
--- The result that brought each of these players to the score_version that they have now.
-SELECT {columns} FROM (
-    SELECT e.*, (e.old_score, e.old_achieved_at) IS DISTINCT FROM (e.new_score, e.new_achieved_at) AS changed
-    FROM scores_standing_{season} s JOIN scores_entry_{season} e USING (player_id, score_version)
-    WHERE s.player_id = ANY (%(players)s::text[]) AND e.player_id = ANY (%(players)s::text[]) AND e.kind = 'result'
+-- The result that brought each of these standings to the score_version that it has now.
+SELECT {columns} FROM unnest(%(players)s::text[], %(boards)s::text[]) AS k (player, board), LATERAL (
+    SELECT e.* FROM scores_standing_{season} s JOIN scores_entry_{season} e USING (player_id, board_id, score_version)
+    WHERE player_id = k.player AND board_id = k.board AND e.kind = 'result' LIMIT 1
 ) AS setters

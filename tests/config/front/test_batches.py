@@ -88,6 +88,39 @@ def test_a_seeded_mix_of_reads_gets_the_same_replies_both_ways(front, api, anony
     assert max(front.batch_sizes) >= 4
 
 
+@pytest.mark.parametrize("final", [False, True], ids=["live", "final"])
+def test_reads_of_different_boards_share_a_batch_and_get_the_same_replies(front, api, make_season, monkeypatch, final):
+    monkeypatch.setattr("leaderboard.reads.snapshots.STALE_SECONDS", 3600)
+    shown = {"board_id": "t*", "order": "asc", "decimals": 1, "show_metadata": True, "tiers": TIERS}
+    season, pick = make_season(boards=[shown, {"board_id": "wins"}]), random.Random(3)
+    boards = ["main", "wins", "t1", "t2", "t3"]
+    season.send_batch(
+        {"player_id": p, "board_id": board, "score": pick.randrange(9), "region": "DE", "metadata": {"on": board}}
+        for board in boards
+        for p in pick.sample(PLAYERS[:9], 6)
+    )
+    season.close() if final else season.publish()
+    requests = [
+        api.build_request(
+            "GET",
+            f"/v1/seasons/{season.id}/players/{pick.choice(PLAYERS[:9])}/{route}?{query.format(board)}",
+            headers={"X-Request-ID": "r"},
+        )
+        for route in ("rank", "neighbors")
+        for query in (
+            "board_id={}",
+            "region=DE&board_id={}&include=metadata",
+            "board_id={}&board_id=t1",
+            "board_id={}%31",
+        )
+        for board in [*boards, "t-empty", "none"] * 2
+    ]
+
+    for request, shared in zip(requests, front.together(requests), strict=True):
+        assert seen(shared) == seen(api.send(request)), request.url
+    assert max(front.batch_sizes) > 2
+
+
 @pytest.mark.parametrize("policy", ["best", "sum"])
 def test_a_seeded_mix_of_results_gets_the_same_replies_both_ways(front, api, make_season, policy):
     pick, twins = random.Random(2), [make_season(policy=policy, max_score=90) for _ in range(2)]

@@ -44,7 +44,7 @@ DAMAGE = [
     (edit("manifest.json", lambda data: b"[" * 50_000), "manifest.json is damaged"),
     (edit("manifest.json", lambda data: b" " * 200_000), "manifest.json is too large"),
     (edit("manifest.json", lambda data: b'{"name": "An app", "format": "esm"}'), "not the manifest of a Rankbook"),
-    (edit("manifest.json", lambda data: data.replace(b'"format": 1', b'"format": 2')), "is of format 2"),
+    (edit("manifest.json", lambda data: data.replace(b'"format": 1', b'"format": 99')), "is of format 99"),
     (edit("manifest.json", lambda data: data.replace(b'"format": 1', b'"format": null')), "manifest.json is damaged"),
     (edit("manifest.json", lambda data: data.replace(b'"old_score"', b'"score"')), "not as it was written"),
     (edit("manifest.json", lambda data: data.replace(b'"file": "', b'"file": "../')), "not as it was written"),

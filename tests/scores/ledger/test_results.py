@@ -13,6 +13,7 @@ from tests.support.factories import ResultFactory, at
 def test_a_reply_gives_the_standing_and_the_version_that_will_show_it(season):
     first = season.send("mia", 1200)
     assert first == {
+        "board_id": "main",
         "outcome": "accepted",
         "duplicate": False,
         "changed": True,

@@ -189,7 +189,7 @@ def test_an_owner_who_is_no_superuser_upgrades_a_database_with_the_locale_c(post
     migrate("0005")
     with psycopg.connect(url, autocommit=True) as database:
         database.execute("INSERT INTO scores_profile VALUES ('p-1', '«ПЁТР» Zoë', NULL, NULL, false)")
-        database.execute(raw_sql.load("scores.ledger", "create_partitions").replace("{season}", "1"))
+        database.execute("CREATE TABLE scores_standing_1 PARTITION OF scores_standing FOR VALUES IN (1)")
         database.execute(
             "INSERT INTO scores_standing (season_id, player_id, epoch, nonzero, banned, score_version)"
             " SELECT 1, 'Gadget-' || n, 1, false, false, 1 FROM generate_series(1, 2500) AS n"
