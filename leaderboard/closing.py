@@ -8,6 +8,7 @@ from django.db.models import Max
 from leaderboard.finals import revisions, rows, storing
 from leaderboard.jobs import leases
 from leaderboard.jobs.progress import Progress, tracking
+from leaderboard.leagues import seating
 from leaderboard.models import Final, Publication, Verification
 from leaderboard.publishing import current_version, garbage_collection, publisher
 from leaderboard.verification import reconciliation, verifier
@@ -71,7 +72,10 @@ def _store(season: Season, previous: Final | None, verified: Verification, progr
     raw_sql.results(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
     if season.finals.filter(revision__gt=previous.revision if previous else 0).exists():
         return None
-    return storing.store(season, previous, verified, progress)
+    final = storing.store(season, previous, verified, progress)
+    if previous is None:
+        seating.wake_later_periods(season)
+    return final
 
 
 def drop_superseded_rows() -> None:
@@ -87,13 +91,15 @@ def _release_index(season: Season) -> None:
 
 
 def _amend(season: Season, previous: Final) -> Final | None:
-    """Make one revision for all corrections so far. With no index left, only the standings can be verified."""
+    """Make one revision for all corrections so far. With no index left, only standings and seats can be verified."""
     version = epochs.seal(season)
     assert version
+    seating.seat(season, version)
     with tracking(season, "amendment") as progress:
         progress.step("Recomputing every standing from the ledger")
         with recompute.table(season, version):
-            verified = verifier.record(season, "amendment", version, [verifier.standings(season, version)])
+            checks = [verifier.standings(season, version), *verifier.seats(season, version)]
+            verified = verifier.record(season, "amendment", version, checks)
             if verified.passed:
                 return _store(season, previous, verified, progress)
         progress.step("Mending the standings from the ledger")

@@ -91,6 +91,7 @@ class Reply(Struct, frozen=True, gc=False):
     region: str | None = None
     board_id: str = MAIN
     tiebreakers: dict[str, int] | UnsetType = UNSET
+    attempts_left: int | UnsetType = UNSET
 
 
 class Timing(Enum):

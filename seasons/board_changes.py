@@ -1,4 +1,4 @@
-"""Which changes a season's boards may undergo. Call these under the season's exclusive lock."""
+"""Which changes a season's boards and league may undergo. Call these under the season's exclusive lock."""
 
 from collections.abc import Iterator, Mapping
 from copy import copy
@@ -7,6 +7,7 @@ from typing import Any
 from seasons.boards import MAIN, RANKED_OR_FORMATTED, BoardRules, Boards
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
+from seasons.leagues import League
 from seasons.models import BoardInUse, Rules, Season, Series
 
 
@@ -23,6 +24,8 @@ def check(item: Season | Series, old: Mapping[str, Any], *, may_opt_in: bool = F
         raise Problem("board_removed", detail, field="boards")
     if earlier.boards is not None and item.boards is None:
         raise Problem("board_removed", "cannot go back to null.", field="boards")
+    if "league" in old:
+        _check_league(item, old["league"])
     if isinstance(item, Series):
         return
     if earlier.boards is None and item.boards is not None and not may_opt_in:
@@ -35,6 +38,20 @@ def check(item: Season | Series, old: Mapping[str, Any], *, may_opt_in: bool = F
         raise Problem("board_has_results", detail, field=field if board_id == MAIN else "boards")
 
 
+def _main_has_results(season: Season) -> bool:
+    return bool(raw_sql.scalar(raw_sql.load("seasons", "main_has_results"), {"season": season.pk}))
+
+
+def _check_league(item: Season | Series, old: dict[str, Any] | None) -> None:
+    if isinstance(item, Series):
+        if old and item.league and (gone := League(old).divisions.keys() - League(item.league).divisions.keys()):
+            raise Problem("division_removed", f"lacks {min(gone)!r}, and players may be in it.", field="league")
+    elif item.high_water is not None:
+        raise Problem("season_closed", "cannot change once the final is fixed.", field="league")
+    elif BoardInUse.objects.filter(season=item).exists() or _main_has_results(item):
+        raise Problem("season_has_results", f"cannot change, as {item.slug} has results.", field="league")
+
+
 def _difference(old: BoardRules | None, new: BoardRules, fields: tuple[str, ...]) -> str | None:
     return next((field for field in fields if old and getattr(old, field) != getattr(new, field)), None)
 
@@ -42,7 +59,7 @@ def _difference(old: BoardRules | None, new: BoardRules, fields: tuple[str, ...]
 def _conflicts(season: Season, before: Boards, after: Boards) -> Iterator[tuple[str, str]]:
     """The boards with results that would be ranked or formatted in another way, each with the rule that differs."""
     field = _difference(before.main, after.main, RANKED_OR_FORMATTED)
-    if field and raw_sql.scalar(raw_sql.load("seasons", "main_has_results"), {"season": season.pk}):
+    if field and _main_has_results(season):
         yield MAIN, field
     in_use = BoardInUse.objects.filter(season=season).values_list("board_id", flat=True)
     for key, entry in after.listed.items():

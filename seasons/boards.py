@@ -21,6 +21,7 @@ MAX_BOARDS = 100_000  # with results, in one season
 MAX_LISTED = 1000
 MAX_LIST_BYTES = 256 * 2**10  # Every write to the season reads the list.
 MAX_TIEBREAKERS = 4
+MAX_ATTEMPTS = 1000
 # These cannot change once a board has results.
 RANKED_OR_FORMATTED = ("order", "policy", "ties", "tiebreakers", "format", "decimals")
 
@@ -28,6 +29,7 @@ Order = Literal["desc", "asc"]
 Format = Literal["number", "duration"]
 FORMAT_EXAMPLE = Meta(examples=["duration"])
 Decimals = Annotated[int, Meta(ge=0, le=6)]
+MaxAttempts = Annotated[int, Meta(ge=1, le=MAX_ATTEMPTS)]
 T = TypeVar("T")
 
 
@@ -59,6 +61,7 @@ class BoardRules(Struct, frozen=True, kw_only=True, dict=True):
     format: str | None = None
     decimals: int | None = None
     show_metadata: bool = False
+    max_attempts: int | None = None
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -97,6 +100,7 @@ class BoardBody(values.Body, omit_defaults=True):
     format: Annotated[Format | None, FORMAT_EXAMPLE] = None
     decimals: Decimals | None = None
     show_metadata: bool = False
+    max_attempts: MaxAttempts | None = None
 
 
 class Boards:
@@ -129,6 +133,10 @@ class Boards:
         """The rules under the board's own id. A board whose pattern has no name is named after its id."""
         rules = self.get(board_id)
         return replace(rules, board_id=board_id, name=board_id if rules.name == rules.board_id else rules.name)
+
+    @property
+    def limits_attempts(self) -> bool:
+        return bool(self.main.max_attempts) or any("max_attempts" in entry for entry in self.listed.values())
 
     @property
     def entries(self) -> list[BoardRules]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from seasons import audit, board_changes, boards, catalog, locks, tiers
+from seasons import audit, board_changes, boards, catalog, leagues, locks, tiers
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import AuditEvent, Rules, Season, Series, State
@@ -26,7 +26,9 @@ def check_rules(rules: Season | Series) -> None:
     rules.tiers = tiers.clean(rules.tiers or [])
     rules.tiebreakers = boards.clean_tiebreakers(rules.tiebreakers or [])
     rules.boards = None if rules.boards is None else boards.clean(rules.boards)
-    values.convert({"board_id": boards.MAIN, "format": rules.format, "decimals": rules.decimals}, boards.BoardBody)
+    own = {field: getattr(rules, field) for field in ("format", "decimals", "max_attempts")}
+    values.convert({"board_id": boards.MAIN, **own}, boards.BoardBody)
+    rules.league = None if rules.league is None else leagues.clean(rules.league, rules.board_rules)
     for field in ("min_score", "max_score"):
         if abs(getattr(rules, field)) > values.MAX_INTEGER:
             raise Invalid(f"at most {values.MAX_INTEGER} either way.", field=field)
@@ -100,6 +102,8 @@ def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
     """Set the fields that differ, and give their old values."""
     if fields.get("boards") is not None:
         fields = {**fields, "boards": boards.clean(fields["boards"])}
+    if fields.get("league") is not None:
+        fields = {**fields, "league": leagues.clean(fields["league"])}
     old = {field: getattr(item, field) for field, value in fields.items() if getattr(item, field) != value}
     for field in old:
         if field in (*Rules.FIXED, "slug"):
@@ -115,7 +119,7 @@ def edit(season: Season, *, actor: str, now: datetime, **fields: Any) -> Season:
     if season.state == State.FINAL:  # Its tiers stay those of its final. Valid ones are left out, and not refused.
         tiers.clean(fields.pop("tiers", []))
     old = assign(season, fields)
-    for field in ("starts_at", "ends_at", "next_slug"):
+    for field in ("starts_at", "ends_at", "next_slug", "league"):
         if field in old and season.series_id:
             raise Invalid("is set by the season's series.", field=field.replace("slug", "season_id"))
     if "starts_at" in old and season.state != State.SCHEDULED:

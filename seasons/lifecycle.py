@@ -138,7 +138,16 @@ def request_final(season: Season, *, actor: str) -> Season:
 
 def is_due(season: Season, now: datetime) -> bool:
     """Whether the final should be made now."""
-    return season.state == State.CLOSING and grace_is_over(season, now) and not awaits_operator(season)
+    ready = season.state == State.CLOSING and grace_is_over(season, now) and not awaits_operator(season)
+    return ready and not awaited_period(season)
+
+
+def awaited_period(season: Season) -> Season | None:
+    """In a league, the oldest earlier period without a final. Some of this period's seats may depend on that."""
+    if season.league is None or not season.series_id or season.high_water is not None:
+        return None
+    earlier = Season.objects.filter(series=season.series_id, pk__lt=season.pk, cancelled=False).exclude(league=None)
+    return earlier.exclude(state=State.FINAL).order_by("pk").first()
 
 
 @transaction.atomic

@@ -45,12 +45,16 @@ class LockedSeason(NamedTuple):
     series_id: int | None
     archived_at: datetime | None
     cancelled: bool = False
+    max_attempts: int | None = None
+    # The rest are stored as JSON.
     tiebreakers: Sequence[Any] = ()
     boards: list[Any] | None = None
+    league: dict[str, Any] | None = None
 
 
 # Every write runs this query, so its row is read by position. LockedSeason gives the order.
 _COLUMNS = ", ".join(f'"{name}"' for name in LockedSeason._fields)
+_FIRST_JSON = LockedSeason._fields.index("tiebreakers")
 _READ_SEASON = raw_sql.load("seasons", "locked_season").format(columns=_COLUMNS)
 
 
@@ -58,9 +62,7 @@ def for_writing(season_id: int, *, patient: bool = True) -> LockedSeason:
     """Unless it is `patient`, the transaction waits only a moment for any lock after this one."""
     # The season is read in a second statement: a snapshot taken before the lock would still show the old epoch.
     (row,) = raw_sql.rows(SHARED + ("" if patient else _WAIT_BRIEFLY) + _READ_SEASON, {"season": season_id})
-    *fields, tiebreakers, boards = row
-    decoded = {"tiebreakers": msgspec.json.decode(tiebreakers), "boards": boards and msgspec.json.decode(boards)}
-    return LockedSeason(*fields, **decoded)
+    return LockedSeason._make([*row[:_FIRST_JSON], *(text and msgspec.json.decode(text) for text in row[_FIRST_JSON:])])
 
 
 def for_changing(season: Season) -> Season:

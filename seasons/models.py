@@ -22,7 +22,8 @@ class Rules(models.Model):
 
     FIXED = ("order", "policy", "ties")
     EDITABLE = ("min_score", "max_score", "grace_seconds", "late_policy", "finalize", "tiers", "public")
-    BOARD_FIELDS = ("tiebreakers", "format", "decimals", "show_metadata", "boards")  # See board_changes.py.
+    # board_changes.py says when these may change.
+    BOARD_FIELDS = ("tiebreakers", "format", "decimals", "show_metadata", "max_attempts", "boards", "league")
 
     name = models.CharField(max_length=200, blank=True, help_text="Shown to players. The id, if left empty.")
     order = models.TextField(default="desc", choices=[("desc", "Higher wins"), ("asc", "Lower wins")])
@@ -52,7 +53,9 @@ class Rules(models.Model):
     show_metadata = models.BooleanField(
         default=False, db_default=False, help_text="Readers may ask for the metadata of the result behind a standing."
     )
+    max_attempts = models.PositiveIntegerField(null=True, blank=True, help_text="Results that a player may send.")
     boards = models.JSONField(null=True, blank=True)  # null unless it was created with boards
+    league = models.JSONField(null=True, blank=True)  # See leagues.py.
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -69,7 +72,7 @@ class Rules(models.Model):
 
     @property
     def is_plain(self) -> bool:
-        """A season with one board and no tie-breakers is stored and hashed in format 1."""
+        """Whether it has one board and no tie-breakers, and so is ranked, indexed and archived in format 1."""
         return self.boards is None and not self.tiebreakers
 
 

@@ -47,14 +47,14 @@ def create(*, actor: str, now: datetime, **fields: Any) -> Series:
 
 @transaction.atomic
 def edit(series: Series, *, actor: str, now: datetime, apply_to_running: bool = False, **fields: Any) -> Series:
-    """Changes reach the seasons that have not started. With `apply_to_running`, changed rules reach that one too."""
+    """Changes reach the seasons that have not started. `apply_to_running` gives that one all but a new league."""
     series = locked(series.pk)
     old = definitions.assign(series, fields)
     check(series, now)
     board_changes.check(series, old)
     series.save()
     if apply_to_running and (period := running(series, now)):
-        definitions.edit(period, actor=actor, now=now, **differences(period, series, old))
+        definitions.edit(period, actor=actor, now=now, **differences(period, series, old.keys() - {"league"}))
     for waiting in series.seasons.filter(state=State.SCHEDULED, starts_at__gt=now):
         season = locks.for_changing(waiting)
         changed = _inherit(season, series, old)

@@ -138,6 +138,81 @@ class SeasonReference:
         return found
 
 
+class LeagueReference:
+    """A series' league. Tell it when a period's version is published, and when a revision of a final is made."""
+
+    def __init__(self, divisions, cohort_size, promote, relegate, board_id="main"):
+        listed = [{"name": item} if isinstance(item, str) else item for item in divisions]
+        self.zones = {item["name"]: {"promote": promote, "relegate": relegate, **item} for item in listed}
+        self.names, self.size, self.board_id = list(self.zones), cohort_size, board_id
+        self.periods = []  # a SeasonReference each
+        self.seats = []  # for each period, {player: (version, division, cohort, previous division)}
+        self.published = []
+        self.finals = {}  # the version of each period's newest revision
+        self.orders = {}  # each player's unused set_division corrections, as (period, division)
+
+    def add_period(self, model):
+        self.periods.append(model)
+        self.seats.append({})
+        self.published.append(0)
+
+    def set_division(self, period, player, division):
+        self.orders.setdefault(player, []).append((period, division))
+
+    def _first_versions(self, period):
+        first = {}
+        for version, board_id, fields in self.periods[period].log:
+            if board_id == self.board_id and "score" in fields:
+                first.setdefault(fields["player_id"], version)
+        return first
+
+    def publish(self, period, version):
+        seats, after = self.seats[period], self.published[period]
+        self.published[period] = version
+        for first, _, player in sorted((v, p.encode(), p) for p, v in self._first_versions(period).items()):
+            if first <= version and player not in seats and (found := self._next(period, player)):
+                division, previous = found
+                taken = sum(seat[1] == division for seat in seats.values())
+                seats[player] = (max(first, after + 1), division, f"{division}-{taken // self.size + 1}", previous)
+
+    def _next(self, period, player):
+        """The division and the previous one, or None while the player is pending."""
+        last = max((p for p in range(period) if player in self._first_versions(p)), default=None)
+        previous = self.seats[last][player][1] if last is not None and player in self.seats[last] else None
+        orders = self.orders.get(player, [])
+        if usable := [place for place, (made_in, _) in enumerate(orders) if made_in <= period]:
+            division = orders[usable[-1]][1]
+            del orders[: usable[-1] + 1]
+            return division, previous
+        if last is None:
+            return self.names[0], None
+        if last not in self.finals:
+            return None
+        move = self.league(last, self.finals[last], player)["move"]
+        return self.names[self.names.index(previous) + {"up": 1, "down": -1}.get(move, 0)], previous
+
+    def league(self, period, version, player):
+        """The fields of the API's reply."""
+        seats = {p: seat for p, seat in self.seats[period].items() if seat[0] <= version}
+        if player not in seats:
+            pending = self._first_versions(period).get(player, version + 1) <= version
+            return {"placement": "pending" if pending else "none", "division": None, "move": None, "members": []}
+        _, division, cohort, previous = seats[player]
+        model = self.periods[period].on(self.board_id)
+        world = model.board(version)
+        members = model.board(version, among={p for p, seat in seats.items() if seat[2] == cohort})
+        promote, relegate = (self.zones[division][zone] for zone in ("promote", "relegate"))
+        for m in members:
+            up = m["rank"] <= promote and division != self.names[-1]
+            down = m["rank"] > promote and m["rank"] > len(members) - relegate and division != self.names[0]
+            m |= {
+                "global_rank": member(world, m["player_id"])["rank"],
+                "move": "up" if up else "down" if down else "stay",
+            }
+        own = {"division": division, "cohort_id": cohort, "previous_division": previous, "members": members}
+        return {"placement": "seated", "move": member(members, player).get("move", "stay"), **own}
+
+
 def unranked(player_id):
     return {"player_id": player_id, "score": None, "rank": None, "position": None, "achieved_at": None}
 

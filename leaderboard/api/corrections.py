@@ -65,6 +65,7 @@ class CorrectionInfo(Struct, kw_only=True):
     region: str | UnsetType = UNSET
     whole_series: bool | UnsetType = UNSET
     held_id: int | UnsetType = UNSET
+    division: str | UnsetType = UNSET
     board_id: Annotated[str | None, Meta(description="Null if it holds on every board.")] = MAIN
     tiebreakers: dict[str, int] | UnsetType = UNSET
 

@@ -203,7 +203,9 @@ class Finals(PublicApi):
         headers = {"Content-Disposition": f'attachment; filename="{self.season.slug}-r{final.revision}.csv"'}
         return StreamingHttpResponse(chunks.file(final), content_type="text/csv; charset=utf-8", headers=headers)
 
-    @operation("get_final_changes", "Who entered, left, or changed score or tier", {200: MovePage}, query=MovesQuery)
+    @operation(
+        "get_final_changes", "Who entered, left, or changed score, tier or move", {200: MovePage}, query=MovesQuery
+    )
     def changes(self, request: Request, **path: Any) -> Response:
         """Since `from_revision`, or the revision before. Revision 1 has none."""
         newer, query = _final(self), self.query(MovesQuery)

@@ -5,6 +5,7 @@ from leaderboard.api.boards import Boards
 from leaderboard.api.cancellations import Cancellations
 from leaderboard.api.corrections import Corrections, Histories
 from leaderboard.api.finals import Finals, Payouts
+from leaderboard.api.leagues import Leagues
 from leaderboard.api.payout_voids import PayoutVoids
 from seasons.api.base import PLAYER, REVISION, SEASON
 
@@ -13,6 +14,7 @@ public = [
     re_path(rf"^{SEASON}/{PLAYER}/rank$", Boards.as_view({"get": "rank"})),
     re_path(rf"^{SEASON}/{PLAYER}/neighbors$", Boards.as_view({"get": "neighbors"})),
     re_path(rf"^{SEASON}/leaderboard/top$", Boards.as_view({"get": "top"})),
+    re_path(rf"^{SEASON}/{PLAYER}/league$", Leagues.as_view({"get": "league"})),
     re_path(rf"^{SEASON}/players:lookup$", Boards.as_view({"post": "lookup"})),
     re_path(rf"^{SEASON}/{PLAYER}/friends$", Boards.as_view({"post": "friends"})),
     re_path(rf"^{SEASON}/leaderboard/distribution$", Boards.as_view({"get": "distribution"})),

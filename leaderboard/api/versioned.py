@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from django.utils import timezone
 
-from leaderboard.api.shapes import BoardListQuery, BoardQuery
 from leaderboard.reads import details, queries, snapshots
 from leaderboard.reads.snapshots import Snapshot
 from scores.players.profiles import Card
@@ -48,13 +47,14 @@ class VersionedApi(PublicApi):
                 raise Invalid(f"belongs to another {name}.", field="cursor")
             setattr(query, name, getattr(self.place, name))
 
-    def read(self, query: BoardQuery | BoardListQuery, question: Callable[[Snapshot], T]) -> T:
+    def read(self, query: Any, question: Callable[[Snapshot], T]) -> T:
+        """`query` has `version` and `min_version`, and may have `region`."""
         if not self.place:
             self.check_named_for(query.version)
             self.check_named_for(query.min_version, "min_version")
             if query.version is not None and query.min_version is not None:
                 raise Invalid("does not go with version. Send one of the two.", field="min_version")
-        season, region = self.season, values.optional_identifier(query.region, "region")
+        season, region = self.season, values.optional_identifier(getattr(query, "region", None), "region")
         if not (wanted := query.version is None and query.min_version):
             return snapshots.read(season, query.version, region, question)
 

@@ -58,7 +58,7 @@ def store(season: Season, revision: int, pages: Iterable[list[Row]]) -> tuple[st
                 _, _, player_id, score, achieved_at, _, _, *on_board = page[start]
                 data = layout.encode(page[start : start + LINES])
                 chunks.append(
-                    chunk(total + start + 1, sort_key(season, player_id, score, achieved_at, *on_board), data)
+                    chunk(total + start + 1, sort_key(season, player_id, score, achieved_at, *on_board[:2]), data)
                 )
                 yield data
             FinalChunk.objects.bulk_create(chunks)
@@ -69,7 +69,7 @@ def store(season: Season, revision: int, pages: Iterable[list[Row]]) -> tuple[st
 
 
 def _of(final: Final) -> QuerySet[FinalChunk]:
-    if final.format not in (csv_format.FORMAT, csv_format.BOARDS_FORMAT):
+    if final.format not in csv_format.FORMATS:
         raise Problem("format_unknown", f"This final has format {final.format}. Upgrade Rankbook to read it.")
     return FinalChunk.objects.filter(season_id=final.season_id, revision=final.revision)
 

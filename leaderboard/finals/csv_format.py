@@ -1,6 +1,7 @@
 """The standings file. A final's digest is of these bytes, so they never change.
 
 A plain season's file has format 1. Format 2, for boards or tie-breakers, has two more columns, and each board in turn.
+Format 3, for a league, has four more again.
 """
 
 import csv
@@ -24,6 +25,11 @@ HEADER = f"{COLUMNS}\n".encode()
 BOARDS_FORMAT = 2
 BOARDS_COLUMNS = f"{COLUMNS},board_id,tiebreakers"
 BOARDS_HEADER = f"{BOARDS_COLUMNS}\n".encode()
+LEAGUE_FORMAT = 3
+LEAGUE_COLUMNS = f"{BOARDS_COLUMNS},division,cohort_id,cohort_rank,move"
+LEAGUE_HEADER = f"{LEAGUE_COLUMNS}\n".encode()
+_COLUMNS = {FORMAT: COLUMNS, BOARDS_FORMAT: BOARDS_COLUMNS, LEAGUE_FORMAT: LEAGUE_COLUMNS}
+FORMATS = tuple(_COLUMNS)
 
 
 class Placing(Details, gc=False):
@@ -36,17 +42,24 @@ class Placing(Details, gc=False):
     achieved_at: datetime
     region: str | None
     tier: str | None
-    board_id: Annotated[str | UnsetType, Meta(description="In format 2.")] = UNSET
+    board_id: Annotated[str | UnsetType, Meta(description="From format 2 on.")] = UNSET
+    # These are on the lines of a league's board.
+    division: str | UnsetType = UNSET
+    cohort_id: str | UnsetType = UNSET
+    cohort_rank: int | UnsetType = UNSET
+    move: Annotated[str | UnsetType, Meta(description="up, stay or down.")] = UNSET
 
 
 class Layout:
     """The format of a season's file. Its rows are those of `columns`."""
 
     def __init__(self, season: Season | None) -> None:
-        self.boards = None if season is None or season.is_plain else season.board_rules
-        self.format = BOARDS_FORMAT if self.boards else FORMAT
-        self.columns = BOARDS_COLUMNS if self.boards else COLUMNS
-        self.header = BOARDS_HEADER if self.boards else HEADER
+        self.format = FORMAT if season is None or season.is_plain else BOARDS_FORMAT
+        if season and season.league is not None:
+            self.format = LEAGUE_FORMAT
+        self.boards = season.board_rules if season and self.format != FORMAT else None
+        self.columns = _COLUMNS[self.format]
+        self.header = f"{self.columns}\n".encode()
 
     def encode(self, rows: Iterable[tuple[Any, ...]]) -> bytes:
         return _encode_with_boards(rows, self.boards) if self.boards else encode(rows)
@@ -73,14 +86,15 @@ def _encode_with_boards(rows: Iterable[tuple[Any, ...]], boards: Boards) -> byte
         (
             *(position, rank, guard(player), score, rfc3339(at), region and guard(region), tier and guard(tier)),
             *(guard(board_id), columns and named(board_id, columns)),
+            *((guard(seat[0]), guard(seat[1]), *seat[2:]) if seat and seat[0] else seat),
         )
-        for position, rank, player, score, at, region, tier, board_id, columns in rows
+        for position, rank, player, score, at, region, tier, board_id, columns, *seat in rows
     )
 
 
 def lines(data: bytes) -> list[str]:
     """No field holds a line feed, so each line is a row."""
-    return data.removeprefix(HEADER).removeprefix(BOARDS_HEADER).decode().split("\n")[:-1]
+    return data.removeprefix(HEADER).removeprefix(BOARDS_HEADER).removeprefix(LEAGUE_HEADER).decode().split("\n")[:-1]
 
 
 def decode(found: Iterable[str]) -> list[Placing]:
@@ -92,4 +106,7 @@ def decode(found: Iterable[str]) -> list[Placing]:
             placing.board_id = unguard(more[0])
             if more[1]:
                 placing.tiebreakers = json.loads(more[1])
+        if any(more[2:]):
+            placing.division, placing.cohort_id = map(unguard, more[2:4])
+            placing.cohort_rank, placing.move = int(more[4]), more[5]
     return placings

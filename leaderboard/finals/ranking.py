@@ -9,7 +9,7 @@ from django.db import transaction
 
 from leaderboard.finals import csv_format
 from scores.ledger import board_order
-from seasons import tiers
+from seasons import leagues, tiers
 from seasons.boards import MAIN
 from seasons.common import raw_sql
 from seasons.common.raw_sql import Row
@@ -37,7 +37,19 @@ def sql(season: Season, source: str, rules: Sequence[dict[str, Any]], *, regions
         parts["columns"] = f"{_COLUMNS}{more}{signs}, timed, listed_as"
     parts |= {"order": board_order.within_board(season), "ties": board_order.ties(season), "tier": tier}
     query = raw_sql.load("leaderboard.finals", "ranking").format(source=board_order.with_rules(season, source), **parts)
-    return query, {**params, "regional": regions and any(regional for _, _, regional in counts)}
+    params["regional"] = regions and any(regional for _, _, regional in counts)
+    return (query, params) if season.league is None else _with_league(season, query, params)
+
+
+def _with_league(season: Season, query: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    league = leagues.of(season)
+    constants = (
+        f""", '{MAIN}'::text COLLATE "C" AS board_id, NULL::bigint[] AS tiebreakers""" if season.is_plain else ""
+    )
+    zones = json.dumps({name: division._asdict() for name, division in league.divisions.items()})
+    own: dict[str, Any] = {"zones": zones, "lowest": league.lowest, "highest": list(league.divisions)[-1]}
+    own |= {"league_season": season.pk, "league_board": league.board_id, "cohort_size": league.cohort_size}
+    return raw_sql.load("leaderboard.finals", "league_ranking").format(ranking=query, constants=constants), params | own
 
 
 def _tier_on_main(season: Season, rules: Sequence[dict[str, Any]], total: int) -> tuple[str, dict[str, Any]]:
@@ -60,7 +72,7 @@ def _tier_by_board(
 def pages(source: str, params: raw_sql.Params | None = None, season: Season | None = None) -> Iterator[list[Row]]:
     """The rows of the standings file, from a table or a query that has its columns. Give a season that is not plain."""
     layout = csv_format.Layout(season)
-    order = f"{board_order.BOARDS}, position" if layout.boards else "position"
+    order = f"{board_order.BOARDS}, position" if season and season.boards is not None else "position"
     return raw_sql.pages(f"SELECT {layout.columns} FROM {source} ORDER BY {order}", params, size=PAGE)
 
 

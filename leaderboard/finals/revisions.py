@@ -58,7 +58,7 @@ def tiers_of(final: Final, board_id: str) -> list[dict[str, Any]]:
 def moves(
     older: Final, newer: Final, *, after: str = "", limit: int, tiers_only: bool = False, board_id: str = MAIN
 ) -> list[Move]:
-    """The players who entered, left, or changed score or tier between two revisions, in order of id."""
+    """The players who entered, left, or changed score, tier or move between two revisions, in order of id."""
     params = {"season": newer.season_id, "older": older.revision, "newer": newer.revision, "tiers_only": tiers_only}
     sql = raw_sql.load("leaderboard.finals", "final_changes")
     found = raw_sql.rows(sql, {**params, "board": board_id, "after": after, "limit": limit})

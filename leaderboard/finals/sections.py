@@ -29,7 +29,7 @@ def of(final: Final, board_id: str) -> Section:
 
 
 def sizes(final: Final) -> dict[str, Any]:
-    """For format 2, the number of boards on which somebody is ranked, and of lines."""
+    """From format 2 on, the number of boards on which somebody is ranked, and of lines."""
     if final.format == csv_format.FORMAT:
         return {}
     rows = FinalSection.objects.filter(season_id=final.season_id, revision=final.revision)

@@ -61,12 +61,13 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
 
 def _store_rows(season: Season, table: str, ranked: str, params: raw_sql.Params) -> tuple[int, int]:
     """Gives the number of rows, and of those on `main`."""
-    board = {"more": ", board_id, tiebreakers", "before": "board_id, ", "after": ", board_id"}
-    parts = dict.fromkeys(board, "") if season.is_plain else board
+    layout = csv_format.Layout(season)
+    parts = {"before": "", "after": ""} if season.is_plain else {"before": "board_id, ", "after": ", board_id"}
+    parts["more"] = layout.columns.removeprefix(csv_format.COLUMNS)
     create = raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=ranked, **parts)
     raw_sql.results(create, params)
     on_main = raw_sql.scalar(f"SELECT coalesce(max(position), 0) FROM {table} WHERE board_id = '{MAIN}'")
-    if season.is_plain:
+    if layout.format == csv_format.FORMAT:
         return on_main, on_main
     record = raw_sql.load("leaderboard.finals", "record_sections").format(table=table, boards=board_order.BOARDS)
     return sum(total for (total,) in raw_sql.rows(f"{record} RETURNING total_players", params)), on_main

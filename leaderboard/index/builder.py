@@ -13,7 +13,7 @@ from leaderboard.index.keys import MODULUS, checksum
 from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.reader import IndexReader
 from leaderboard.index.store import Store
-from leaderboard.index.writer import CHUNK, Tally
+from leaderboard.index.writer import CHUNK, FieldChange, Tally
 
 HOT_CHANGES = 1000
 FILL = 0.64  # of a new bucket; at the default limit, just under the size at which Redis doubles its table
@@ -81,7 +81,13 @@ def _split(store: Store, manifest: Manifest, number: int, *, fill: int) -> list[
 
 
 def build(
-    store: Store, blank: Manifest, world: Pages, regions: Pages, limit: int, boards: Sequence[str] = ()
+    store: Store,
+    blank: Manifest,
+    world: Pages,
+    regions: Pages,
+    limit: int,
+    boards: Sequence[str] = (),
+    fields: Iterable[Sequence[FieldChange]] = (),
 ) -> Manifest:
     """Fill an empty namespace with the boards at `blank.version`, given in board order."""
     filler = BucketFiller(store, blank, b"", max(1, int(limit * FILL)))
@@ -96,9 +102,12 @@ def build(
         filler.add([own[1] for _, _, own in pack(blank, page)])
     if boards:
         filler.add(keys.catalogue(boards))
-    _finish(store, blank, "HLEN", directory)
     players = sum(shard.size for shard in directory)
-    return replace(blank, buckets=filler.finish(), directory=directory, players=players, score_sum=str(score_sum))
+    for changes in fields:
+        _fill_directory(store, blank, directory, [(field, value) for field, _, value in changes])
+    _finish(store, blank, "HLEN", directory)
+    built = replace(blank, buckets=filler.finish(), directory=directory, players=players, score_sum=str(score_sum))
+    return built.with_other_fields(sum(shard.size for shard in directory) - players)
 
 
 def pack(manifest: Manifest, page: Sequence[tuple[Any, ...]]) -> list[tuple[bytes, bytes, tuple[bytes, ...]]]:

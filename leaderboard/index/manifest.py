@@ -17,7 +17,7 @@ from leaderboard.index.keys import END, OTHER_BOARD, WORLD, Codec, codec_for
 from seasons.boards import MAIN, Boards, Ranking, listed_as
 
 FORMAT = 1
-BOARDS_FORMAT = 2  # of an index with boards or tie-breakers, which the first release must not read
+BOARDS_FORMAT = 2  # of an index with boards, tie-breakers or seats, which the first release must not read
 PLAYERS_PER_DIRECTORY_SHARD = 100_000
 
 
@@ -55,6 +55,7 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     kept: list[Kept] = []
     # By board or pattern, and empty in format 1. Keys are read by these rules, never by a cached season's.
     rankings: dict[str, Ranking] = {}
+    other_fields: int = 0  # those of the directory that are not standings, such as a league's seats
 
     @cached_property
     def codec(self) -> Codec:
@@ -83,13 +84,16 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
             return self.codec, WORLD, player
         return self.codec_of(board.decode()), b"".join((WORLD, OTHER_BOARD, board, b"\x00")), player
 
+    def with_other_fields(self, added: int) -> "Manifest":
+        return replace(self, other_fields=self.other_fields + added, format=BOARDS_FORMAT) if added else self
+
     def ranked_by(self, boards: Boards) -> "Manifest":
         """The same with today's rules. They differ only for boards that have no keys."""
         listed = [boards.main, *boards.entries] if boards.listed or boards.main.tiebreakers else []
         rankings = {rules.board_id: rules.ranking for rules in listed}
         if rankings == self.rankings:
             return self
-        return replace(self, rankings=rankings, format=BOARDS_FORMAT if rankings else FORMAT)
+        return replace(self, rankings=rankings, format=BOARDS_FORMAT if rankings else self.format)
 
     @cached_property
     def lows(self) -> list[bytes]:

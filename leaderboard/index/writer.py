@@ -20,6 +20,7 @@ CHANGES_PER_CALL = 50  # on average: enough to pay for a call, and few enough th
 
 # a standing's key, then score, time and region before, and the same after; a null score is no place
 Change = tuple[Any, ...]
+FieldChange = tuple[bytes, bytes, bytes]  # a field of the directory, and its value before and after; empty for none
 
 
 class Delta(Struct, array_like=True, gc=False):
@@ -39,6 +40,7 @@ class Tally(Struct):
     buckets: dict[int, Delta] = field(default_factory=dict)
     directory: dict[int, Delta] = field(default_factory=dict)
     score_sum: int = 0
+    other_fields: int = 0
 
     def merge(self, other: "Tally") -> None:
         self.score_sum += other.score_sum
@@ -55,6 +57,19 @@ def apply(store: Store, base: Manifest, pages: Iterable[Sequence[Change]], new_b
     step = CHANGES_PER_CALL * (len(base.buckets) + len(base.directory))
     store.stream(_calls(base, page[at : at + step], tally) for page in pages for at in range(0, len(page), step))
     return tally
+
+
+def apply_fields(store: Store, base: Manifest, pages: Iterable[Sequence[FieldChange]], tally: Tally) -> None:
+    """The same for fields that are not standings, and so have no keys."""
+
+    def calls(page: Sequence[FieldChange]) -> list[Command]:
+        groups = defaultdict(list)
+        for change in page:
+            groups[base.directory_shard_of(change[0])].append(change)
+        tally.other_fields += sum(bool(new) - bool(old) for _, old, new in page)
+        return _directory_calls(base, groups, tally)
+
+    store.stream(map(calls, pages))
 
 
 def _calls(base: Manifest, page: Sequence[Change], tally: Tally) -> list[Command]:
@@ -129,11 +144,11 @@ def complete(store: Store, base: Manifest, tally: Tally, *, sealed_at: float, ke
         base,
         version=version,
         sealed_at=sealed_at,
-        players=base.players + sum(delta.size for delta in tally.directory.values()),
+        players=base.players + sum(delta.size for delta in tally.directory.values()) - tally.other_fields,
         score_sum=str(int(base.score_sum) + tally.score_sum),
         buckets=buckets,
         directory=directory,
-    )
+    ).with_other_fields(tally.other_fields)
 
 
 def probes(manifest: Manifest, *, keep_from: int, turn: int = 0, share: int | None = None) -> list[Command]:

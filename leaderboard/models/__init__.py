@@ -2,6 +2,7 @@
 
 from leaderboard.models.archives import Archive
 from leaderboard.models.finals import Final, FinalChange, FinalChunk, FinalMetadata, FinalSection, Payout, PayoutVoid
+from leaderboard.models.leagues import Seat, Seating
 from leaderboard.models.publishing import HeartbeatToken, Publication, Verification
 from leaderboard.models.webhooks import Delivery, Webhook
 
@@ -17,6 +18,8 @@ __all__ = [
     "Payout",
     "PayoutVoid",
     "Publication",
+    "Seat",
+    "Seating",
     "Verification",
     "Webhook",
 ]

@@ -48,7 +48,7 @@ class FinalChunk(RevisionPart):
 
 
 class FinalChange(RevisionPart):
-    """A standing whose score, tie-breakers, time or tier differs from the revision before."""
+    """A standing whose score, tie-breakers, time, tier or move differs from the revision before."""
 
     pk = models.CompositePrimaryKey("season_id", "board_id", "player_id", "revision")
     board_id = models.TextField(default=MAIN, db_default=MAIN, db_collation="C")
@@ -61,6 +61,8 @@ class FinalChange(RevisionPart):
     new_tier = models.TextField(null=True)
     old_tiebreakers = ArrayField(models.BigIntegerField(), null=True)
     new_tiebreakers = ArrayField(models.BigIntegerField(), null=True)
+    old_move = models.TextField(null=True)
+    new_move = models.TextField(null=True)
 
 
 class FinalSection(RevisionPart):

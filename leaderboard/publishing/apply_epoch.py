@@ -10,6 +10,7 @@ from leaderboard.index import builder, writer
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.writer import Delta, Tally
 from leaderboard.jobs.leases import lease
+from leaderboard.leagues import index_fields, seating
 from scores.ledger import epoch_reader
 from seasons import epochs
 from seasons.common.shared_cache import SharedCache
@@ -39,6 +40,8 @@ def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread
                 spread(version, part, parts)
         if (tally := _collect(season, base, parts)) is None:
             return None
+    seating.seat(season, version)
+    writer.apply_fields(store, base, index_fields.changes(season, base.version, version), tally)
     sealed_at = epochs.sealed_at(season, version).timestamp()
     new = writer.complete(store, base, tally, sealed_at=sealed_at, keep_from=base.oldest_readable(time.time()))
     return builder.split_large(store, new, tally, settings.RANKBOOK_BUCKET_LIMIT)

@@ -11,6 +11,7 @@ from leaderboard.index import pointer, writer
 from leaderboard.index.errors import Lost
 from leaderboard.index.manifest import Manifest
 from leaderboard.jobs.leases import lease
+from leaderboard.leagues import seating
 from leaderboard.models import Publication
 from leaderboard.publishing import apply_epoch, current_version
 from scores.ledger import epoch_reader
@@ -93,7 +94,7 @@ def _catch_up(
             # An epoch is sealed only when all earlier ones are published. Until then, the open epoch grows.
             # If `target` is below the row's version, `season` is stale and may have a high-water mark by now.
             target = epochs.seal(season, expected=row.version + 1, patient=not quick) or target
-    if quick and target > row.version + 1:
+    if quick and (target > row.version + 1 or seating.has_pending(season)):
         raise NotQuick
     while row.version < target and (new := _next_version(season, base, spread, quick=quick)):
         if not current_version.flip(row, base, new):

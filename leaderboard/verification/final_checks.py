@@ -28,5 +28,5 @@ def checks(season: Season, progress: Progress) -> list[Check]:
                 recomputed = digest.of_rows(ranking.ranked_pages(season, "TABLE recomputed", final.tiers), season)
                 found.append(verifier.equal(f"{name}_ledger", recomputed, final.sha256))
                 if final is finals[-1]:
-                    found.append(verifier.standings(season, final.version))
+                    found += [verifier.standings(season, final.version), *verifier.seats(season, final.version)]
     return found

@@ -10,6 +10,7 @@ from leaderboard.index.errors import Full, Lost
 from leaderboard.index.manifest import Manifest
 from leaderboard.jobs import leases
 from leaderboard.jobs.progress import Progress, tracking
+from leaderboard.leagues import index_fields, seating
 from leaderboard.models import Publication, Verification
 from leaderboard.publishing import apply_epoch, current_version, garbage_collection
 from leaderboard.publishing.publisher import newest_publishable
@@ -78,6 +79,7 @@ def _give_up_for_lack_of_memory(season: Season) -> Verification:
 def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
     version = _seal_open_epoch(season)
     season.refresh_from_db()  # It may have gained a board just before the seal.
+    seating.seat(season, version)
     progress.step("Recomputing every standing from the ledger")
     with recompute.table(season, version):
         checks = [verifier.standings(season, version)]
@@ -116,8 +118,8 @@ def _build(season: Season, version: int, progress: Progress) -> Manifest:
     world = progress.over("Building the world board", epoch_reader.board_at(season, version, regional=False), players)
     regions = progress.over("Building the regions", epoch_reader.board_at(season, version, regional=True), regional)
     boards = _until_superseded(season, blank, world), _until_superseded(season, blank, regions if regional else ())
-    in_use = epoch_reader.boards_begun(season, 1, version)
-    return builder.build(index_connections.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT, in_use)
+    rest = epoch_reader.boards_begun(season, 1, version), index_fields.changes(season, 0, version)
+    return builder.build(index_connections.for_writes(), blank, *boards, settings.RANKBOOK_BUCKET_LIMIT, *rest)
 
 
 def _until_superseded(season: Season, new: Manifest, pages: builder.Pages) -> builder.Pages:

@@ -63,9 +63,9 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
             raise Overtaken
         progress.step("Recomputing every standing from the ledger")
         with recompute.table(season, row.version):
-            standings_check = verifier.standings(season, row.version)
+            ledger_checks = [verifier.standings(season, row.version), *verifier.seats(season, row.version)]
             index_checks = verifier.index(season, manifest, sample, progress, newest)
-            result = _record(season, purpose, row, [standings_check, *index_checks])
+            result = _record(season, purpose, row, ledger_checks + index_checks)
             if result.passed and then:
                 then(result)
     except Lost as error:

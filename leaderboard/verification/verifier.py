@@ -20,6 +20,7 @@ from leaderboard.index.ranks import IndexBoard, Member
 from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.index.writer import Delta
 from leaderboard.jobs.progress import Progress
+from leaderboard.leagues import index_fields, seat_checks
 from leaderboard.models import Verification
 from scores.ledger import epoch_reader, recompute
 from seasons.boards import MAIN, MAX_BOARDS, split_key, standing_key
@@ -65,6 +66,13 @@ def standings(season: Season, version: int) -> Check:
     for players in recompute.damaged(season, version):
         count, example = count + len(players), players[0]
     return Check("standings", not count, f"{count:,} wrong, such as {example!r}" if count else "all follow the ledger")
+
+
+def seats(season: Season, version: int) -> list[Check]:
+    """One check for a league, and none for any other season."""
+    if season.league is None:
+        return []
+    return [none_wrong("seats", seat_checks.wrong_seats(season, version), "all follow the ledger and the finals")]
 
 
 def _by_key(board: IndexBoard, members: list[Member]) -> list[Member]:
@@ -152,13 +160,16 @@ class Expected:
             if board != self.board:
                 self.board, self.position, self.last_score = board, 0, None
             self._rank(list(rows))
-        found: list[bytes] = []
-        listed: list[list[bytes]] = [[] for _ in self.directory]
-        for name, standing, own in builder.pack(self.manifest, page):
-            found += own
-            listed[self.manifest.directory_shard_of(name)].append(name + standing)
+        packed = builder.pack(self.manifest, page)
         self.score_sum += sum(keys.points(score) for _, score, _, _ in page)
-        self.add_keys(found)
+        self.add_keys([key for _, _, own in packed for key in own])
+        self.add_fields((name, standing) for name, standing, _ in packed)
+
+    def add_fields(self, fields: Iterable[tuple[bytes, bytes]]) -> None:
+        listed: list[list[bytes]] = [[] for _ in self.directory]
+        shard_of = self.manifest.directory_shard_of
+        for name, value in fields:
+            listed[shard_of(name)].append(name + value)
         for delta, group in zip(self.directory, listed, strict=True):
             delta.add(0, len(group), checksum(group))
 
@@ -207,13 +218,15 @@ def index(
     expected.add_keys(keys.catalogue(epoch_reader.boards_begun(season, 1, manifest.version)))
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
+    for changes in index_fields.changes(season, 0, manifest.version):
+        expected.add_fields((name, value) for name, _, value in changes)
     shards = list(zip(manifest.shards, expected.buckets + expected.directory, strict=True))
     wrong = [shard.name for shard, due in shards if (shard.size, shard.checksum) != (due.size, due.checksum)]
     misplaced = [a or b for a, b in zip_longest(expected.top, (m.player_id for m in taken.top)) if a != b]
     return [
         equal("player_total", manifest.players, expected.players),
         equal("score_sum", int(manifest.score_sum), expected.score_sum),
-        equal("duplicates", taken.world_keys - sum(shard.size for shard in manifest.directory), 0),
+        equal("duplicates", taken.world_keys + manifest.other_fields - sum(s.size for s in manifest.directory), 0),
         none_wrong("bucket_sums", wrong, f"{len(shards):,} shards"),
         none_wrong("top_100", misplaced + expected.wrong_places(taken.top), f"the top {len(taken.top)}"),
         none_wrong("sampled_ranks", expected.wrong_places(taken.spread), f"{len(taken.spread)} ranks"),

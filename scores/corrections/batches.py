@@ -199,6 +199,8 @@ def _store(corrections: Sequence[Correction]) -> None:
             AuditEvent(action=action, actor=correction.actor, season=season, player_id=player, details=details)
         )
         facts |= {"board_id": correction.board_id, "leaderboard_version": version}
+        if kind == "set_division":
+            facts["division"] = correction.params["division"]
         events.append(audit.event("correction.applied", season, kind=kind, player_id=player, **facts))
     AuditEvent.objects.bulk_create(records)
     Event.objects.bulk_create(events)

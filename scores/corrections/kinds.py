@@ -17,6 +17,7 @@ from scores.models.corrections import PLAYER_WIDE
 from scores.rules import Result, Standing
 from seasons.boards import MAX_BOARDS, standing_key
 from seasons.common.errors import Invalid, Problem
+from seasons.leagues import League
 
 # A ban or a region writes an entry on each of a player's boards. One player's always fit.
 MAX_STANDINGS = 2 * MAX_BOARDS
@@ -64,8 +65,21 @@ class CorrectionWriter:
                 self._append(request, replace(old, banned=request.kind == "ban"))
             case "set_region":
                 self._append(request, replace(old, region=request.params["region"]))
+            case "set_division":
+                self._check_division(request.params["division"])
+                self._append(request, old)
             case "accept_held":
                 self._accept(request)
+
+    def _check_division(self, division: str) -> None:
+        """The correction itself is all that is stored. Seating finds it there."""
+        season = self.ledger.season
+        if season.league is None:
+            raise Invalid("set_division needs a league, and this season has none.", field="kind")
+        if division not in (names := League(season.league).divisions):
+            raise Invalid(f"must be one of {', '.join(names)}.", field="division")
+        if season.high_water is not None:
+            raise Problem("season_closed", "This period's final is fixed. Set the division in a later period.")
 
     def _append(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
         new = self.ledger.with_region(request.player_id, new)

@@ -24,6 +24,7 @@ FIELDS = {
     "ban": (set(), {"whole_series"}),
     "unban": (set(), {"whole_series"}),
     "set_region": ({"region"}, set[str]()),
+    "set_division": ({"division"}, set[str]()),
 }
 
 
@@ -38,7 +39,7 @@ class Justification(values.Body):
 
 
 class CorrectionBody(Justification, kw_only=True):
-    kind: Literal["revoke", "set_score", "ban", "unban", "set_region"]
+    kind: Literal["revoke", "set_score", "ban", "unban", "set_region", "set_division"]
     player_id: Id
     reason: str
     event_ids: Annotated[list[Id], Meta(min_length=1, max_length=values.MAX_BATCH)] | None = None
@@ -48,6 +49,7 @@ class CorrectionBody(Justification, kw_only=True):
     whole_series: bool = False
     board_id: Annotated[Id | None, Meta(description="For revoke and set_score. Default main.")] = None
     tiebreakers: validation.Tiebreakers | None = None
+    division: Annotated[str | None, Meta(description="For set_division: where the player is next seated.")] = None
 
 
 class CorrectionRequest(msgspec.Struct, frozen=True):
@@ -79,6 +81,7 @@ def correction(data: object, *, actor: str, now: datetime) -> CorrectionRequest:
         "region": values.optional_identifier(body.region, "region"),
         "whole_series": body.whole_series or None,
         "board_id": None if body.board_id == MAIN else values.optional_identifier(body.board_id, "board_id"),
+        "division": values.optional_identifier(body.division, "division"),
         "tiebreakers": validation.tiebreakers(body.tiebreakers),
     }
     params = {field: value for field, value in given.items() if value is not None}

@@ -103,6 +103,8 @@ def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = 
     old, columns = ledger.standing(player, result.board_id), rules.columns(board, result.tiebreakers)
     new = rules.fold(board, old, result.score, result.finished_at, result.event_id, columns)
     rules.check_total(new, "score")
+    if ledger.attempts:
+        ledger.attempts.check(result)
     version = max(old.score_version + 1, result.sent_version or 0)
     new = replace(ledger.with_region(player, new, result.region), score_version=version)
     ledger.append(
@@ -120,6 +122,8 @@ def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = 
         correction_id=correction_id,
         metadata=result.metadata,
     )
+    if ledger.attempts:
+        ledger.attempts.use(result)
     changed = new.score != old.score or new.achieved_at != old.achieved_at or new.tiebreakers != old.tiebreakers
     standing, shown = (new.score, version, season.open_epoch, new.region), board.named(new.tiebreakers) or UNSET
     return Reply("accepted", False, changed, season.slug, player, *standing, result.board_id, shown)
@@ -145,13 +149,17 @@ class BatchDecider:
 
     def decide(self, result: Result, now: datetime, successor: "BatchDecider | None") -> Outcome:
         try:
-            if reply := self.known.first_reply(result):
-                return reply
-            if rules.check_timing(self.season, result, now) is Timing.ON_TIME:
-                return self._accept(result)
-            return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
+            return self.told(result, self.known.first_reply(result) or self._take(result, now, successor))
         except Problem as problem:
             return self.refuse(result, problem)
+
+    def _take(self, result: Result, now: datetime, successor: "BatchDecider | None") -> Reply:
+        if rules.check_timing(self.season, result, now) is Timing.ON_TIME:
+            return self._accept(result)
+        return self._keep_late(result, successor.take_forwarded(result, now) if successor else None)
+
+    def told(self, result: Result, reply: Reply) -> Reply:
+        return self.ledger.attempts.told(result, reply) if self.ledger.attempts else reply
 
     def take_forwarded(self, result: Result, now: datetime) -> Reply | None:
         """Count a result that was late for the season before. Gives None if this season cannot take it either."""
@@ -164,7 +172,7 @@ class BatchDecider:
             reply = self.known.first_reply(result) or self._accept(result)
         except Problem:
             return None
-        return replace(reply, outcome="forwarded") if reply.outcome == "accepted" else None
+        return replace(self.told(result, reply), outcome="forwarded") if reply.outcome == "accepted" else None
 
     def _accept(self, result: Result) -> Reply:
         if result.sent_version is not None:

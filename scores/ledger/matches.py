@@ -71,4 +71,5 @@ def _rejected(decider: BatchDecider, item: Result | Problem, outcome: Outcome) -
     if isinstance(outcome, Problem):
         return decider.refuse(item, outcome)
     others = Problem("batch_rejected", "Another result of its atomic batch was rejected, so this one does not count.")
-    return decider.known.first_reply(item) or decider.refuse(item, others)
+    first = decider.known.first_reply(item)
+    return decider.told(item, first) if first else decider.refuse(item, others)

@@ -22,6 +22,7 @@ from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, LockNotAvailable, UndefinedTable, UniqueViolation
 
 from scores.ledger import archived, duplicates, partitions, series_bans
+from scores.ledger.attempts import Attempts
 from scores.ledger.new_boards import NewBoards
 from scores.models import Entry, StandingRow
 from scores.models.corrections import PLAYER_WIDE
@@ -90,6 +91,7 @@ class LedgerWriter:
         self.season = season
         self.boards = Boards(season)
         self.new_boards = NewBoards(season)
+        self.attempts = Attempts(season.id, self.boards) if self.boards.limits_attempts else None
         self.entries: list[NewEntry] = []
         self.touched: set[str] = set()
         self.epochs: dict[str, int] = {}
@@ -108,6 +110,8 @@ class LedgerWriter:
             locked, regions, *known = self._read_with_boards(lock, find_known, params, wanted, players)
         self._keep(locked)
         self.known = duplicates.KnownResults(season, *known, boards=self.boards)
+        if self.attempts:
+            self.attempts.load(results)
         self.profile_regions: dict[str, str] = dict(regions)
         newcomers = [player for player in players if not (self.epochs.get(player) or player in self._any_standing)]
         self.series_bans = series_bans.inherited(season, newcomers)

@@ -3,8 +3,8 @@ from django.db import models
 from seasons.boards import MAIN
 from seasons.models import Season, Series
 
-# These belong to the player, and hold on every board of the season.
-PLAYER_WIDE = ("ban", "unban", "set_region")
+# These belong to the player, and name no board.
+PLAYER_WIDE = ("ban", "unban", "set_region", "set_division")
 
 
 class Correction(models.Model):
@@ -31,6 +31,9 @@ class Correction(models.Model):
         indexes = [
             models.Index(name="correction_by_epoch", fields=["season", "epoch"]),
             models.Index(name="correction_by_player", fields=["season", "player_id"]),
+            models.Index(
+                name="division_by_player", fields=["player_id", "id"], condition=models.Q(kind="set_division")
+            ),
         ]
 
     def __str__(self) -> str:

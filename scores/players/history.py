@@ -16,7 +16,7 @@ from seasons.models import Season
 
 Mark = tuple[str, int, int]  # a place in the record: time, table, id
 LATE_RESULTS = 2  # that table's `source` in history.sql
-JUSTIFICATION_FIELDS = (*series_bans.JUSTIFICATION_FIELDS, "event_ids")
+JUSTIFICATION_FIELDS = (*series_bans.JUSTIFICATION_FIELDS, "event_ids", "division")
 
 
 class HistoryItem(Struct):
@@ -49,6 +49,7 @@ class HistoryItem(Struct):
     decided_at: datetime | None = None
     why_held: str | None = None
     board_id: Annotated[str | None, Meta(description="Null for what holds on every board, such as a ban.")] = None
+    division: str | None = None
     sent_tiebreakers: dict[str, int] | None = None
     tiebreakers: Annotated[dict[str, int] | None, Meta(description="Those that go with `score`.")] = None
 

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 from msgspec.structs import asdict
 
-from seasons.boards import FORMAT_EXAMPLE, BoardBody, BoardRules, Decimals, Format, Tiebreaker
+from seasons.boards import FORMAT_EXAMPLE, BoardBody, BoardRules, Decimals, Format, MaxAttempts, Tiebreaker
 from seasons.common import values
 from seasons.definitions import MAX_GRACE_SECONDS
+from seasons.leagues import LeagueBody
 from seasons.models import Rules, Season, Series
 from seasons.tiers import Tier
 
@@ -17,7 +18,17 @@ Slug = Annotated[str, Meta(pattern=f"^{values.SLUG.pattern}$")]
 Warnings = Annotated[
     list[str] | UnsetType, Meta(description="Only after a creation or an edit: rules that may not do what was meant.")
 ]
-_RULES = ("name", *Rules.FIXED, *Rules.EDITABLE, "tiebreakers", "format", "decimals", "show_metadata")
+_RULES = (
+    "name",
+    *Rules.FIXED,
+    *Rules.EDITABLE,
+    "tiebreakers",
+    "format",
+    "decimals",
+    "show_metadata",
+    "max_attempts",
+    "league",
+)
 _MODEL_NAMES = {"season_id": "slug", "series_id": "slug", "next_season_id": "next_slug"}
 
 
@@ -37,6 +48,8 @@ class RulesBody(values.Body):
     format: Annotated[Format | UnsetType | None, FORMAT_EXAMPLE] = UNSET
     decimals: Decimals | UnsetType | None = UNSET
     show_metadata: Annotated[bool | UnsetType, Meta(description="Allows include=metadata. Default false.")] = UNSET
+    max_attempts: Annotated[MaxAttempts | UnsetType | None, Meta(description="Results that a player may send.")] = UNSET
+    league: LeagueBody | UnsetType | None = UNSET
     boards: Annotated[
         list[BoardBody] | UnsetType | None,
         Meta(description="The boards beside `main`. Only a season created with it can gain more. Send the whole list."),
@@ -44,7 +57,7 @@ class RulesBody(values.Body):
 
     def model_fields(self) -> dict[str, Any]:
         given = {name: value for name in self.__struct_fields__ if (value := getattr(self, name)) is not UNSET}
-        for name in given.keys() & {"tiers", "tiebreakers", "boards"}:
+        for name in given.keys() & {"tiers", "tiebreakers", "boards", "league"}:
             given[name] = to_builtins(given[name])
         if "next_season_id" in given:
             given["next_season_id"] = given["next_season_id"] or ""
@@ -93,6 +106,7 @@ class BoardInfo(Struct, kw_only=True):
     format: Annotated[str | None, FORMAT_EXAMPLE]
     decimals: int | None
     show_metadata: bool
+    max_attempts: int | None
 
 
 class RulesInfo(Struct, kw_only=True):
@@ -111,6 +125,8 @@ class RulesInfo(Struct, kw_only=True):
     format: Annotated[str | None, FORMAT_EXAMPLE] = None
     decimals: int | None = None
     show_metadata: bool = False
+    max_attempts: int | None = None
+    league: LeagueBody | None = None
     boards: Annotated[list[BoardInfo] | None, Meta(description="Null unless it was created with boards.")] = None
 
 

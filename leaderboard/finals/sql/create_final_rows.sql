@@ -1,5 +1,5 @@
 -- The table is filled and indexed before it becomes a partition. With the CHECK, ATTACH need not scan it.
--- In format 1, the indexes leave out the board.
+-- For a plain season, the indexes leave out the board.
 CREATE TABLE {table} (
     LIKE leaderboard_finalrow INCLUDING DEFAULTS, CHECK (season_id = %(season)s AND revision = %(revision)s)
 );

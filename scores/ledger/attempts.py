@@ -1,0 +1,47 @@
+"""Counts a player's results on a board with max_attempts. The writer holds the player's lock meanwhile."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from scores.ledger import partitions
+from scores.rules import Reply, Result
+from seasons.boards import MAX_ATTEMPTS, Boards, split_key
+from seasons.common import raw_sql
+from seasons.common.errors import Problem
+
+
+class Attempts:
+    def __init__(self, season_id: int, boards: Boards) -> None:
+        self.season_id = season_id
+        self.boards = boards
+        self._events: dict[str, list[str]] = {}  # by standing, in order. A revoked result stays.
+
+    def limit(self, result: Result) -> int | None:
+        rules = self.boards.find(result.board_id)
+        return rules.max_attempts if rules else None
+
+    def load(self, results: Iterable[Result]) -> None:
+        if keys := list({result.key for result in results if self.limit(result)} - self._events.keys()):
+            board_ids, players = map(raw_sql.text_array, zip(*map(split_key, keys), strict=True))
+            params = {"boards": board_ids, "players": players, "most": MAX_ATTEMPTS}
+            found = raw_sql.rows(partitions.sql("attempts", self.season_id), params)
+            self._events.update((key, events) for key, (events,) in zip(keys, found, strict=True))
+
+    def check(self, result: Result) -> None:
+        if limit := self.limit(result):
+            self.load([result])
+            if len(self._events[result.key]) >= limit:
+                raise Problem("attempts_used", f"has no attempt left: this board allows {limit:,}.", field="player_id")
+
+    def use(self, result: Result) -> None:
+        if result.key in self._events:
+            self._events[result.key].append(result.event_id)
+
+    def told(self, result: Result, reply: Reply) -> Reply:
+        """The reply with `attempts_left`. A retry is told what its first reply said."""
+        if not (limit := self.limit(result)) or reply.outcome == "forwarded":
+            return reply
+        events = self._events[result.key]
+        used = events.index(result.event_id) + 1 if result.event_id in events else len(events)
+        return replace(reply, attempts_left=max(0, limit - used))
