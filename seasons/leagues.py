@@ -56,7 +56,9 @@ class League:
     def __init__(self, stored: dict[str, Any]) -> None:
         self.board_id: str = stored["board_id"]
         self.cohort_size: int = stored["cohort_size"]
-        listed = [stored | ({"name": item} if isinstance(item, str) else item) for item in stored["divisions"]]
+        listed: list[dict[str, Any]] = [
+            stored | ({"name": item} if isinstance(item, str) else item) for item in stored["divisions"]
+        ]
         names = [None, *(item["name"] for item in listed), None]
         self.divisions = {
             item["name"]: Division(item["name"], item["promote"], item["relegate"], names[place + 2], names[place])

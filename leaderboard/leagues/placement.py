@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Max
 
@@ -42,7 +42,9 @@ class Placer:
         self.season = season
         self.league = leagues.of(season)
         periods = Season.objects.filter(series=season.series_id).exclude(league=None) if season.series_id else None
-        self.leagues = dict(periods.values_list("pk", "league")) if periods else {season.pk: season.league}
+        self.leagues: dict[int, Any] = (
+            dict(periods.values_list("pk", "league")) if periods else {season.pk: season.league}
+        )
         self.earlier = [pk for pk in self.leagues if pk < season.pk]
         finals = Final.objects.filter(season__in=self.earlier).values("season").annotate(newest=Max("revision"))
         self.revisions: dict[int, int] = dict(finals.values_list("season", "newest"))
@@ -81,7 +83,8 @@ class Placer:
         earlier, revision = League(self.leagues[period]), self.revisions[period]
         sql = raw_sql.load("leaderboard.leagues", "final_moves").format(table=rows.table(period, revision))
         params = {"board": earlier.board_id, "players": raw_sql.text_array(past.player_id for past in pasts)}
-        moves, placed = dict(raw_sql.rows(sql, params)), {}
+        moves: dict[str, str] = dict(raw_sql.rows(sql, params))
+        placed = {}
         for past in pasts:
             assert past.division
             name = earlier.divisions[past.division].after(move := moves.get(past.player_id))

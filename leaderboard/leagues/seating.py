@@ -55,7 +55,7 @@ def _awaited(season: Season) -> list[Season]:
 
 def _write(season: Season, players: Iterable[tuple[str, int, int, Placement]], taken: dict[str, int]) -> None:
     """`taken` counts each division's seats. The players come in the order in which they are seated."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for player_id, first_epoch, version, placed in players:
         if placed.division is None:
             rows.append((player_id, first_epoch, None, None, *placed, placed.previous_division))

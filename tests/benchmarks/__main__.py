@@ -13,19 +13,21 @@ import psutil
 from tests.support import servers
 
 SUITES = {
+    "boards": "many boards against one",
     "compare": "against the usual design",
+    "leagues": "a league against none",
     "many_seasons": "many busy seasons, and many idle ones",
     "old_versions": "reads of a superseded version",
     "scale": "from small seasons to huge ones",
     "search": "finding players among many profiles",
 }
-DEFAULT_SUITES = ("old_versions", "compare", "many_seasons")
+DEFAULT_SUITES = ("old_versions", "compare", "many_seasons", "boards", "leagues")
 
 
 def arguments():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Rankbook over real HTTP.")
     parser.add_argument("suite", nargs="?", choices=SUITES, help=f"{SUITES}; by default {DEFAULT_SUITES}")
-    parser.add_argument("--players", type=int, default=1_000_000, help="compare, search: the size of the season")
+    parser.add_argument("--players", type=int, default=1_000_000, help="the size of the season")
     parser.add_argument("--seconds", type=int, default=5, help="compare: of each turn")
     parser.add_argument("--mixed-seconds", type=int, default=300, help="compare: of writes and reads together")
     parser.add_argument("--only", nargs="+", help="just these parts of the suite")

@@ -8,10 +8,8 @@ import psutil
 
 from config.local import processes
 
-PUBLISH = "from leaderboard import publishing; publishing.publish({}, wait=10)"
-ADVANCE = (
-    "from django.utils import timezone; from leaderboard.finals import closing; closing.advance({}, now=timezone.now())"
-)
+PUBLISH = "from leaderboard.publishing import publisher; publisher.publish({}, wait=10)"
+ADVANCE = "from django.utils import timezone; from leaderboard import closing; closing.advance({}, now=timezone.now())"
 
 
 def cpu_seconds(pid):

@@ -14,11 +14,11 @@ from tests.support.client import unique
 SCRIPT = Path(__file__).with_name("requests.lua")
 
 
-def wrk(url, kind, path, *, players, seconds, key="", connections=16, pause_ms=0):
+def wrk(url, kind, path, *, players, seconds, key="", connections=16, pause_ms=0, boards=0):
     """Requests a second and latencies. `kind` and `path` are those of requests.lua. Any failure is an error."""
     program = shutil.which("wrk") or conda_bin("wrk") / "wrk"
     options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "-s", SCRIPT]
-    script = [kind, path, players, key, unique("run"), pause_ms]
+    script = [kind, path, players, key, unique("run"), pause_ms, boards]
     done = subprocess.run(list(map(str, [program, *options, url, "--", *script])), capture_output=True, check=True)
     figures = json.loads(done.stdout.splitlines()[-1])
     assert figures.pop("failed") == 0, done.stdout.decode()

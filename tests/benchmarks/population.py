@@ -7,27 +7,40 @@ from django.utils import timezone
 from scores.ledger import partitions
 from seasons import definitions
 from seasons.common import raw_sql
+from seasons.models import BoardInUse
 
 TOP_SCORE = 100_000
 SEED_EVENT = "seed"
 SLICE = 1_000_000
 
+# With boards, a player is on ten of them.
 SEED = """
 SET LOCAL synchronous_commit = off;
 SELECT setseed(%(seed)s);
 WITH made AS MATERIALIZED (
-    SELECT 'player-' || lpad(n::text, 9, '0') AS player, timestamptz '2025-01-01Z' + n * interval '1 ms' AS at,
+    SELECT 'player-' || lpad((CASE WHEN %(boards)s = 0 THEN n ELSE n / 10 END)::text, 9, '0') AS player,
+           coalesce('track-' || n::bigint * 7919 %% nullif(%(boards)s, 0), 'main') AS board,
+           timestamptz '2025-01-01Z' + n * interval '1 ms' AS at,
            CASE WHEN %(heap)s AND n %% 5 = 0 THEN 0
                 ELSE ((random() + random() + random() + random()) / 4 * %(top)s)::bigint END AS score
     FROM generate_series(%(first)s, %(last)s) AS n
 ), entries AS (
-    INSERT INTO scores_entry_{season} (season_id, epoch, kind, player_id, event_id, score, finished_at, time_sent,
-                                       score_version, new_score, new_achieved_at, old_banned, new_banned)
-    SELECT {season}, 1, 'result', player, %(event)s, score, at, true, 1, score, at, false, false FROM made
+    INSERT INTO scores_entry_{season} (season_id, epoch, kind, player_id, board_id, event_id, score, finished_at,
+                                       time_sent, score_version, new_score, new_achieved_at, old_banned, new_banned)
+    SELECT {season}, 1, 'result', player, board, %(event)s, score, at, true, 1, score, at, false, false FROM made
 )
-INSERT INTO scores_standing_{season} (season_id, player_id, epoch, score, achieved_at, nonzero, banned, score_version)
-SELECT {season}, player, 1, score, at, score <> 0, false, 1 FROM made
+INSERT INTO scores_standing_{season}
+    (season_id, player_id, board_id, epoch, score, achieved_at, nonzero, banned, score_version)
+SELECT {season}, player, board, 1, score, at, score <> 0, false, 1 FROM made
+UNION ALL
+SELECT DISTINCT {season}, player, 'main', 0, NULL::bigint, NULL::timestamptz, false, false, 0
+FROM made WHERE board <> 'main'
 """
+RULES = {
+    "policy": "sum",
+    "max_score": TOP_SCORE,
+    "tiers": [{"name": "gold", "max_rank": 100}, {"name": "silver", "top_percent": 10}],
+}
 
 
 def player(number):
@@ -35,22 +48,26 @@ def player(number):
     return f"player-{number:09d}"
 
 
-def seed(name, players, *, heap=False):
-    """One result each, on a bell curve; with `heap`, a fifth of them on 0. It still needs its index built."""
-    season = definitions.create(
-        actor="benchmark",
-        now=timezone.now(),
-        slug=name,
-        policy="sum",
-        max_score=TOP_SCORE,
-        grace_seconds=0,
-        public=True,
-        tiers=[{"name": "gold", "max_rank": 100}, {"name": "silver", "top_percent": 10}],
-    )
+def seed(name, players, *, heap=False, boards=0):
+    """One result each, on a bell curve; with `heap`, a fifth of them on 0. It still needs its index built.
+
+    With `boards`, `players` is the number of standings.
+    """
+    listed = [{"board_id": "track-*", **RULES}] if boards else None
+    own = {"slug": name, "grace_seconds": 0, "public": True, "boards": listed}
+    season = definitions.create(actor="benchmark", now=timezone.now(), **own, **RULES)
+    return fill(season, players, heap=heap, boards=boards)
+
+
+def fill(season, players, *, heap=False, boards=0):
     partitions.create(season.pk)
+    BoardInUse.objects.bulk_create(
+        BoardInUse(season=season, board_id=f"track-{n}", epoch=1, number=n + 1) for n in range(boards)
+    )
+    shape = {"heap": heap, "top": TOP_SCORE, "event": SEED_EVENT, "boards": boards}
     for first in range(0, players, SLICE):
         params = {"first": first, "last": min(first + SLICE, players) - 1, "seed": first / players}
-        raw_sql.results(SEED.format(season=season.pk), {**params, "heap": heap, "top": TOP_SCORE, "event": SEED_EVENT})
+        raw_sql.results(SEED.format(season=season.pk), params | shape)
     for table in ("scores_entry", "scores_standing"):
         raw_sql.results(f"VACUUM ANALYZE {table}_{season.pk}")
     return season

@@ -1,13 +1,17 @@
--- For wrk. Arguments: kind, path (PLAYER stands for a random one), number of players, key, name of the run, pause in ms.
-local kind, path, players, run, sent
+-- For wrk. Arguments: kind, path (PLAYER stands for a random one), number of players, key, name of the run, pause in ms,
+-- number of boards. With boards, the players are those of population.py, and BOARD stands for one that PLAYER is on.
+local kind, path, players, run, sent, boards, board
 
 local function player()
-  return string.format('player-%09d', math.random(players) - 1)
+  local n = math.random(players) - 1
+  if boards > 0 then board, n = string.format('track-%d', n * 7919 % boards), math.floor(n / 10) end
+  return string.format('player-%09d', n)
 end
 
 local function result()
   sent = sent + 1
-  return string.format('{"event_id":"%s-%d","player_id":"%s","score":%d}', run, sent, player(), math.random(500))
+  local fields = string.format('"event_id":"%s-%d","player_id":"%s","score":%d', run, sent, player(), math.random(500))
+  return '{' .. fields .. (board and ',"board_id":"' .. board .. '"}' or '}')
 end
 
 local function list(field, item)
@@ -24,6 +28,7 @@ local bodies = {
 
 function init(args)
   kind, path, players, run, sent = args[1], args[2], tonumber(args[3]), args[5], 0
+  boards = tonumber(args[7] or 0)
   math.randomseed(tonumber(run:sub(-7), 16))
   if args[4] ~= '' then wrk.headers['Authorization'] = 'Bearer ' .. args[4] end
   if bodies[kind] then wrk.headers['Content-Type'] = 'application/json' end
@@ -35,7 +40,8 @@ end
 
 function request()
   if bodies[kind] then return wrk.format('POST', path, nil, bodies[kind]()) end
-  return wrk.format('GET', (path:gsub('PLAYER', player)))
+  local asked = path:gsub('PLAYER', player)
+  return wrk.format('GET', board and (asked:gsub('BOARD', board)) or asked)
 end
 
 function done(summary, latency)
