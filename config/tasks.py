@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from config.access import keys
+from config.access import keys, last_use
 from leaderboard.tasks import resilient
 from leaderboard.webhooks import sending
 from seasons import catalog
@@ -11,6 +11,7 @@ from seasons import catalog
 def refresh_caches() -> None:
     catalog.renew()
     keys.renew()
+    last_use.save()
 
 
 @shared_task

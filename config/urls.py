@@ -2,6 +2,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularSwaggerView
 
+from config.access.api import PlayerTokens
 from config.http import openapi
 from config.monitoring import health, metrics
 from leaderboard.api import urls as leaderboard
@@ -11,6 +12,7 @@ from seasons.api import urls as seasons
 urlpatterns = [
     path("v1/", include(leaderboard.public + seasons.public)),
     path("internal/v1/", include(scores.internal + leaderboard.internal + seasons.internal)),
+    path("internal/v1/player-tokens", PlayerTokens.as_view({"post": "create"})),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("metrics", metrics.view),

@@ -15,7 +15,7 @@ from config.front.messages import Message, Receive, Reply, Send
 from config.front.pools import MERGED_REQUEST_BYTES, REQUEST_BYTES, Capacity, Claim, Pool
 from config.http import errors, limits, middleware, reply_cache
 from config.http.application import Site
-from config.http.gate import PROBES
+from config.http.gate import PROBES, TOKEN
 from seasons.api.base import COUNT_IDS
 from seasons.api.batching import MAY_WAIT, WAIT, Wait
 from seasons.common.errors import Problem
@@ -42,6 +42,7 @@ class Front:
         reads, admin = Pool("reads", threads=3, per_group=2), Pool("admin", threads=3, per_group=2)
         self.checks = Pool("checks", threads=2, per_group=1)
         self.reads = Lane(reads, Capacity(192 * MIB))
+        self.players = Lane(reads, Capacity(192 * MIB))
         self.public = Lane(reads, Capacity(192 * MIB))
         self.writes = Lane(Pool("writes", threads=4, per_group=2), Capacity(64 * MIB))
         self.admin = Lane(admin, Capacity(64 * MIB))
@@ -95,7 +96,7 @@ class Front:
     async def _check_key(self, environ: WSGIEnvironment) -> Problem | None:
         """Unknown keys take turns apart from those that were good a second ago, and so cannot hold them up."""
         gate = self.site.gate
-        claim = Claim(self.unchecked_keys, environ["HTTP_AUTHORIZATION"] in gate.keyring.familiar)
+        claim = Claim(self.unchecked_keys, gate.is_familiar(environ))
         claim.add(MERGED_REQUEST_BYTES)
         try:
             own, shared = self.checks.turns(claim.group)
@@ -112,7 +113,7 @@ class Front:
         season = found[1] if (found := _season_of(path)) else ""
         if "HTTP_AUTHORIZATION" in environ:
             if path.startswith("/v1/"):
-                return self.reads, season
+                return self.players if TOKEN in environ else self.reads, season
             if path.startswith("/internal/"):
                 return (self.writes, season) if _is_write(path) else (self.admin, "api")
             if path == "/metrics":
@@ -148,7 +149,7 @@ class Front:
             if body:
                 claim.add(body.received, force=True)
                 environ["wsgi.input"].seek(0)
-            await self.waiters.wait(reply, until=wait_until, group="HTTP_AUTHORIZATION" in environ)
+            await self.waiters.wait(reply, until=wait_until, group=("HTTP_AUTHORIZATION" in environ, TOKEN in environ))
             environ[MAY_WAIT] = loop.time() < wait_until - waiting.POLL_SECONDS and not self.waiters.stopping
         if not reply.rest and reply_cache.may_keep(environ, reply.status, reply.headers):
             return Reply(*reply_cache.answer(self.site.replies.keep(environ, reply.headers, reply.body), environ))

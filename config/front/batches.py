@@ -11,6 +11,7 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from django.urls import URLPattern, URLResolver, get_resolver
 
+from config.access.authentication import credential_of
 from config.front import messages
 from config.front.messages import Reply
 from config.front.pools import Pool
@@ -25,7 +26,7 @@ _with_board = re.compile(r"((?:[^%]*&)?)board_id=([A-Za-z0-9_-]+)(&[^%]*|)").ful
 
 
 class Member(NamedTuple):
-    """Requests with the same key can share a call. It holds the credentials, so two callers never do."""
+    """Requests with the same key can share a call. It holds the credential, so callers with other rights never do."""
 
     key: Hashable
     item: object
@@ -61,7 +62,7 @@ class Batches:
                     return None
                 item = environ["wsgi.input"].read()
                 environ["wsgi.input"].seek(0)
-            sent = (query, environ.get("HTTP_AUTHORIZATION"), environ.get("CONTENT_TYPE"))
+            sent = (query, credential_of(environ), environ.get("CONTENT_TYPE"))
             return Member((route, found["season_id"], sent), item)
         return None
 

@@ -13,7 +13,7 @@ from seasons.api.batching import Wait
 log = logging.getLogger(__name__)
 
 SECONDS = 10.0
-MAX_WAITERS = 10_000  # with a key, and as many again without one
+MAX_WAITERS = 10_000  # for each of these: with a key, with a player's token, and with neither
 POLL_SECONDS = 0.05
 POLLING_SHARE = 0.2  # of one thread's time, however many seasons are waited for
 

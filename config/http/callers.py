@@ -1,9 +1,10 @@
-"""Who is asking: the address behind the proxies, and the key."""
+"""Who is asking: the address behind the proxies, and the key or the token's key."""
 
 from socket import AF_INET, AF_INET6, inet_pton
 
 from django.db import close_old_connections
 
+from config.access import keys, last_use
 from config.access.authentication import grant_for
 from seasons.common.errors import Problem
 
@@ -38,6 +39,7 @@ class Keyring:
     def __init__(self) -> None:
         self.checked: dict[str, str] = {}  # the callers' names, emptied every second
         self.familiar: set[str] = set()  # good when last checked, however long ago
+        self.token_keys: dict[str, bool] = {}  # by uid, whether a key's tokens are valid; emptied every second
 
     def check(self, authorization: str) -> str:
         """The caller's name. Raises as `grant_for` does."""
@@ -48,8 +50,16 @@ class Keyring:
             self.familiar.discard(authorization)
             raise
         assert grant
+        last_use.note(grant.uid)
         if len(self.familiar) >= MAX_REMEMBERED:
             self.checked, self.familiar = {}, set()
         self.familiar.add(authorization)
         name = self.checked[authorization] = f"key:{grant.prefix}"
         return name
+
+    def honours_tokens_of(self, uid: str) -> bool:
+        """Only a signed token gets here, so callers cannot make up a uid."""
+        if (valid := self.token_keys.get(uid)) is None:
+            close_old_connections()
+            valid = self.token_keys[uid] = keys.is_valid(uid)
+        return valid

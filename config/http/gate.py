@@ -16,6 +16,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
+from config.access import tokens
+from config.access.authentication import TOKEN_GRANT
+from config.access.tokens import Token
 from config.http import callers
 from config.http.callers import Keyring
 from config.http.errors import API_PREFIXES, TooMany, as_problem
@@ -24,14 +27,22 @@ from config.http.rates import Rates
 from config.monitoring import traffic
 from seasons.api.base import COUNT_IDS
 from seasons.common.errors import Problem
+from seasons.reach import token_refused
 
 log = logging.getLogger(__name__)
 
 PROBES = ("/healthz", "/readyz")
 KEYED_PREFIXES = (*API_PREFIXES, "/metrics")
 FLUSHES_PER_SECOND = 5
+# In the WSGI environment of a request with a player's token: the Token, or the Problem with it.
+TOKEN = "rankbook.token"
 
 _is_sane_id = re.compile(r"[A-Za-z0-9._:=/+-]{1,128}").fullmatch
+
+
+def _player_of(token: Token) -> str:
+    """The key is part of the name, so that one game cannot use up the rate of another game's player."""
+    return f"player:{token.grant.key_uid}:{token.player_id}"
 
 
 class Gate:
@@ -39,6 +50,7 @@ class Gate:
         self.application = application
         self.proxies: int = settings.RANKBOOK_TRUSTED_PROXIES
         self.key_rate: int = settings.RANKBOOK_RATE_PER_KEY
+        self.player_rate: int = settings.RANKBOOK_RATE_PER_PLAYER
         self.address_rate: int = settings.RANKBOOK_RATE_PER_ADDRESS
         self.id_rate: int = settings.RANKBOOK_ID_RATE_PER_ADDRESS
         self.rates, self.keyring = Rates(), Keyring()
@@ -65,21 +77,37 @@ class Gate:
             environ["REMOTE_ADDR"] = callers.forwarded_address(forwarded, self.proxies) or environ["REMOTE_ADDR"]
         if self.id_rate:
             environ[COUNT_IDS] = self._count_ids
+        if tokens.is_token(environ.get("HTTP_AUTHORIZATION", "")) and environ["PATH_INFO"].startswith(KEYED_PREFIXES):
+            try:
+                environ[TOKEN] = tokens.read(environ["HTTP_AUTHORIZATION"])
+            except Problem as problem:
+                environ[TOKEN] = problem.detached()
 
     def can_check_at_once(self, environ: WSGIEnvironment) -> bool:
         """Whether `check` will answer without asking a store."""
+        if token := environ.get(TOKEN):
+            return isinstance(token, Problem) or token.grant.key_uid in self.keyring.token_keys
         authorization = environ.get("HTTP_AUTHORIZATION")
         if not authorization or authorization in self.keyring.checked:
             return True
         return not environ["PATH_INFO"].startswith(KEYED_PREFIXES)
 
+    def is_familiar(self, environ: WSGIEnvironment) -> bool:
+        """Whether the credential that `check` will look up is likely to be good."""
+        return TOKEN in environ or environ["HTTP_AUTHORIZATION"] in self.keyring.familiar
+
     def _count_ids(self, environ: WSGIEnvironment, number: int) -> None:
         """The view calls this, as only it knows how many ids the body holds."""
-        network = callers.network_of(environ.get("REMOTE_ADDR", ""))
-        if seconds := self.rates.wait(f"ids:{network}", self.id_rate, number):
-            raise TooMany(f"With no key, an address may ask about {self.id_rate:,} ids a second.", seconds)
+        if token := environ.get(TOKEN):
+            caller, who = _player_of(token), "A player"
+        else:
+            caller, who = callers.network_of(environ.get("REMOTE_ADDR", "")), "With no key, an address"
+        if seconds := self.rates.wait(f"ids:{caller}", self.id_rate, number):
+            raise TooMany(f"{who} may ask about {self.id_rate:,} ids a second.", seconds)
 
     def check(self, environ: WSGIEnvironment) -> Problem | None:
+        if token := environ.get(TOKEN):
+            return self._check_token(token, environ)
         path, authorization = environ["PATH_INFO"], environ.get("HTTP_AUTHORIZATION")
         if not (authorization and path.startswith(KEYED_PREFIXES)):
             return None if path in PROBES else self._count_address(environ, "no key")
@@ -93,6 +121,21 @@ class Gate:
                 return as_problem(error)
         if self.key_rate and (seconds := self.rates.wait(name, self.key_rate)):
             return TooMany(f"This key may send {self.key_rate:,} requests a second. Use batches.", seconds)
+        return None
+
+    def _check_token(self, token: Token | Problem, environ: WSGIEnvironment) -> Problem | None:
+        if isinstance(token, Problem):
+            return self._count_address(environ, "unknown keys") or token
+        if self.player_rate and (seconds := self.rates.wait(_player_of(token), self.player_rate)):
+            return TooMany(f"A player may send {self.player_rate:,} requests a second.", seconds)
+        try:
+            if not self.keyring.honours_tokens_of(token.grant.key_uid):
+                return tokens.invalid()
+        except (OperationalError, InterfaceError) as error:
+            return as_problem(error)
+        if not environ["PATH_INFO"].startswith("/v1/"):  # Here, so that it takes no place in the writers' queues.
+            return token_refused()
+        environ[TOKEN_GRANT] = token.grant_at(environ["PATH_INFO"].encode("latin-1").decode(errors="surrogateescape"))
         return None
 
     def _count_address(self, environ: WSGIEnvironment, kind: str) -> Problem | None:
@@ -110,7 +153,7 @@ class Gate:
                 self.rates.settle()
                 if turn % FLUSHES_PER_SECOND == 0:
                     self.rates.forget_the_quiet()
-                    self.keyring.checked = {}
+                    self.keyring.checked, self.keyring.token_keys = {}, {}
                 before, reported = reported, self.requests
                 traffic.flush(reported - before)
             except Exception as error:  # If this thread ended, callers would be refused for ever.

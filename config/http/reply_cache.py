@@ -11,6 +11,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 
+from config.access.authentication import credential_of
+
 MAX_BYTES = 32 * 2**20
 OVERHEAD_BYTES = 1000
 EMPTIED_AFTER_LIFETIMES = 2
@@ -82,5 +84,5 @@ def _key(environ: WSGIEnvironment) -> tuple[Any, ...]:
         environ["REQUEST_METHOD"],
         environ["PATH_INFO"],
         environ.get("QUERY_STRING"),
-        environ.get("HTTP_AUTHORIZATION"),
+        credential_of(environ),
     )

@@ -17,6 +17,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 _SECRET = re.compile(
     r"""(?x)
       (rb_[0-9a-f]{7}) [0-9a-f]{41}     # an API key; the prefix that the admin shows is kept
+    | (eyJ) [\w-]+ \. [\w-]+ \. [\w-]+  # a player's token
     | (whsec_) [\w+/=-]+                # a webhook's secret
     | (://[^\s:/@]*:) [^\s/]+ (?=@)     # a password in a URL
     | (password=) [^\s&]+               # or in its query, or in a connection string

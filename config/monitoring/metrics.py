@@ -20,6 +20,7 @@ from config.monitoring.state import Reading
 from leaderboard.index.errors import IndexFailure
 from leaderboard.publishing import latency
 from seasons.common.errors import Problem
+from seasons.reach import spans_all_seasons
 
 GAUGES = {
     "store_up": "1 if the store answered this scrape.",
@@ -93,7 +94,9 @@ def _failed_checks(counts: dict[str, int]) -> Metric:
 @require_safe
 def view(request: HttpRequest) -> HttpResponse:
     try:
-        require(grant_for(request.headers.get("Authorization")), "audit")
+        require(grant := grant_for(request.headers.get("Authorization")), "audit")
+        if grant and grant.reach.is_limited:
+            raise spans_all_seasons()
     except (Problem, OperationalError, InterfaceError) as error:
         return errors.handle(error, {}) or errors.server_error(request)
     headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4, "Cache-Control": "no-store"}

@@ -25,7 +25,7 @@ TIME = '<time title="{}">{}</time>'
 TONES = {
     "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban"),
     "success": ("delivered", "checked", "imported"),
-    "bad": ("failed", "ban", "banned", "revoke", "revoked", "loses", "drops", "refusal"),
+    "bad": ("failed", "ban", "banned", "revoke", "revoked", "expired", "loses", "drops", "refusal"),
     "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending"),
     "brand": ("final season", "set_score", "set_region", "accept_held", "running"),
 }

@@ -148,6 +148,8 @@ class Boards(VersionedApi):
     def rank(self, request: Request, **path: Any) -> HttpResponse:
         query = self.query(shapes.RankQuery)
         self.may_be_cached = not query.pending
+        if query.pending:
+            self.check_own_player("pending")
 
         def replies(at: Snapshot, members: list[Member]) -> list[shapes.Rank]:
             cards, ranks = self.add_details(at, members, query.include), []

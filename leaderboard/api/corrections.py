@@ -1,5 +1,6 @@
 """Corrections and a player's history. They sit in this layer because their replies name final revisions."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -119,6 +120,10 @@ class Corrections(Api):
     tag = "corrections"
     body_limits = {"create": bodies.LARGE, "batch_apply": bodies.BATCH_BY_ITEM}
 
+    def _check_reach_of(self, asked: Sequence[parsing.CorrectionRequest]) -> None:
+        if self.season.series and any(request.params.get("whole_series") for request in asked):
+            self.reach.require(self.season.series.slug, "whole_series")
+
     @operation(
         "create_correction",
         "Correct a player's standing",
@@ -130,6 +135,7 @@ class Corrections(Api):
         """200 for a repeat. On a final season an amended revision follows."""
         season, now = self.season, timezone.now()
         asked = parsing.correction(self.payload(), actor=self.actor, now=now)
+        self._check_reach_of([asked])
         (done,) = batches.apply(season, [asked], actor=self.actor, now=now)
         return Response(_info(season, *done), status=200 if done.duplicate else 201)
 
@@ -144,6 +150,7 @@ class Corrections(Api):
         """They share one version and one revision. A dry run gives the same reply and stores nothing."""
         season, body, now = self.season, self.body(_RawCorrections), timezone.now()
         asked = batches.parse(body.corrections, actor=self.actor, now=now)
+        self._check_reach_of(asked)
         applied = batches.apply(season, asked, actor=self.actor, now=now, dry_run=body.dry_run)
         return Response(CorrectionList(body.dry_run, [_info(season, *done) for done in applied]))
 

@@ -157,6 +157,7 @@ def _standings_cursor(route: str, place: StandingsCursor, position: int, *, back
 
 class Finals(PublicApi):
     tag = "finals"
+    refuses_tokens = ("csv",)
 
     @operation("list_finals", "A season's final revisions, oldest first", {200: FinalList}, query=FinalsQuery)
     def list(self, request: Request, **path: Any) -> Response:

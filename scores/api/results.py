@@ -17,6 +17,7 @@ from seasons.api.batching import Item
 from seasons.api.schema import describe, operation
 from seasons.common import values
 from seasons.common.errors import Problem
+from seasons.reach import OutOfReach, Reach
 
 SENT = {"event_id": "match-8841", "player_id": "mia", "score": 1200, "region": "DE"}
 ANSWERED = {
@@ -69,12 +70,17 @@ class Results(Api):
     batched = {"apply": Item.BODY}
     body_limits = {"apply": bodies.LARGE, "batch_apply": bodies.BATCH_BY_ITEM}
 
+    def _submit(self, items: list[Any], **options: bool) -> list[Outcome]:
+        name, reach = self.kwargs["season_id"], self.reach
+        outcomes = submission.submit_raw(name, items, now=timezone.now(), reach=reach, **options)
+        return [_within(reach, outcome) for outcome in outcomes] if reach.is_limited else outcomes
+
     @operation("apply_score", "Record a result", {200: Reply}, body=ResultBody, sent=SENT, answered=ANSWERED)
     def apply(self, request: Request, season_id: str) -> HttpResponse:
         """Answers after the commit. Sent again, a result gives its first reply with `duplicate` set."""
 
         def submit(items: list[Any]) -> list[Outcome]:
-            outcomes = submission.submit_raw(season_id, items, now=timezone.now(), shared=len(items) > 1)
+            outcomes = self._submit(items, shared=len(items) > 1)
             request.META[OUTCOMES] = Counter(item.outcome for item in outcomes if isinstance(item, Reply))
             return outcomes
 
@@ -94,7 +100,7 @@ class Results(Api):
         With `atomic`, one that is rejected or late stops them all: the reply is 409 `batch_rejected`, with `results`.
         """
         body = self.body(_RawResults)
-        outcomes = submission.submit_raw(season_id, body.results, now=timezone.now(), atomic=body.atomic)
+        outcomes = self._submit(body.results, atomic=body.atomic)
         request.META[OUTCOMES] = Counter(item.outcome for item in outcomes if isinstance(item, Reply))
         request.META[REJECTIONS] = Counter(item.code for item in outcomes if isinstance(item, Problem))
         results = [item if isinstance(item, Reply) else _rejection(item) for item in outcomes]
@@ -102,6 +108,13 @@ class Results(Api):
             detail = "A result of this atomic batch was rejected, so none counts. `results` says which, and why."
             raise Problem("batch_rejected", detail, results=to_builtins(results))
         return Response({"results": results})
+
+
+def _within(reach: Reach, outcome: Outcome) -> Outcome:
+    """The repeat of a result that another caller had forwarded would show a standing in the next season."""
+    if isinstance(outcome, Reply) and outcome.outcome == "forwarded" and not reach.covers(outcome.season_id):
+        return OutOfReach("was already forwarded to a season that this key does not reach.", field="event_id")
+    return outcome
 
 
 def _rejection(problem: Problem) -> Rejection:

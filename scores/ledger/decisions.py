@@ -18,6 +18,7 @@ from seasons.common.errors import Problem, WouldWait
 from seasons.common.retries import retry
 from seasons.locks import LockedSeason
 from seasons.models import Season
+from seasons.reach import EVERYTHING, Reach
 
 Outcome = Reply | Problem
 
@@ -31,25 +32,31 @@ class _SuccessorNotLocked(Exception):
 
 
 def apply(
-    season_id: int, results: Sequence[Result], *, now: datetime, routed_by: Season | None = None, shared: bool = False
+    season_id: int,
+    results: Sequence[Result],
+    *,
+    now: datetime,
+    routed_by: Season | None = None,
+    shared: bool = False,
+    reach: Reach = EVERYTHING,
 ) -> list[Outcome]:
     """Decide and write the results in one transaction. Every reply is for something that has been committed.
 
     A `shared` batch holds several callers' results, so it does not wait long for a player whom another write holds.
-    That player's results are not decided, and get a `WouldWait`.
+    That player's results are not decided, and get a `WouldWait`. A late result is forwarded only within `reach`.
     """
     try:
-        return _apply(season_id, results, now, routed_by, shared)
+        return _apply(season_id, results, now, routed_by, shared, reach)
     except writer.PlayersLocked:
         locked = writer.locked_players(season_id, {result.player_id for result in results})
     # If the lock is not to be found, it is that of a row which is being inserted, and could be anybody's.
     free = [result for result in results if result.player_id not in locked] if locked else []
-    outcomes = iter(apply(season_id, free, now=now, routed_by=routed_by, shared=True) if free else ())
+    outcomes = iter(apply(season_id, free, now=now, routed_by=routed_by, shared=True, reach=reach) if free else ())
     return [next(outcomes) if free and result.player_id not in locked else WouldWait() for result in results]
 
 
 def _apply(
-    season_id: int, results: Sequence[Result], now: datetime, routed_by: Season | None, shared: bool
+    season_id: int, results: Sequence[Result], now: datetime, routed_by: Season | None, shared: bool, reach: Reach
 ) -> list[Outcome]:
     players = {result.player_id for result in results}
     seasons, is_own_transaction = {season_id}, transaction.get_autocommit()
@@ -58,7 +65,7 @@ def _apply(
         own = locked[season_id]
         if routed_by and routed_by.cutoff != own.cutoff:
             raise Rerouted
-        wanted = _successor(own, results, now)
+        wanted = _successor(own, results, now, reach)
         if wanted and wanted not in locked:
             seasons.add(wanted)
             raise _SuccessorNotLocked
@@ -88,12 +95,13 @@ def _belongs_to_newer_period(period: Season, results: Sequence[Result], outcomes
     return bool(beyond) and later.filter(starts_at__lte=max(beyond)).exists()
 
 
-def _successor(season: LockedSeason, results: Sequence[Result], now: datetime) -> int | None:
+def _successor(season: LockedSeason, results: Sequence[Result], now: datetime, reach: Reach) -> int | None:
     if season.late_policy != "next_season" or all(rules.timing(season, r, now) != Timing.LATE for r in results):
         return None
     # A series' id stands for its current period.
     named = Q(slug=season.next_slug) | Q(series__slug=season.next_slug, starts_at__lte=now)
-    return Season.objects.filter(named).order_by("-pk").values_list("pk", flat=True).first()
+    found = Season.objects.filter(named).order_by("-pk").first()
+    return found.pk if found and reach.covers(found.slug) else None
 
 
 def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = None) -> Reply:

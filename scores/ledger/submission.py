@@ -10,10 +10,17 @@ from scores.rules import Result
 from seasons import catalog, series
 from seasons.common.errors import Gone, Invalid
 from seasons.models import Season, Series
+from seasons.reach import EVERYTHING, Reach
 
 
 def submit_raw(
-    name: str, items: Sequence[object], *, now: datetime, shared: bool = False, atomic: bool = False
+    name: str,
+    items: Sequence[object],
+    *,
+    now: datetime,
+    shared: bool = False,
+    atomic: bool = False,
+    reach: Reach = EVERYTHING,
 ) -> list[Outcome]:
     """Validate and submit decoded JSON. `shared` says that the items are several callers'.
 
@@ -27,15 +34,18 @@ def submit_raw(
             checked.append(problem)
     if atomic:
         return matches.submit(name, checked, now=now)
-    outcomes = iter(submit(name, [item for item in checked if isinstance(item, Result)], now=now, shared=shared))
+    valid = [item for item in checked if isinstance(item, Result)]
+    outcomes = iter(submit(name, valid, now=now, shared=shared, reach=reach))
     return [next(outcomes) if isinstance(item, Result) else item for item in checked]
 
 
-def submit(name: str, results: Sequence[Result], *, now: datetime, shared: bool = False) -> list[Outcome]:
+def submit(
+    name: str, results: Sequence[Result], *, now: datetime, shared: bool = False, reach: Reach = EVERYTHING
+) -> list[Outcome]:
     """`name` is a season or a series. Returns after the commit, with one outcome for each result."""
     found = catalog.find(name)
     if isinstance(found, Season):
-        return decisions.apply(found.pk, results, now=now, shared=shared) if results else []
+        return decisions.apply(found.pk, results, now=now, shared=shared, reach=reach) if results else []
     return _submit_to_series(found.series, results, now, shared)
 
 

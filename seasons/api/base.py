@@ -1,6 +1,7 @@
-"""What every viewset shares: its scope, its season, and the checking of what it is sent."""
+"""What every viewset shares: its scope, its reach, its season, and the checking of what it is sent."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from io import BytesIO
 from typing import IO, Annotated, Any, TypeVar
@@ -18,8 +19,9 @@ from seasons import catalog
 from seasons.api import bodies, cursors
 from seasons.api.batching import ITEMS, PARTS, Asked, Item
 from seasons.common import values
-from seasons.common.errors import Invalid, Problem
+from seasons.common.errors import Invalid, NotFound, Problem
 from seasons.models import Season
+from seasons.reach import EVERYTHING, OutOfReach, Reach, spans_all_seasons, token_refused
 
 # Parts of routes. Each matches more than is valid, so that a bad value gets a reply that names it.
 SEASON = r"seasons/(?P<season_id>[^/:]+)"
@@ -53,12 +55,18 @@ def _part(reply: object) -> bytes | Problem:
 
 
 class Api(ViewSet):
-    """Under /internal/v1, a GET needs `audit` and anything else `operate`, unless `scope` says otherwise."""
+    """Under /internal/v1, a GET needs `audit` and anything else `operate`, unless `scope` says otherwise.
+
+    A limited key or a token has to reach the season or series in the path. If the path names none, they are refused,
+    unless the action is in `applies_reach_itself`. Such an action has to keep to `self.reach`.
+    """
 
     tag = ""
     scope = ""
     body_limits: Mapping[str, bodies.BodyLimit] = {}  # by action, for those that take more than a small body
     batched: Mapping[str, Item] = {}  # the actions of which one call can answer many requests
+    applies_reach_itself: Collection[str] = ()
+    grant: Any = None  # what the caller's key or token allows, once that is known
     open_to_all = False  # set once the request is known to be for something public
 
     def required_scope(self, method: str | None) -> str:
@@ -67,11 +75,45 @@ class Api(ViewSet):
     def is_public(self) -> bool:
         return False
 
+    def takes_tokens(self) -> bool:
+        return False
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """Only the key is checked: there is one format and one version, and rates are limited in front of Django."""
         self.format_kwarg = None
         self.perform_authentication(request)
+        self.grant = request.auth
+        if self.reach.is_limited:
+            self._check_reach()
         self.check_permissions(request)
+
+    def _check_reach(self) -> None:
+        if self.has_token and not self.takes_tokens():
+            raise token_refused()
+        field = "season_id" if "season_id" in self.kwargs else "series_id"
+        if (name := self.kwargs.get(field)) is None:
+            if self.action not in self.applies_reach_itself:
+                raise spans_all_seasons()
+        elif not self.reach.covers(name):
+            with suppress(NotFound):  # A season that does not exist gets the same reply as a private one.
+                if self.is_public():
+                    return
+            raise OutOfReach(f"this {'token' if self.has_token else 'key'} does not reach {name[:80]!r}.", field=field)
+
+    @property
+    def reach(self) -> Reach:
+        """A caller with no credential has no limit here: they are let in only where `is_public` says so."""
+        reach: Reach = self.grant.reach if self.grant else EVERYTHING
+        return reach
+
+    @property
+    def has_token(self) -> bool:
+        return self.grant is not None and self.grant.is_token
+
+    @property
+    def is_keyless(self) -> bool:
+        """The caller may be any player: they sent no credential, or a player's token."""
+        return self.grant is None or self.grant.is_token
 
     @property
     def actor(self) -> str:
@@ -177,6 +219,7 @@ class PublicApi(Api):
 
     scope = "read"
     may_be_cached = True
+    refuses_tokens: Collection[str] = ()  # actions
 
     @cached_property
     def season(self) -> Season:
@@ -185,25 +228,39 @@ class PublicApi(Api):
     def is_public(self) -> bool:
         return self.season.public
 
+    def takes_tokens(self) -> bool:
+        return self.action not in self.refuses_tokens
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # A browser's preflight carries no credential, and its reply says nothing of any season.
+        if request.method == "OPTIONS":
+            self.format_kwarg, self.open_to_all = None, True
+        else:
+            super().initial(request, *args, **kwargs)
+
+    def check_own_player(self, field: str) -> None:
+        """Refuse a token unless the path names its player. All the requests of a batch agree in that."""
+        if self.has_token and not self.grant.asks_about_itself:
+            raise OutOfReach("a token may ask this only about its own player.", field=field)
+
     @property
     def sees_every_profile(self) -> bool:
-        """A public season shows the profiles of its own ranked players. Any other needs a key that may read it."""
-        grant: Any = self.request.auth
-        return grant is not None and self.scope in grant.scopes
+        """A public season shows the profiles of its own ranked players. Any other needs a key that reads everything."""
+        return self.grant is not None and self.scope in self.grant.scopes and not self.reach.is_limited
 
     def count_ids(self, number: int) -> None:
         """Charge a request without a key for the players that it asks about."""
-        if self.request.auth is None and (count := self.request.META.get(COUNT_IDS)):
+        if self.is_keyless and (count := self.request.META.get(COUNT_IDS)):
             count(self.request.META, number)
 
     def finalize_response(self, request: Any, response: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.open_to_all:
+        if self.open_to_all or self.has_token or response.status_code == 401:
             response["Access-Control-Allow-Origin"] = "*"
             response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
         if request.method == "GET" and not response.streaming:
             # A proxy may keep a public reply for a second. A client always asks again, with its ETag.
             # A key may be shown profiles that the public may not, and not every proxy heeds Vary.
-            public = self.open_to_all and request.auth is None
+            public = self.open_to_all and self.grant is None
             control = "public, max-age=0, s-maxage=1" if public else "private, no-cache"
             response.setdefault("Cache-Control", control if self.may_be_cached else "no-store")
             response["Vary"] = "Authorization"

@@ -16,8 +16,16 @@ PROBLEM_JSON = "application/problem+json"
 # When each is given, and an example's code and detail.
 ERRORS = {
     400: ("The detail names the field.", "invalid", "limit: Expected `int` <= 1000."),
-    401: ("No key, or one that is unknown or revoked.", "key_required", "Authorization: send `Bearer KEY`."),
-    403: ("The key lacks the scope.", "scope_required", "Authorization: this key lacks the scope write."),
+    401: (
+        "No key or token, or one that is unknown, revoked or expired.",
+        "key_required",
+        "Authorization: send `Bearer KEY`.",
+    ),
+    403: (
+        "`scope_required`, `out_of_reach` or `token_refused`.",
+        "scope_required",
+        "Authorization: this key lacks the scope write.",
+    ),
     404: ("No such season, version or item.", "season_not_found", "season_id: there is no season 's9'."),
     409: ("Refused; see `code`.", "season_closed", "finished_at: the season has closed."),
     410: ("`version_expired` or `season_archived`.", "version_expired", "version: is no longer kept."),
@@ -152,11 +160,21 @@ class Schema(AutoSchema):
 
     def get_description(self) -> str:  # type: ignore[override]
         own = getattr(self.view, self.view.action).__doc__ or ""
-        unless = ", unless the season is public" if self.view.required_scope(self.method) == "read" else ""
+        unless = ", unless the season is public" if self._is_under_v1() else ""
+        if self.view.takes_tokens():
+            unless = f" or a player's token{unless}"
+        elif not ("{season_id}" in self.path or "{series_id}" in self.path or self._applies_reach()):
+            unless = ", and a key that reaches every season"
         return f"{' '.join(own.split())}\n\nNeeds the scope `{self.view.required_scope(self.method)}`{unless}.".strip()
 
     def get_auth(self) -> list[Any]:
-        return super().get_auth() + ([{}] if self.view.required_scope(self.method) == "read" else [])
+        return super().get_auth() + ([{}] if self._is_under_v1() else [])
+
+    def _is_under_v1(self) -> bool:
+        return bool(self.path.startswith("/v1/"))
+
+    def _applies_reach(self) -> bool:
+        return self.view.action in self.view.applies_reach_itself
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         return False
@@ -171,6 +189,6 @@ class Schema(AutoSchema):
 
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         responses: dict[str, Any] = super()._get_response_bodies(direction)
-        if self.method == "GET" and self.path.startswith("/v1/") and not self.path.endswith(".csv"):
+        if self.method == "GET" and self._is_under_v1() and not self.path.endswith(".csv"):
             responses["304"] = {"description": "If-None-Match holds this reply's ETag."}
         return dict(sorted(responses.items()))

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any
 
+from django.db.models import Q
 from django.utils import timezone
-from msgspec import Meta
+from msgspec import Meta, Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -22,19 +23,27 @@ class SeasonQuery(PageQuery):
     series_id: str | None = None
 
 
+class SeriesList(Struct):
+    series: list[SeriesInfo]
+    next_cursor: str | None
+
+
 class SeasonReads(PublicApi):
     tag = "seasons"
+    applies_reach_itself = ("list",)
 
     def is_public(self) -> bool:
         return self.season.public if self.kwargs else self.request.auth is None
 
     @operation("list_seasons", "Seasons, oldest first", {200: shapes.SeasonList}, query=SeasonQuery)
     def list(self, request: Request) -> Response:
-        """Without a key, the public ones."""
+        """The public ones, and those that the key or token reaches."""
         query = self.query(SeasonQuery)
         found = Season.objects.select_related("series").order_by("id")
         if self.open_to_all:
             found = found.filter(public=True)
+        elif self.reach.is_limited:
+            found = found.filter(Q(public=True) | self.reach.season_filter())
         if query.series_id:
             definitions.check_slug(query.series_id, "series_id")
             found = found.filter(series__slug=query.series_id)
@@ -52,6 +61,17 @@ class SeasonReads(PublicApi):
 class Seasons(Api):
     tag = "seasons"
     body_limits = {"create": bodies.RULES, "partial_update": bodies.RULES}
+    applies_reach_itself = ("create",)
+
+    def _check_forwarding(self, fields: dict[str, Any], season: Season | None = None) -> None:
+        """A limited key may not point a season's late results at one that it does not reach."""
+        old = season.next_slug if season else ""
+        following = fields.get("next_slug", old)
+        if not following or (season and season.series and self.reach.matches(season.series.slug)):
+            return
+        starts_forwarding = season and fields.get("late_policy") == "next_season" != season.late_policy
+        if following != old or starts_forwarding:
+            self.reach.require(following, "next_season_id")
 
     @operation(
         "create_season",
@@ -62,12 +82,15 @@ class Seasons(Api):
     )
     def create(self, request: Request) -> Response:
         fields = self.body(shapes.NewSeason).model_fields()
+        self.reach.require(fields["slug"], "season_id")
+        self._check_forwarding(fields)
         made = definitions.create(actor=self.actor, now=timezone.now(), **fields)
         return Response(season_info(made, rule_warnings.of(made)), status=201)
 
     @operation("edit_season", "Edit a season", {200: SeasonInfo}, body=shapes.SeasonEdit, sent={"grace_seconds": 300})
     def partial_update(self, request: Request, **path: Any) -> Response:
         season, fields = self.season, self.body(shapes.SeasonEdit).model_fields()
+        self._check_forwarding(fields, season)
         saved = definitions.edit(season, actor=self.actor, now=timezone.now(), **fields)
         return Response(season_info(saved, rule_warnings.of_edit(saved, fields)))
 
@@ -87,6 +110,7 @@ class Seasons(Api):
 class SeriesViews(Api):
     tag = "seasons"
     body_limits = Seasons.body_limits
+    applies_reach_itself = ("create", "list")
 
     def _series(self) -> Series:
         name = self.kwargs["series_id"]
@@ -103,8 +127,18 @@ class SeriesViews(Api):
     )
     def create(self, request: Request) -> Response:
         fields = self.body(shapes.NewSeries).model_fields()
+        self.reach.require(fields["slug"], "series_id")
         made = series.create(actor=self.actor, now=timezone.now(), **fields)
         return Response(series_info(made, rule_warnings.of(made)), status=201)
+
+    @operation("list_series", "Series, oldest first", {200: SeriesList}, query=PageQuery)
+    def list(self, request: Request) -> Response:
+        """Those that the key reaches."""
+        query = self.query(PageQuery)
+        after = cursors.read("series", query.cursor, int) if query.cursor else 0
+        found = Series.objects.filter(self.reach.series_filter(), id__gt=after).order_by("id")
+        rows, last = paging.page(lambda count: found[:count], query.limit, lambda row: row.pk)
+        return Response(SeriesList([series_info(row) for row in rows], cursors.write("series", last) if last else None))
 
     @operation("get_series", "A series", {200: SeriesInfo})
     def retrieve(self, request: Request, **path: Any) -> Response:

@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
-from config.access import keys
+from config.access import keys, last_use
 from config.access.models import SCOPES, ApiKey
 from config.access.roles import ADMINISTER, OPERATE
-from config.admin.forms.base import Form
+from config.admin.forms.base import Form, TimeField
 from config.admin.pages import actor, newest_first, page, render_page
 from scores.corrections import batches
 from seasons.common.errors import Invalid
@@ -22,14 +22,25 @@ class KeyForm(Form):
         choices=[(scope, f"{scope}: {meaning}") for scope, meaning in SCOPES.items()],
         widget=forms.CheckboxSelectMultiple,
     )
+    seasons = forms.CharField(
+        required=False,
+        help_text="Ids of seasons or series, or prefixes such as kart-*, with spaces or commas between them. "
+        "Left empty, the key reaches every season.",
+    )
+    expires = TimeField(required=False, help_text="In UTC. Left empty, the key works until it is revoked.")
+
+    def clean_seasons(self) -> list[str] | None:
+        text: str = self.cleaned_data["seasons"]
+        return text.replace(",", " ").split() if text else None
 
 
 @page()
 def listing(request: HttpRequest) -> HttpResponse:
     listed = newest_first(request, ApiKey.objects.all())
+    last_use.bring_up_to_date(listed.rows)
     makers = User.objects.filter(username__in=[key.created_by for key in listed.rows])
     switched_off = set(makers.filter(is_active=False).values_list("username", flat=True))
-    return render_page(request, "keys", "API keys", page=listed, switched_off=switched_off)
+    return render_page(request, "keys", "API keys", page=listed, switched_off=switched_off, now=timezone.now())
 
 
 @page(OPERATE)
@@ -55,6 +66,7 @@ def revoke(request: HttpRequest, number: int) -> HttpResponse:
         else:
             messages.warning(request, "The key was already revoked.")
         return redirect("rankbook:keys")
-    intro = f"Every request with the key {row.name} ({row.prefix}…) will be refused. This cannot be undone."
+    intro = f"Every request with the key {row.name} ({row.prefix}…), or with a player's token that it made, "
+    intro += "will be refused. This cannot be undone."
     title = "Revoke the key"
     return render_page(request, "form", title, intro=intro, button=title, dangerous=True)

@@ -13,6 +13,7 @@ class RememberingKeyring(Keyring):
     """It checks a key only once. A check in the middle of a test would let later requests overtake earlier ones."""
 
     checked = property(lambda self: vars(self).setdefault("kept", {}), lambda self, emptied: None)
+    token_keys = property(lambda self: vars(self).setdefault("kept_for_tokens", {}), lambda self, emptied: None)
 
 
 class InProcessFront:
@@ -58,5 +59,5 @@ def front(shared_front, api):
     shared_front.together([api.build_request("GET", "/v1/seasons/none")])
     shared_front.batch_sizes.clear()
     yield shared_front
-    lanes = [shared_front.front.reads, shared_front.front.public, shared_front.front.writes, shared_front.front.admin]
+    lanes = [getattr(shared_front.front, name) for name in ("reads", "players", "public", "writes", "admin")]
     assert [lane.capacity.held for lane in lanes] == [0] * len(lanes)

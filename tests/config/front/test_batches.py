@@ -15,6 +15,7 @@ from config.monitoring import traffic
 from scores import validation
 from seasons import locks
 from tests.support.client import code, ok, unique
+from tests.support.credentials import token
 
 PLAYERS = [f"p{number}" for number in range(40)]
 ODD_PLAYERS = ["nobody", "Zo%C3%AB", "%FF", "%EF%BF%BD", "%20x", "a%00b", "x" * 200, "a%2Fb", "a:b", "a%25b", "a%0A"]
@@ -246,3 +247,21 @@ def test_logs_and_metrics_count_each_request_of_a_batch(front, api, season, capl
         sorted(record.status for record in caplog.records if record.name == "config.requests") == [200] * 6 + [400] * 3
     )
     assert len(front.batch_sizes) < 9
+
+
+def test_many_players_tokens_share_a_batch_and_each_keeps_to_its_own_rights(front, api, season, make_season):
+    season.fill({player: number for number, player in enumerate(PLAYERS)})
+
+    def asked(holder, player, *, reach=season.id, **query):
+        request = rank(api, season, player, **query)
+        request.headers["Authorization"] = f"Bearer {token(api, holder, reach)}"
+        return request
+
+    front.together([asked("p0", "p0")])
+    front.batch_sizes.clear()
+    replies = front.together([asked(player, player) for player in PLAYERS[1:]])
+    assert [ok(reply)["score"] for reply in replies] == list(range(1, len(PLAYERS)))
+    assert len(front.batch_sizes) <= 2
+    own, prying = asked("p1", "p1", pending="true"), asked("p2", "p1", pending="true")
+    stranger = asked("p1", "p1", reach=make_season().id, pending="true")
+    assert [reply.status_code for reply in front.together([own, prying, stranger] * 3)] == [200, 403, 403] * 3

@@ -23,6 +23,8 @@ def before_call(context, case, kwargs):
             case.query.pop(name, None)
     if isinstance(case.body, dict) and dice.random() < 0.6:
         case.body = mostly_valid(case, dice)
+        if "seasons" in known:
+            case.body["seasons"] = known["seasons"]
 
 
 def mostly_valid(case, dice):

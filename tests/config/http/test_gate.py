@@ -11,11 +11,12 @@ from config.http.callers import forwarded_address, network_of
 from config.http.rates import BURST_SECONDS
 from tests.support import servers
 from tests.support.client import Board, code, ok
+from tests.support.credentials import token
 from tests.support.live import Service
 from tests.support.stack import wait_for
 
 ADDRESS_RATE, KEY_RATE, BODY, UPLOAD = 3, 10, 10_000, 50_000
-ID_RATE = 100
+ID_RATE, PLAYER_RATE = 100, 5
 _numbers = itertools.count(1)
 
 
@@ -24,6 +25,7 @@ def web(postgres_server):
     env = {
         "RANKBOOK_RATE_PER_ADDRESS": str(ADDRESS_RATE),
         "RANKBOOK_RATE_PER_KEY": str(KEY_RATE),
+        "RANKBOOK_RATE_PER_PLAYER": str(PLAYER_RATE),
         "RANKBOOK_ID_RATE_PER_ADDRESS": str(ID_RATE),
         "RANKBOOK_TRUSTED_PROXIES": "1",
         "RANKBOOK_MAX_BODY_BYTES": str(BODY),
@@ -94,6 +96,18 @@ def test_without_a_key_an_address_also_has_a_rate_in_ids(web, path):
     ok(Board(stranger(web), season.id).ask(path, ids))
     greedy.api.headers["Authorization"] = f"Bearer {web.key}"
     ok(greedy.ask(path, ids))
+
+
+def test_a_player_has_one_rate_for_all_their_tokens_and_loses_them_with_the_key(web):
+    maker = web.client(web.run("create_key", "maker", "--scope=read", check=True).stdout.strip())
+    season_id = web.make_season().id
+    first, other = (stranger(web, token(maker, player, season_id)) for player in ("mia", "zed"))
+    second = stranger(web, token(maker, "mia", season_id, ttl_seconds=600))
+    assert f"A player may send {PLAYER_RATE}" in until_refused(first).json()["detail"]
+    wait_for(lambda: (until_refused(first), second.get("/v1/seasons"))[1].status_code == 429)
+    ok(other.get("/v1/seasons"))
+    web.run("revoke_key", "maker", check=True)
+    wait_for(lambda: other.get("/v1/seasons").status_code == 401)
 
 
 def test_a_key_has_its_own_rate(web):

@@ -96,6 +96,7 @@ def populate(service):
         **{name: {"season_id": [final.id]} for name in finals},
         **{name: {"season_id": [closing.id]} for name in ("accept_held", "reject_held")},
         **{name: {"season_id": [service.make_season().id]} for name in ("edit_season", "close_season")},
+        "create_player_token": {"seasons": [live.id, "daily"]},
         "cancel_season": {"season_id": [scheduled]},
         "finalize_season": {"season_id": [final.id, live.id]},
     }

@@ -8,6 +8,7 @@ from config.monitoring import logs
 
 SECRETS = {
     "rb_0123456" + "abcdef01" * 5 + "9": "abcdef01",
+    "Bearer eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJtaWEifQ.c2lnbmVk-_x": "c2lnbmVk",
     "whsec_c2VjcmV0c2VjcmV0": "c2VjcmV0",
     "postgresql://rankbook:hunter2@db/rankbook": "hunter2",
     "redis://:hunter2@redis:6379/0": "hunter2",
