@@ -7,16 +7,16 @@ PYTEST := $(BIN)/pytest -n auto
 # Without bytecode files, each of the many processes that the tests start would compile its code again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test faults bench lint browser promtool
+.PHONY: demo quick test faults bench lint browser promtool provider
 
 demo: .venv/.installed
 	@exec $(BIN)/rankbook demo $(ARGS)
 
-quick: lint
+quick: lint provider
 	$(PYTEST) -m "not faults" --quick -rfE $(ARGS)
 
 # On a new machine, Chromium is downloaded while mypy runs.
-test: promtool
+test: promtool provider
 	@$(MAKE) --no-print-directory -j2 lint browser
 	$(PYTEST) -m "not faults" $(ARGS)
 
@@ -49,6 +49,11 @@ promtool: .venv/.installed-dev
 		apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; \
 		dpkg-deb --extract *.deb .; mv usr/bin/promtool ../bin/; cd ..; rm -r debian; \
 	else echo "promtool is not on PATH, so the tests of the alert rules will be skipped." >&2; fi
+
+# The last oidc-provider-mock for Python 3.11 fails with Rankbook's Authlib, so its process gets an older one.
+provider: .venv/provider-authlib
+.venv/provider-authlib: | .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $@ authlib==1.9.12
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \

@@ -11,8 +11,8 @@ from seasons import audit
 from seasons.common.errors import Invalid, Problem
 
 
-@transaction.atomic
-def create(name: str, role: str, password: str, *, actor: str) -> User:
+def new_user(name: str) -> User:
+    """An unsaved login, if the name is valid and free."""
     user = User(username=name, is_staff=True)
     try:
         user.clean_fields(exclude=["password"])
@@ -22,8 +22,18 @@ def create(name: str, role: str, password: str, *, actor: str) -> User:
     # Approvals ignore the case of names, and the audit trail must not confuse a person with Rankbook itself.
     if user.username.casefold() == audit.SYSTEM or User.objects.filter(username__iexact=user.username).exists():
         raise Problem("login_exists", f"{name!r} is taken. Choose another.", field="name")
+    return user
+
+
+def uses_provider(user: User) -> bool:
+    return hasattr(user, "provider_account")
+
+
+@transaction.atomic
+def create(name: str, role: str, password: str, *, actor: str) -> User:
+    user = new_user(name)
     _set_password(user, password)
-    _save_with_role(user, role)
+    save_with_role(user, role)
     audit.record("login.created", actor=actor, name=user.username, role=role)
     return user
 
@@ -31,6 +41,8 @@ def create(name: str, role: str, password: str, *, actor: str) -> User:
 @transaction.atomic
 def edit(user: User, *, role: str, active: bool, password: str = "", actor: str) -> None:
     """A new password also lifts a lockout."""
+    if uses_provider(user):
+        raise Problem("single_sign_on", "This login has no password, and the provider decides its role.")
     if user.username == actor and not (active and role == roles.role_of(user)):
         raise Invalid(
             "you cannot change your own role or switch yourself off. Ask another administrator.", field="role"
@@ -39,7 +51,7 @@ def edit(user: User, *, role: str, active: bool, password: str = "", actor: str)
         _set_password(user, password)
         reset(username=user.username)
     user.is_active = active
-    _save_with_role(user, role)
+    save_with_role(user, role)
     audit.record("login.edited", actor=actor, name=user.username, role=role, active=active, new_password=bool(password))
 
 
@@ -51,10 +63,10 @@ def _set_password(user: User, password: str) -> None:
     user.set_password(password)
 
 
-def _save_with_role(user: User, role: str) -> None:
-    if role not in roles.ROLES:
+def save_with_role(user: User, role: str | None) -> None:
+    if role is not None and role not in roles.ROLES:
         raise Invalid(f"choose one of {', '.join(roles.ROLES)}.", field="role")
     user.is_staff, user.is_superuser = True, role == roles.ADMINISTRATOR
     user.save()
-    user.groups.set(Group.objects.filter(name=role))
+    user.groups.set(Group.objects.filter(name=role) if role else [])
     user.__dict__.pop("_role", None)

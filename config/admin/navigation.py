@@ -54,6 +54,14 @@ def sidebar(request: HttpRequest) -> list[Item]:
     return [{"title": title, "items": items} for title, items in groups.items()]
 
 
+def account_links(request: HttpRequest) -> list[Item]:
+    """The menu under the login's name. A login that uses single sign-on has no password to look after."""
+    if not (request.user.is_authenticated and request.user.has_usable_password()):
+        return []
+    pages = {"Change password": "change_password", "Second factor": "second_factor"}
+    return [{"title": title, "link": reverse(f"rankbook:{name}")} for title, name in pages.items()]
+
+
 def _registered(request: HttpRequest) -> list[Item]:
     """The models that an installation's own apps have registered with Django's admin."""
     models = (model for app in admin.site.get_app_list(request) for model in app["models"])

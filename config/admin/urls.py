@@ -1,7 +1,9 @@
 from django.contrib import admin
 from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.utils.module_loading import import_string
 
+from config.admin.pages import View
 from config.admin.views import (
     approvals,
     corrections,
@@ -20,6 +22,12 @@ from config.admin.views import (
     uploads,
     webhooks,
 )
+
+
+def _on_first_use(name: str) -> View:
+    """A view whose libraries are slow to import, so a process loads them only if somebody opens it."""
+    return lambda request: import_string(f"config.admin.views.{name}")(request)
+
 
 _season_pages = [
     path("", season.season, name="season"),
@@ -74,6 +82,11 @@ _pages: list[URLPattern | URLResolver] = [
     path("logins/new/", logins.new, name="new_login"),
     path("logins/<int:number>/", logins.edit, name="edit_login"),
     path("password_change/", logins.change_password, name="change_password"),
+    path("second_factor/", _on_first_use("second_factor.own"), name="second_factor"),
+]
+_sign_on = [
+    path("sso/", _on_first_use("sso.start"), name="sso"),
+    path("sso/callback/", _on_first_use("sso.callback"), name="sso_callback"),
 ]
 # A bookmark may hold one of these addresses, which Django gave to the same lists and rows.
 _redirects = [
@@ -81,4 +94,4 @@ _redirects = [
     path("uploads/", lambda _: redirect("rankbook:uploads")),
     re_path(r"^(\w+/(?:webhook|delivery|upload)/\d+)/(?:history/)?$", lambda _, row: redirect(f"/admin/{row}/change/")),
 ]
-urlpatterns = [path("", include((_pages, "rankbook"))), *_redirects, path("", admin.site.urls)]
+urlpatterns = [path("", include((_pages, "rankbook"))), *_sign_on, *_redirects, path("", admin.site.urls)]

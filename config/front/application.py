@@ -118,6 +118,8 @@ class Front:
                 return (self.writes, season) if _is_write(path) else (self.admin, "api")
             if path == "/metrics":
                 return self.admin, path
+        if path.startswith("/admin/sso/"):  # A slow provider must leave a thread for the pages and for passwords.
+            return self.admin, "sso"
         if path.startswith("/admin/"):
             return self.uploads if middleware.is_large(environ) else self.admin, path == "/admin/login/"
         return (self.probes, path) if path in PROBES else (self.public, season)

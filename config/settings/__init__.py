@@ -5,5 +5,6 @@ from config.settings.base import *  # noqa: F403
 from config.settings.kafka import *  # noqa: F403
 from config.settings.ledger import *  # noqa: F403
 from config.settings.monitoring import *  # noqa: F403
+from config.settings.sso import *  # noqa: F403
 from config.settings.web import *  # noqa: F403
 from config.settings.workers import *  # noqa: F403

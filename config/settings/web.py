@@ -14,6 +14,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.contrib.humanize",
     "axes",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -22,6 +24,7 @@ INSTALLED_APPS = [
     "leaderboard",
     "leaderboard.uploads",
     "config.access",
+    "config.access.sso",
     "config",
 ]
 # For pages and the admin. The API has no sessions, and config.wsgi serves it without these.
@@ -74,6 +77,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_CALLABLE = "config.admin.views.logins.locked_out"
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+OTP_TOTP_ISSUER = "Rankbook"
 
 UNFOLD = {
     "SITE_TITLE": "Rankbook",
@@ -85,6 +89,7 @@ UNFOLD = {
     "SCRIPTS": ["/static/rankbook/admin.js"],
     "SHOW_HISTORY": False,
     "SIDEBAR": {"navigation": "config.admin.navigation.sidebar"},
+    "ACCOUNT": {"navigation": "config.admin.navigation.account_links"},
 }
 
 # Static files are served from the installed packages, so there is no collectstatic step.

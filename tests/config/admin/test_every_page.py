@@ -33,7 +33,7 @@ FOR_OPERATORS = {
 }
 FOR_ADMINISTRATORS = {"logins", "new_login", "edit_login"}
 POST_ONLY = {"resend"}
-SUPPORT_MAY_POST = {"new_dispute", "dispute", "change_password"}
+SUPPORT_MAY_POST = {"new_dispute", "dispute", "change_password", "second_factor"}
 
 
 def _played(api, **fields):
@@ -110,7 +110,7 @@ def test_cancel_is_a_link_to_the_page_that_a_form_belongs_to(world, administrato
     belongs |= {"reject_dispute": "dispute", "decline": "approval", "new_key": "keys", "revoke_key": "keys"}
     belongs |= {"new_series": "series", "edit_series": "series", "new_login": "logins", "edit_login": "logins"}
     belongs |= {"new_webhook": "webhooks", "delete_webhook": "webhooks", "new_upload": "uploads"}
-    belongs |= {"replace_secret": "webhook"}
+    belongs |= {"second_factor": "home", "replace_secret": "webhook"}
     belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify"), "season")
     found = {
         name: resolve(link).url_name

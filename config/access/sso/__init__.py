@@ -1,0 +1,1 @@
+"""Single sign-on. `provider.py` asks the provider who somebody is, and `accounts.py` gives them a login."""
