@@ -1,6 +1,6 @@
 """Reward tiers. A player gets the first tier that fits their global rank, so players tied on a boundary all get it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil
@@ -51,16 +51,17 @@ def check(tier: Tier, path: str = "") -> None:
         raise Invalid("give it max_rank, top_percent or score.", field=path)
 
 
-def conditions(tier: Mapping[str, Any], order: str) -> str:
-    """A tier's conditions in words, whatever the size of the board."""
+def conditions(tier: Mapping[str, Any], order: str, text: Callable[[int], str] = "{:,}".format) -> str:
+    """A tier's conditions in words, whatever the size of the board. `text` shows a score."""
     if tier == {"name": tier["name"], "top_percent": 100}:
         return "Everyone else"
     wording = {
         "max_rank": "top {:,}",
         "top_percent": "top {}%",
-        "score": "{:,} or more" if order == "desc" else "{:,} or less",
+        "score": "{} or more" if order == "desc" else "{} or less",
     }
-    return " and ".join(text.format(tier[field]) for field, text in wording.items() if field in tier).capitalize()
+    shown = {**tier, "score": text(tier["score"])} if "score" in tier else tier
+    return " and ".join(words.format(shown[field]) for field, words in wording.items() if field in tier).capitalize()
 
 
 def bounds(tiers: Sequence[dict[str, Any]], total: int) -> list[Bound]:

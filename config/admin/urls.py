@@ -6,6 +6,7 @@ from django.utils.module_loading import import_string
 from config.admin.pages import View
 from config.admin.views import (
     approvals,
+    board_editing,
     corrections,
     deliveries,
     disputes,
@@ -32,6 +33,7 @@ def _on_first_use(name: str) -> View:
 _season_pages = [
     path("", season.season, name="season"),
     path("edit/", season_editing.season_form, name="edit_season"),
+    path("board/", board_editing.season_board, name="season_board"),
     path("close/", season_actions.close, name="close"),
     path("finalize/", season_actions.finalize, name="finalize"),
     path("rebuild/", season_actions.rebuild, name="rebuild"),
@@ -52,6 +54,7 @@ _pages: list[URLPattern | URLResolver] = [
     path("series/", season_editing.series_list, name="series"),
     path("series/new/", season_editing.series_form, name="new_series"),
     path("series/<slug:series_id>/edit/", season_editing.series_form, name="edit_series"),
+    path("series/<slug:series_id>/board/", board_editing.series_board, name="series_board"),
     path("players/", players.search, name="players"),
     path("disputes/", disputes.listing, name="disputes"),
     path("disputes/<int:number>/", disputes.detail, name="dispute"),

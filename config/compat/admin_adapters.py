@@ -18,7 +18,7 @@ from unfold.admin import ModelAdmin
 
 from config.access.roles import OPERATE
 from config.admin import pending_work, season_health
-from config.admin.forms import base, corrections, seasons
+from config.admin.forms import base, corrections, scoring, seasons
 from config.admin.forms import uploads as upload_forms
 from config.admin.forms.webhooks import EVENTS
 from config.admin.pages import actor
@@ -45,7 +45,7 @@ MODULES = (base, corrections, disputes, held_results, keys, logins, players, rec
 for _class, _old, _new in (
     (base.Form, "of", "from_request"),
     (base.Form, "showing_refusals", "showing_errors"),
-    (seasons.RulesForm, "fix", "disable"),
+    (scoring.ScoringForm, "fix", "disable"),
     (season_health.IndexReading, "of", "from_snapshot"),
     (season.BoardSummary, "of", "from_snapshot"),
 ):

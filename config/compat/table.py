@@ -137,8 +137,11 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "config.admin.rule_forms": {
         "RulesForm": "config.compat.admin_adapters:seasons.RulesForm",
+        "SECTIONS": "config.admin.forms.seasons:RulesForm.SECTIONS",
         "SeasonForm": "config.compat.admin_adapters:seasons.SeasonForm",
         "SeriesForm": "config.compat.admin_adapters:seasons.SeriesForm",
+        "TierForm": "config.admin.forms.scoring:TierForm",
+        "TierRows": "config.admin.forms.scoring:TierRows",
     },
     "config.admin.season": {
         "Glance": "config.compat.admin_adapters:season.BoardSummary",

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
@@ -14,8 +13,12 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
 from django.utils.timesince import timesince
 
+from scores.corrections.parsing import CorrectionRequest
+from scores.models import Correction
+from scores.models.corrections import PLAYER_WIDE
 from scores.players.profiles import Card
 from seasons import tiers
+from seasons.boards import MAIN, BoardRules
 from seasons.models import Season
 
 register = template.Library()
@@ -67,8 +70,68 @@ def counted(number: int | str, noun: str) -> str:
 
 
 @register.filter
-def tier_rule(tier: Mapping[str, Any], order: str) -> str:
-    return tiers.conditions(tier, order)
+def tier_rule(tier: Mapping[str, Any], order: BoardRules | str) -> str:
+    rules = BoardRules(order=order) if isinstance(order, str) else order
+    return tiers.conditions(tier, rules.order, rules.text)
+
+
+def _rules(season: Season | None, board_id: str | None) -> BoardRules:
+    """A refused result may name no season, or a board that does not exist."""
+    return (season.board_rules.find(board_id or MAIN) if season else None) or BoardRules()
+
+
+def tiebreaker_texts(rules: BoardRules, given: list[int] | dict[str, int] | None) -> list[str]:
+    named = rules.named(given) if isinstance(given, list) else given
+    order = [column.name for column in rules.tiebreakers]
+    return [f"{name} {named[name]:,}" for name in order if name in named] if named else []
+
+
+@register.simple_tag
+def score(season: Season | None, board_id: str | None, value: object, tiebreakers: Any = None) -> str:
+    """A score in its board's format, with its tie-breakers under it."""
+    if not isinstance(value, int):
+        return NOTHING
+    rules = _rules(season, board_id)
+    if columns := tiebreaker_texts(rules, tiebreakers):
+        return format_html('{} <small class="tiebreakers">{}</small>', rules.text(value), ", ".join(columns))
+    return rules.text(value)
+
+
+@register.filter
+def rule_label(rules: BoardRules, name: str) -> str:
+    """A board's order, policy or rule for ties, in the words of the forms."""
+    return str(getattr(Season(**{name: getattr(rules, name)}), f"get_{name}_display")())
+
+
+@register.filter
+def scoring(rules: BoardRules) -> str:
+    """Such as "Best result, lower wins, then lap (lower wins)"."""
+    columns = (f"then {t.name} ({rule_label(BoardRules(order=t.order), 'order').lower()})" for t in rules.tiebreakers)
+    return ", ".join([rule_label(rules, "policy"), rule_label(rules, "order").lower(), *columns])
+
+
+@register.filter
+def season_of(correction: Correction, known: Season | None) -> Season:
+    """A page about one season knows it, and so needs no query for each row."""
+    return known or correction.season
+
+
+@register.filter
+def player_wide(correction: Correction | CorrectionRequest) -> bool:
+    return correction.kind in PLAYER_WIDE
+
+
+@register.filter
+def with_scores(details: Mapping[str, Any] | None, season: Season | None) -> dict[str, Any]:
+    """A correction's parameters or audit details, with scores and tie-breakers as their board shows them."""
+    shown = dict(details or {})
+    rules = _rules(season, shown.get("board_id"))
+    for name in ("score", "old_score", "new_score"):
+        if rules.is_formatted and isinstance(shown.get(name), int):
+            shown[name] = rules.text(shown[name])
+    if isinstance(shown.get("tiebreakers"), dict):
+        shown["tiebreakers"] = tiebreaker_texts(rules, shown["tiebreakers"])
+    return shown
 
 
 @register.filter
@@ -124,15 +187,36 @@ def detail_pairs(details: Mapping[str, Any] | None) -> list[tuple[str, str]]:
 
 
 @register.simple_tag
-def player_url(season: Season, player_id: str) -> str:
-    return f"{reverse('rankbook:player', args=[season.slug])}?{urlencode({'id': player_id})}"
+def player_url(season: Season, player_id: str, board_id: str | None = None) -> str:
+    return reverse("rankbook:player", args=[season.slug], query={"id": player_id, **_board_query(season, board_id)})
+
+
+def _board_query(season: Season, board_id: str | None) -> dict[str, str]:
+    return (
+        {"board_id": board_id} if board_id and season.boards is not None and season.board_rules.find(board_id) else {}
+    )
+
+
+@register.simple_tag
+def board_url(season: Season, board_id: str | None) -> str:
+    return reverse("rankbook:season", args=[season.slug], query=_board_query(season, board_id))
+
+
+@register.simple_tag
+def on_board(season: Season | None, board_id: str) -> str:
+    """Names a board, unless it is the only one of its season."""
+    if board_id == MAIN and (not season or season.boards is None):
+        return ""
+    return format_html(' <span class="subtle">on <bdi class="id">{}</bdi></span>', board_id)
 
 
 @register.simple_tag(takes_context=True)
-def player(context: Mapping[str, Any], season: Season | None, player_id: str) -> str:
+def player(context: Mapping[str, Any], season: Season | None, player_id: str, board_id: str | None = None) -> str:
     """A link to the player, with their name if the page has `cards`."""
     card: Card | None = context.get("cards", {}).get(player_id)
     shown = format_html('<bdi class="id">{}</bdi>', player_id)
     if card and card.display_name and card.display_name != player_id:
         shown = format_html('<bdi>{}</bdi> <bdi class="id subtle">{}</bdi>', card.display_name, player_id)
-    return format_html('<a href="{}">{}</a>', player_url(season, player_id), shown) if season and player_id else shown
+    if not (season and player_id):
+        return shown
+    return format_html('<a href="{}">{}</a>', player_url(season, player_id, board_id), shown)

@@ -8,7 +8,7 @@ import msgspec
 from django.db import transaction
 from msgspec.structs import replace
 
-from scores.corrections import batches, held_results, parsing
+from scores.corrections import batches, held_results, parsing, result_names
 from scores.corrections.parsing import CorrectionRequest
 from scores.models import Approval, Correction, Dispute
 from seasons import audit
@@ -53,19 +53,18 @@ def waiting(season: Season, player_ids: Collection[str]) -> list[Waiting]:
 
 
 def already_asked(season: Season, batch: Sequence[CorrectionRequest]) -> dict[str, Approval]:
-    """By player, the waiting approval that already asks for the same."""
+    """By the standing's key, the waiting approval that already asks for the same."""
     own = {request.player_id: list[CorrectionRequest]() for request in batch}
     for request in batch:
         own[request.player_id].append(request)
     found = waiting(season, own)
-    return {
-        item.request.player_id: item.approval for item in found if any(map(item.covers, own[item.request.player_id]))
-    }
+    return {item.request.key: item.approval for item in found if any(map(item.covers, own[item.request.player_id]))}
 
 
 def check_not_waiting(season: Season, batch: Sequence[CorrectionRequest]) -> None:
-    for player, approval in already_asked(season, batch).items():
-        detail = f"A request about {player!r} already waits as approval {approval.pk}. Decide on that first."
+    for key, approval in already_asked(season, batch).items():
+        about = result_names.standing(key)
+        detail = f"A request about {about!r} already waits as approval {approval.pk}. Decide on that first."
         raise Problem("approval_waiting", detail)
 
 
@@ -199,6 +198,6 @@ def _apply(
 
 def _record(action: str, approval: Approval, actor: str, **details: object) -> None:
     batch = batch_of(approval)
-    player = batch[0].player_id if len(batch) == 1 else ""
+    player = batch[0].player_id if len({request.player_id for request in batch}) == 1 else ""
     facts = {"approval": approval.pk, "kind": batch[0].kind, "corrections": len(batch), **details}
     audit.record(action, actor=actor, season=approval.season, player_id=player, **facts)

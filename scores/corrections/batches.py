@@ -147,16 +147,18 @@ def _correct(ledger: LedgerWriter, batch: Sequence[CorrectionRequest], actor: st
             raise ApprovalNeeded
         old = ledger.standing(request.player_id, request.board_id)
         corrector.apply(request)
-        known[request.correction_id] = Correction(
+        new = ledger.standing(request.player_id, request.board_id)
+        made = known[request.correction_id] = Correction(
             season_id=ledger.season.id,
             **{field: getattr(request, field) for field in request.__struct_fields__},
             actor=actor,
             created_at=now,
             epoch=ledger.season.open_epoch,
             old_score=old.shown_score,
-            new_score=ledger.standing(request.player_id, request.board_id).shown_score,
+            new_score=new.shown_score,
         )
-        applied.append(Applied(known[request.correction_id], duplicate=False))
+        made.old_tiebreakers, made.new_tiebreakers = old.tiebreakers, new.tiebreakers
+        applied.append(Applied(made, duplicate=False))
     return applied
 
 

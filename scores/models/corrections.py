@@ -25,6 +25,9 @@ class Correction(models.Model):
     # As boards show them: null for a player who is banned or has no result.
     old_score = models.BigIntegerField(null=True)
     new_score = models.BigIntegerField(null=True)
+    # These are not stored. A correction that was just made or previewed has them.
+    old_tiebreakers: list[int] | None = None
+    new_tiebreakers: list[int] | None = None
 
     class Meta:
         constraints = [models.UniqueConstraint(name="correction_once", fields=["season", "correction_id"])]

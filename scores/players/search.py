@@ -10,9 +10,11 @@ from functools import partial
 from typing import NamedTuple
 
 from django.db import OperationalError, transaction
+from django.db.models import BooleanField, ExpressionWrapper, Q
 from psycopg.errors import QueryCanceled
 
 from scores.models import StandingRow
+from seasons.boards import MAIN
 from seasons.common import paging, raw_sql
 from seasons.common.errors import Unavailable
 from seasons.models import Season
@@ -67,6 +69,14 @@ def _sql(name: str, among: Among) -> str:
     return raw_sql.load("scores.players", name).format(among=among.sql)
 
 
+def first_standings(seasons: Sequence[Season], player_ids: Sequence[str]) -> list[StandingRow]:
+    """One standing for each player and season: on `main` if they have a score there, or else on a board that has."""
+    rows = StandingRow.objects.filter(season__in=seasons, player_id__in=player_ids, epoch__gt=0)
+    order = (Q(score=None), Q(score_version=0), ~Q(board_id=MAIN))  # False comes first.
+    last = (ExpressionWrapper(condition, BooleanField()) for condition in order)
+    return list(rows.order_by("player_id", "season_id", *last, "board_id").distinct("player_id", "season_id"))
+
+
 def in_seasons(seasons: Sequence[Season], text: str, *, after: str = "", limit: int) -> paging.Page[Found, str]:
     """Up to `limit` players, each in every season that has heard of them, newest first."""
     known = {season.pk: season for season in seasons}
@@ -75,7 +85,6 @@ def in_seasons(seasons: Sequence[Season], text: str, *, after: str = "", limit: 
     sql = f"SELECT DISTINCT player_id, season_id FROM ({among.sql}) AS among WHERE player_id = ANY (%(ids)s::text[])"
     pairs = raw_sql.rows(sql, {**among.params, "ids": raw_sql.text_array(players)})
     pairs.sort(key=lambda pair: (players.index(pair[0]), -pair[1]))
-    rows = StandingRow.objects.filter(season__in=seasons, player_id__in=players, epoch__gt=0)
-    standings = {(row.player_id, row.season_id): row for row in rows}
+    standings = {(row.player_id, row.season_id): row for row in first_standings(seasons, players)}
     found = [Found(known[season], player, standings.get((player, season))) for player, season in pairs]
     return paging.Page(found, last)

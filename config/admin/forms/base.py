@@ -131,7 +131,11 @@ class CheckedForm(Form):
         """Give a field that its user left alone its new value, or sending the form again would undo the change."""
         if name in self.fields:
             prepared = self.fields[name].prepare_value(value)
-            self._sent().setlist(self.add_prefix(name), prepared if isinstance(prepared, list) else [prepared])
+            if isinstance(self.fields[name].widget, forms.MultiWidget):
+                for number, part in enumerate(prepared):
+                    self._sent()[f"{self.add_prefix(name)}_{number}"] = part
+            else:
+                self._sent().setlist(self.add_prefix(name), prepared if isinstance(prepared, list) else [prepared])
 
     def confirm(self, consequences: Sequence[str]) -> None:
         """Ask first, unless there are no consequences or the page showed exactly these."""

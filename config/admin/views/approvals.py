@@ -10,13 +10,17 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from config.access.roles import OPERATE
+from config.admin import board_lists
 from config.admin.forms.base import CheckedForm, ReasonForm
 from config.admin.forms.corrections import player_fact
 from config.admin.pages import actor, page, render_page, state_tabs
-from scores.corrections import approvals
+from config.templatetags.admin_tags import tiebreaker_texts
+from scores.corrections import approvals, result_names
 from scores.models import Approval, Correction
 from scores.players import profiles
+from seasons.boards import MAIN, BoardRules, standing_key
 from seasons.common.errors import Problem
+from seasons.models import Season
 
 
 @page()
@@ -25,11 +29,18 @@ def listing(request: HttpRequest) -> HttpResponse:
     return render_page(request, "approvals", "Approvals", **tabs)
 
 
-def _facts(changes: Sequence[Correction]) -> dict[str, str]:
-    def shown(score: int | None) -> str:
-        return "unranked" if score is None else f"{score:,}"
+def _facts(season: Season, changes: Sequence[Correction]) -> dict[str, str]:
+    facts = {}
+    for item in changes:
+        board_id = item.board_id or MAIN
+        rules = season.board_rules.get(board_id)
+        old, new = _run(rules, item.old_score, item.old_tiebreakers), _run(rules, item.new_score, item.new_tiebreakers)
+        facts[player_fact(result_names.standing(standing_key(board_id, item.player_id)))] = f"{old} to {new}"
+    return facts
 
-    return {player_fact(item.player_id): f"{shown(item.old_score)} to {shown(item.new_score)}" for item in changes}
+
+def _run(rules: BoardRules, score: int | None, tiebreakers: list[int] | None) -> str:
+    return "unranked" if score is None else ", ".join([rules.text(score), *tiebreaker_texts(rules, tiebreakers)])
 
 
 def _tell_decided(request: HttpRequest, approval: Approval) -> None:
@@ -42,7 +53,7 @@ def _approve(request: HttpRequest, form: CheckedForm, approval: Approval, now: d
     if approval.state != Approval.State.WAITING:
         return _tell_decided(request, approval)
     approvals.lock_batch(season, batch)
-    form.check_unchanged(_facts(approvals.preview(season, batch, actor=actor(request), now=now)))
+    form.check_unchanged(_facts(season, approvals.preview(season, batch, actor=actor(request), now=now)))
     approvals.approve(approval, actor=actor(request), now=now)
     if approvals.made(season, batch):
         return messages.success(request, "Approved. A new revision of the final follows.")
@@ -62,7 +73,7 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
                 raise approvals.ChangesNothing
         except Problem as problem:
             obstacle = problem.detail
-    form = CheckedForm.from_request(request, facts=_facts(changes))
+    form = CheckedForm.from_request(request, facts=_facts(season, changes))
     if form.is_valid():
         approvals.check_not_own(approval, actor(request))
         with form.applying():
@@ -76,6 +87,7 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
         season=season,
         first=batch[0],
         corrections=changes or batch,
+        reach=board_lists.reach(season, batch) if approval.state == Approval.State.WAITING else {},
         unmeasured=not changes,
         obstacle=obstacle,
         amends_nothing=amends_nothing,

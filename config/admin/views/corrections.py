@@ -14,16 +14,18 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin import correction_messages
+from config.admin import board_lists, correction_messages
 from config.admin.forms.corrections import FINAL, CorrectionForm, final_fact
 from config.admin.pages import actor, page, query_number, render_page
 from config.admin.views.players import return_url
 from config.templatetags.admin_tags import player_url
-from scores.corrections import approvals, batches, disputes, elsewhere
+from scores.corrections import approvals, batches, disputes, elsewhere, result_names
 from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import archived
 from scores.models import Dispute
 from scores.players import profiles
+from seasons.boards import MAIN
+from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 
@@ -35,21 +37,41 @@ def _dispute(request: HttpRequest, season: Season) -> Dispute | None:
     return get_object_or_404(Dispute, season=season, pk=chosen) if chosen else None
 
 
-def _initial(request: HttpRequest, dispute: Dispute | None) -> dict[str, Any]:
+def _ticked(request: HttpRequest, season: Season) -> dict[str, Any]:
+    """The fields that name the results which were ticked on a player's page, or their matches."""
+    names, player = request.GET.getlist("event"), request.GET.get("id", "")
+    if season.boards is None or not names:
+        return {"results": "\n".join(names)}
+    names = [values.text(name, "event", disputes.MAX_NAME) for name in names]
+    entries = result_names.find(season, values.player_id(player, "id"), names)
+    if "matches" in request.GET:
+        matches = dict.fromkeys(str(entry.match_id or entry.event_id) for entry in entries)
+        return {"kind": "revoke", "results": "\n".join(matches), "all_boards": True}
+    if len({entry.board_id for entry in entries}) == 1:
+        return {"results": "\n".join(str(entry.event_id) for entry in entries), "board_id": entries[0].board_id}
+    return {"results": "\n".join(names), "all_boards": True}
+
+
+def _initial(request: HttpRequest, season: Season, dispute: Dispute | None) -> dict[str, Any]:
+    board_id = request.GET.get("board_id", MAIN)
     if dispute:
         remedy = disputes.remedy(dispute, reason=dispute.reason, actor=actor(request))
         why = {"reason": remedy.reason, "evidence": remedy.evidence}
         # A dispute that names no result may be the player's own complaint, so a ban is never suggested.
         kind = remedy.kind if dispute.event_ids else None
-        return {"kind": kind, "players": dispute.player_id, "results": "\n".join(dispute.event_ids), **why}
+        if "board_id" not in request.GET and (found := result_names.find(season, dispute.player_id, dispute.event_ids)):
+            board_id = found[0].board_id
+        results = {"results": "\n".join(dispute.event_ids), "board_id": board_id, "all_boards": True}
+        return {"kind": kind, "players": dispute.player_id, **results, **why}
     query, player = request.GET, request.GET.get("id", "")
     return {
         "kind": query.get("kind", "ban"),
         "players": player,
-        "results": "\n".join(query.getlist("event")),
+        "board_id": board_id,
         "region": query.get("region"),
         "whole_series": bool(query.get("whole_series")),
         "allow_unknown": bool(player),
+        **_ticked(request, season),
     }
 
 
@@ -61,13 +83,14 @@ def _salt(request: HttpRequest, season: Season) -> str:
 def correct(request: HttpRequest, season: Season) -> HttpResponse:
     archived.check_not_archived(season.archived_at)
     dispute = _dispute(request, season)
-    form = CorrectionForm.from_request(request, season=season, dispute=dispute, initial=_initial(request, dispute))
+    initial = _initial(request, season, dispute)
+    form = CorrectionForm.from_request(request, season=season, dispute=dispute, initial=initial)
     if "back" not in request.POST and form.is_valid():
         with form.showing_errors():
             return _confirm(request, form) if "confirm" in request.POST else _preview(request, form)
     title = f"Uphold dispute {dispute.pk}" if dispute else "Correct scores"
     cancel = reverse("rankbook:dispute", args=[dispute.pk]) if dispute else return_url(request, season)
-    return _render(request, form, "correct", title, cancel=cancel)
+    return _render(request, form, "correct", title, cancel=cancel, board_ids=board_lists.suggestions(season))
 
 
 def _render(request: HttpRequest, form: CorrectionForm, template: str, title: str, **context: Any) -> HttpResponse:
@@ -92,7 +115,9 @@ def _preview(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
         left_out=list(plan.left_out.items()),
         elsewhere=[_other_season(other, login, now) for other in others],
         ticked=request.POST.getlist("also"),
-        cards=profiles.cards(plan.chosen),
+        cards=profiles.cards({asked.player_id for asked in batch}),
+        reach=board_lists.reach(season, batch),
+        other_boards=sorted({entry.board_id for entry in elsewhere.on_other_boards(season, batch)}),
         # The signed batch includes its ids, so exactly this is applied, and a second click adds nothing.
         batch=signing.dumps(msgspec.to_builtins(batch), salt=_salt(request, season), compress=True),
     )
@@ -133,7 +158,7 @@ def _confirm(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
         sent, changed, skipped = form.sort_out(batch, actor=login, now=now)
         approval = None
         if sent and dispute:
-            approval = disputes.uphold(dispute, sent[0], actor=login, now=now)
+            approval = disputes.uphold(dispute, sent[0], others=sent[1:], actor=login, now=now)
         elif sent:
             approval = approvals.submit(season, sent, actor=login, now=now)
     correction_messages.report(request, season, sent, approval, skipped)
@@ -146,8 +171,8 @@ def _confirm(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
         return redirect("rankbook:approval", approval.pk)
     if dispute:
         return redirect("rankbook:dispute", dispute.pk)
-    if len(batch) == 1:
-        return redirect(player_url(season, batch[0].player_id))
+    if len({asked.player_id for asked in batch}) == 1:
+        return redirect(player_url(season, batch[0].player_id, batch[0].params.get("board_id")))
     return redirect("rankbook:season", season.slug)
 
 

@@ -8,11 +8,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from config.access.roles import OPERATE, READ
+from config.admin import board_lists
 from config.admin.forms.base import OnceForm, ReasonForm, evidence, lines, reason
 from config.admin.pages import actor, page, render_page, state_tabs
 from config.admin.views.players import return_url
-from scores.corrections import disputes, parsing, player_lists
-from scores.models import Approval, Correction, Dispute, Entry
+from scores.corrections import disputes, parsing, player_lists, result_names
+from scores.models import Approval, Dispute
 from scores.players import history, profiles
 from seasons.models import Season
 
@@ -40,6 +41,8 @@ def listing(request: HttpRequest) -> HttpResponse:
 def new(request: HttpRequest, season: Season) -> HttpResponse:
     suggested = {"player_id": request.GET.get("id"), "event_ids": "\n".join(request.GET.getlist("event"))}
     form = DisputeForm.from_request(request, initial=suggested)
+    if season.boards is not None:
+        form.fields["event_ids"].help_text += " An id stands for every board, and track-1/m7 for that board alone."
     if form.is_valid():
         with form.showing_errors():
             fields = {**form.cleaned_data, "event_ids": player_lists.lines(form.cleaned_data["event_ids"])}
@@ -59,6 +62,8 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
         with form.showing_errors():
             disputes.add_note(dispute, **form.cleaned_data, actor=actor(request), now=timezone.now())
             return redirect("rankbook:dispute", number)
+    results = result_names.find(season, player_id, dispute.event_ids)
+    standings = board_lists.of_player(request, season, player_id, among={entry.board_id for entry in results})
     return render_page(
         request,
         "dispute",
@@ -67,12 +72,13 @@ def detail(request: HttpRequest, number: int) -> HttpResponse:
         season=season,
         form=form,
         cards=profiles.cards([player_id]),
-        standing=history.standing(season, player_id),
-        results=Entry.objects.filter(season=season, player_id=player_id, event_id__in=dispute.event_ids),
+        standing=history.any_standing(season, player_id),
+        standings=standings,
+        results=results,
         notes=dispute.notes.order_by("id"),
         approval=dispute.approvals.filter(state=Approval.State.WAITING).first(),
         declined=dispute.approvals.filter(state=Approval.State.DECLINED).order_by("id"),
-        corrections=Correction.objects.filter(season=season, correction_id=dispute.correction_id),
+        corrections=disputes.corrections(dispute),
     )
 
 

@@ -1,5 +1,6 @@
 """The pages of a final: one revision with its checks and payouts, its CSV file, and a comparison of two revisions."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from django import forms
@@ -10,12 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
+from config.admin import board_lists
 from config.admin.forms.base import CheckedForm, reason
 from config.admin.pages import PAGE_SIZE, actor, page, query_number, render_page, require
-from leaderboard.finals import chunks, revisions
+from leaderboard.finals import chunks, revisions, sections
 from leaderboard.models import Final, Payout
 from scores.models import Correction
 from scores.players import profiles
+from seasons.boards import MAIN
 from seasons.common import paging, values
 from seasons.models import Season
 
@@ -35,8 +38,8 @@ class ChangedPlayer(NamedTuple):
     verdict: str  # It is "gains", "loses", "rises" or "drops", or empty if the tier is the same.
 
 
-def _tier_change(move: revisions.Move, final: Final) -> ChangedPlayer:
-    names = [tier["name"] for tier in final.tiers]
+def _tier_change(move: revisions.Move, final: Final, board_id: str) -> ChangedPlayer:
+    names = [tier["name"] for tier in revisions.tiers_of(final, board_id)]
     old, new = (placing.tier if placing else None for placing in (move.old, move.new))
     if old == new:
         return ChangedPlayer(move, "")
@@ -106,8 +109,10 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         with form.applying():
             _record_payout(request, form, final)
             return redirect("rankbook:revision", season.slug, revision)
-    after = query_number(request, "after")
-    placings = paging.page(lambda limit: chunks.page(final, after, limit), PAGE_SIZE, lambda row: row.position)
+    after, board_id = query_number(request, "after"), board_lists.query_board(request, season).board_id
+    placings = paging.page(lambda limit: chunks.page(final, after, limit, board_id), PAGE_SIZE, attrgetter("position"))
+    boards = board_lists.of_season(request, season)
+    found = sections.of_boards(final, {board_id, *(board.board_id for board in boards.rows)})
     return render_page(
         request,
         "revision",
@@ -116,6 +121,10 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         final=final,
         newest=revisions.get(season, None),
         form=form,
+        board_id=board_id,
+        boards=boards,
+        totals={key: section.total_players for key, section in found.items()},
+        sizes=sections.sizes(final),
         recorded=recorded,
         paid_from_others=[payout for payout in revisions.payouts(season) if payout.final != final],
         page=placings,
@@ -137,10 +146,19 @@ def compare(request: HttpRequest, season: Season) -> HttpResponse:
     paid = [payout.final.revision for payout in revisions.payouts(season) if payout.final.revision < last]
     first = query_number(request, "old") or max(paid, default=max(1, last - 1))
     older, newer = (revisions.get(season, revision) for revision in sorted((first, last)))
-    tiers_only = request.GET.get("show", "tiers" if newer.tiers else "all") == "tiers"
+    changed = paging.page(
+        lambda limit: revisions.changed_boards(
+            older, newer, after=board_lists.query_text(request, "boards_after"), limit=limit
+        ),
+        PAGE_SIZE,
+        str,
+    )
+    usual = MAIN if MAIN in changed.rows or not changed.rows else changed.rows[0]
+    board_id = board_lists.query_board(request, season, usual).board_id
+    tiers_only = request.GET.get("show", "tiers" if revisions.tiers_of(newer, board_id) else "all") == "tiers"
     after = values.text(request.GET.get("after", ""), "after", values.MAX_ID_BYTES)
     moves, next_after = paging.page(
-        lambda limit: revisions.moves(older, newer, after=after, limit=limit, tiers_only=tiers_only),
+        lambda limit: revisions.moves(older, newer, after=after, limit=limit, tiers_only=tiers_only, board_id=board_id),
         PAGE_SIZE,
         lambda move: move.player_id,
     )
@@ -152,9 +170,12 @@ def compare(request: HttpRequest, season: Season) -> HttpResponse:
         "Compare revisions",
         season=season,
         pair=[older, newer],
+        board_id=board_id,
+        changed=changed,
+        totals={final.revision: sections.of(final, board_id).total_players for final in (older, newer)},
         finals=list(season.finals.order_by("revision")),
         tiers_only=tiers_only,
-        page=paging.Page([_tier_change(move, newer) for move in moves], next_after),
+        page=paging.Page([_tier_change(move, newer, board_id) for move in moves], next_after),
         corrections=causes.rows,
         more_corrections=causes.after,
         cards=profiles.cards({item.player_id for item in moves} | {item.player_id for item in causes.rows}),

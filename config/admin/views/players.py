@@ -7,13 +7,12 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils import timezone
 
-from config.admin import season_health
+from config.admin import board_lists, season_health
 from config.admin.forms.base import Form, TimeField, season_choice
 from config.admin.pages import PAGE_SIZE, page, render_page
-from config.templatetags.admin_tags import player_url
+from config.templatetags.admin_tags import board_url, player_url
 from leaderboard.finals import revisions
 from leaderboard.index.ranks import Member
 from leaderboard.pages.content import top_percent
@@ -21,11 +20,12 @@ from leaderboard.reads import nearest_tier, queries
 from leaderboard.reads.snapshots import Snapshot
 from scores.corrections import approvals
 from scores.ledger import past_ranks
-from scores.models import Dispute
+from scores.models import Dispute, StandingRow
 from scores.players import history, profiles
 from scores.players import search as player_search
 from seasons import tiers
 from seasons.api import cursors
+from seasons.boards import MAIN
 from seasons.common import paging, values
 from seasons.common.errors import Gone
 from seasons.models import Season, State
@@ -80,7 +80,8 @@ def query_player_id(request: HttpRequest) -> str:
 def return_url(request: HttpRequest, season: Season) -> str:
     """The player's page if the query names a player, and otherwise the season's page."""
     player_id = request.GET.get("id")
-    return player_url(season, player_id) if player_id else reverse("rankbook:season", args=[season.slug])
+    board_id = request.GET.get("board_id")
+    return player_url(season, player_id, board_id) if player_id else board_url(season, board_id)
 
 
 @page()
@@ -102,18 +103,39 @@ def search(request: HttpRequest) -> HttpResponse:
     return render_page(request, "players", "Players", form=form, page=found, cards=cards)
 
 
+def _boards(
+    request: HttpRequest, season: Season, player_id: str, index: season_health.PageReader
+) -> tuple[paging.Page[StandingRow, str], str]:
+    """A page of the player's boards, and the board to show if the query names none."""
+    if season.boards is None:
+        return paging.Page([]), MAIN
+    if not season.archived_at:
+        first = player_search.first_standings([season], [player_id])
+        return board_lists.of_player(request, season, player_id), first[0].board_id if first else MAIN
+    text, after = (board_lists.query_text(request, name) for name in ("boards_q", "boards_after"))
+    boards = index.ask(season, lambda at: board_lists.in_final(at, player_id, text, after)) or paging.Page([])
+    return boards, boards.rows[0].board_id if boards.rows else MAIN
+
+
 @page()
 def player(request: HttpRequest, season: Season) -> HttpResponse:
     player_id, index = query_player_id(request), season_health.PageReader()
     card = profiles.cards([player_id])[player_id]
-    place = index.ask(season, lambda snapshot: _place(snapshot, player_id))
-    standing = history.standing(season, player_id)
-    series_ban, placings = history.series_ban(season, player_id, standing), revisions.placings(season, player_id)
+    boards, usual = _boards(request, season, player_id, index)
+    board_id = board_lists.query_board(request, season, usual).board_id
+    place, places = index.ask(
+        season, lambda at: (_place(at.on(board_id), player_id), board_lists.places(at, player_id, boards.rows))
+    ) or (None, {})
+    standing = history.standing(season, player_id, board_id)
+    anywhere = standing or history.any_standing(season, player_id)  # It has the region and the ban.
+    series_ban = history.series_ban(season, player_id, anywhere)
+    placings = revisions.placings(season, player_id, board_id)
+    only = board_id if request.GET.get("history") == "board" else None
     now, history_page = timezone.now(), None
     with suppress(Gone):  # An archived season still has its finals to show.
         route, cursor = f"rankbook:{season.slug}:{player_id}", request.GET.get("after")
         after = cursors.read(route, cursor, history.Mark) if cursor else None
-        items, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True)
+        items, mark = history.page(season, player_id, limit=PAGE_SIZE, after=after, newest_first=True, board_id=only)
         history_page = paging.Page(items, mark and cursors.write(route, mark))
     return render_page(
         request,
@@ -121,14 +143,19 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         (card and card.display_name) or player_id,
         season=season,
         player_id=player_id,
+        board_id=board_id,
+        boards=boards,
         place=place,
+        places=places,
+        one_board=only,
+        region=anywhere and anywhere.region,
         pending=place and standing and standing.epoch > place.reading.version,
         warning=index.warning,
         standing=standing,
         page=history_page,
-        banned=bool(series_ban or (standing and standing.banned)),
+        banned=bool(series_ban or (anywhere and anywhere.banned)),
         series_ban=series_ban,
-        other_region=card.region if card and standing and card.region != standing.region else None,
+        other_region=card.region if card and anywhere and card.region != anywhere.region else None,
         waiting=approvals.waiting(season, [player_id]),
         placings=placings,
         paid_otherwise=_paid_otherwise(placings),
@@ -145,10 +172,12 @@ def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
     if form.is_valid():
         with form.showing_errors():
             version = past_ranks.version_at(season, form.cleaned_data["at"], now=timezone.now())
-            then = past_ranks.rank(season, query_player_id(request), version)
-            answer = {"then": then}
+            rules = board_lists.query_board(request, season)
+            then = past_ranks.rank(season, query_player_id(request), version, board_id=rules.board_id)
+            answer = {"then": then, "season": season}
             if then.rank and then.score is not None:
                 final = revisions.newest(season)
                 place = {"rank": then.rank, "total": then.total_players, "score": then.score}
-                answer["tier"] = tiers.tier_of(final.tiers if final else season.tiers, order=season.order, **place)
+                given = revisions.tiers_of(final, rules.board_id) if final else rules.tiers
+                answer["tier"] = tiers.tier_of(given, order=rules.order, **place)
     return render(request, "admin/rankbook/parts/past_rank.html", {"form": form, **answer})

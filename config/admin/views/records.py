@@ -39,6 +39,7 @@ class AuditFilter(Filter):
 class RefusalFilter(Filter):
     LOOKUPS = {**Filter.LOOKUPS, "source": "source__startswith"}
 
+    board_id = forms.CharField(label="Board", required=False)
     code = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "season_closed"}))
     source = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "kafka:topic"}))
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from config.admin import pending_work, season_health
+from config.admin import board_lists, pending_work, season_health
 from config.admin.pages import page, render_page
 from config.admin.season_health import IndexReading
 from leaderboard.index.ranks import Member
@@ -18,7 +18,8 @@ from leaderboard.reads.snapshots import Snapshot
 from scores.ledger import activity
 from scores.models import Correction, LateResult, Refusal
 from scores.players import profiles
-from seasons import definitions, lifecycle, rule_warnings, tiers
+from seasons import board_editing, definitions, lifecycle, rule_warnings, tiers
+from seasons.boards import MAIN
 from seasons.models import Season, State
 
 TOP = 10
@@ -71,7 +72,13 @@ def late_results(season: Season) -> dict[str, str]:
 @page()
 def season(request: HttpRequest, season: Season) -> HttpResponse:
     now, index = timezone.now(), season_health.PageReader()
-    board = index.ask(season, BoardSummary.from_snapshot)
+    rules, boards = board_lists.query_board(request, season), board_lists.of_season(request, season)
+
+    def read(snapshot: Snapshot) -> tuple[BoardSummary, dict[str, int]]:
+        totals = board_lists.totals(snapshot, boards.rows) | {MAIN: snapshot.world.total()}
+        return BoardSummary.from_snapshot(snapshot.on(rules.board_id)), totals
+
+    board, totals = index.ask(season, read) or (None, {})
     latest = activity.latest(season, LATEST)
     named = {entry.player_id for entry in latest} | {member.player_id for member, _ in (board.top if board else [])}
     reports = [] if index.down else [(label, progress.current(season, job)) for job, label in JOBS.items()]
@@ -83,6 +90,12 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         season.name,
         season=season,
         board=board,
+        board_id=rules.board_id,
+        rules=rules,
+        entry=board_lists.entry_of(season, rules.board_id),
+        boards=boards,
+        totals=totals,
+        no_new_board=board_editing.why_no_new_board(season),
         warning=index.warning,
         cards=profiles.cards(named),
         rate=season_health.rate(season, now),
@@ -96,8 +109,8 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         runs=list(season.verifications.order_by("-id")[:5]),
         latest=latest,
         late=late_results(season),
-        final_range=finals and definitions.range_at(season, finals[-1].created_at),
-        rule_warnings=rule_warnings.of(season, players=board.reading.players if board else 0),
+        final_range=finals and rules.board_id == MAIN and definitions.range_at(season, finals[-1].created_at),
+        rule_warnings=rule_warnings.of(season, players=totals.get(MAIN, 0)),
         deliveries=list(deliveries[:LATEST]),
         failing=pending_work.capped_count(deliveries),
         **pending_work.counts(season=season),

@@ -12,9 +12,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin.forms.seasons import LABELS, SeasonForm, SeriesForm
+from config.admin.forms.scoring import LABELS
+from config.admin.forms.seasons import SeasonForm, SeriesForm
 from config.admin.pages import actor, newest_first, page, render_page
-from seasons import consequences, definitions, locks, rule_warnings, series
+from seasons import board_editing, consequences, definitions, locks, rule_warnings, series
+from seasons.boards import MAIN
 from seasons.models import Season, Series, State
 
 
@@ -32,8 +34,16 @@ def season_form(request: HttpRequest, season: Season | None = None) -> HttpRespo
             _report(request, "The season is saved.", season, fields)
             return redirect("rankbook:season", slug)
     if season:
-        return render_page(request, "rules_form", "Edit the season", form=form, season=season)
+        boards = _board_list(season, reverse("rankbook:season_board", args=[season.slug]))
+        return render_page(request, "rules_form", "Edit the season", form=form, season=season, **boards)
     return render_page(request, "rules_form", "New season", form=form, cancel=reverse("rankbook:home"))
+
+
+def _board_list(item: Season | Series, board_form: str) -> dict[str, Any]:
+    if item.boards is None:
+        return {}
+    obstacle = board_editing.why_no_new_board(item)
+    return {"board_form": board_form, "entries": item.board_rules.entries, "no_new_board": obstacle}
 
 
 def _report(request: HttpRequest, saved: str, old: Season | Series | None, fields: dict[str, Any]) -> None:
@@ -68,14 +78,17 @@ def series_form(request: HttpRequest, series_id: str = "") -> HttpResponse:
             for warning in [*rule_warnings.of(saved), *_left_as_it_was(saved, changed, now)]:
                 messages.warning(request, warning)
             return redirect("rankbook:series")
-    return render_page(request, "rules_form", "Edit the series" if item.pk else "New series", form=form, is_series=True)
+    boards = _board_list(item, reverse("rankbook:series_board", args=[item.slug])) if item.pk else {}
+    title = "Edit the series" if item.pk else "New series"
+    return render_page(request, "rules_form", title, form=form, is_series=True, **boards)
 
 
 def _edit_series(form: SeriesForm, item: Series, login: str, now: datetime) -> Series:
     form.check_against(series.locked(item.pk))
     also = bool(form.cleaned_data.get("apply_to_running"))
     save = partial(series.edit, item, actor=login, now=now, apply_to_running=also, **form.model_fields())
-    form.confirm(consequences.carry_out(save, item.slug, now))
+    opting_in = [board_editing.SERIES_OPTS_IN] if "has_boards" in form.changed_data else []
+    form.confirm([*consequences.carry_out(save, item.slug, now), *opting_in])
     return Series.objects.get(pk=item.pk)
 
 
@@ -83,7 +96,9 @@ def _left_as_it_was(saved: Series, changed: list[str], now: datetime) -> Iterato
     """The periods that an edit did not reach."""
     if (period := series.running(saved, now)) and (kept := series.differences(period, saved, changed)):
         labels = ", ".join(f"“{LABELS.get(field, field.capitalize())}”" for field in kept)
-        yield f"The running season, {period}, keeps its old {labels}. Edit that season to change it too."
+        settled = kept.keys() & {"boards", *board_editing.settled_rules(period, MAIN)}
+        advice = "" if settled else " Edit that season to change it too."
+        yield f"The running season, {period}, keeps its old {labels}.{advice}"
     if "active" in changed and not saved.active:
         for waiting in saved.seasons.filter(state=State.SCHEDULED):
             yield f"{waiting} is already scheduled, and still opens unless you cancel it."
