@@ -38,7 +38,7 @@ def check(item: Season | Series, old: Mapping[str, Any], *, may_opt_in: bool = F
         raise Problem("board_has_results", detail, field=field if board_id == MAIN else "boards")
 
 
-def _main_has_results(season: Season) -> bool:
+def main_has_results(season: Season) -> bool:
     return bool(raw_sql.scalar(raw_sql.load("seasons", "main_has_results"), {"season": season.pk}))
 
 
@@ -48,7 +48,7 @@ def _check_league(item: Season | Series, old: dict[str, Any] | None) -> None:
             raise Problem("division_removed", f"lacks {min(gone)!r}, and players may be in it.", field="league")
     elif item.high_water is not None:
         raise Problem("season_closed", "cannot change once the final is fixed.", field="league")
-    elif BoardInUse.objects.filter(season=item).exists() or _main_has_results(item):
+    elif BoardInUse.objects.filter(season=item).exists() or main_has_results(item):
         raise Problem("season_has_results", f"cannot change, as {item.slug} has results.", field="league")
 
 
@@ -59,7 +59,7 @@ def _difference(old: BoardRules | None, new: BoardRules, fields: tuple[str, ...]
 def _conflicts(season: Season, before: Boards, after: Boards) -> Iterator[tuple[str, str]]:
     """The boards with results that would be ranked or formatted in another way, each with the rule that differs."""
     field = _difference(before.main, after.main, RANKED_OR_FORMATTED)
-    if field and _main_has_results(season):
+    if field and main_has_results(season):
         yield MAIN, field
     in_use = BoardInUse.objects.filter(season=season).values_list("board_id", flat=True)
     for key, entry in after.listed.items():

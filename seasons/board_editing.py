@@ -1,15 +1,14 @@
-"""Adds or changes one entry in a list of boards, and says which of a board's rules can no longer change."""
+"""Adds or changes one entry in a list of boards, and says which rules of a board or a league are settled."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from seasons import boards
+from seasons import board_changes, boards
 from seasons.boards import MAIN, RANKED_OR_FORMATTED
-from seasons.common import raw_sql
 from seasons.common.errors import Invalid
 from seasons.models import BoardInUse, Season, Series, State
 
-SERIES_OPTS_IN = "The series has boards for good. From its next season on, each final is a CSV file of format 2."
+SERIES_OPTS_IN = "The series has boards for good. From its next season on, each final's CSV file has more columns."
 
 
 def with_entry(item: Season | Series, key: str, rules: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -32,7 +31,7 @@ def settled_rules(season: Season, key: str) -> dict[str, str]:
     """The rules of `main`, or of a listed entry, that can no longer change, each with the reason."""
     settled: dict[str, str] = {}
     if key == MAIN:
-        if raw_sql.scalar(raw_sql.load("seasons", "main_has_results"), {"season": season.pk}):
+        if board_changes.main_has_results(season):
             owner = "The season" if season.boards is None else "The board main"
             settled = dict.fromkeys(RANKED_OR_FORMATTED, f"{owner} has results.")
     elif first := next(played(season, season.board_rules.listed, key), None):
@@ -44,6 +43,14 @@ def settled_rules(season: Season, key: str) -> dict[str, str]:
     if season.archived_at and not rules.show_metadata:
         settled["show_metadata"] = "The metadata is in the season's archive."
     return settled
+
+
+def why_league_is_settled(season: Season) -> str:
+    """Empty if the season's league can still be set or changed."""
+    if season.high_water is not None:
+        return "The final is fixed."
+    has_results = BoardInUse.objects.filter(season=season).exists() or board_changes.main_has_results(season)
+    return "The season has results." if has_results else ""
 
 
 def why_no_new_board(item: Season | Series) -> str:

@@ -44,7 +44,9 @@ def _describe(old: Season | None, new: Season, now: datetime) -> Iterator[str]:
     elif old and lifecycle.is_due(new, now) and not lifecycle.is_due(old, now):
         yield f"The final of {new} is made at once, and stored for ever as revision 1."
     elif old and lifecycle.awaits_operator(old) and not lifecycle.awaits_operator(new):
-        yield f"The final of {new} is made at {_time(new.grace_ends_at)}, without waiting for an operator."
+        awaited = lifecycle.awaited_period(new)
+        when = f"after that of {awaited}" if awaited else f"at {_time(new.grace_ends_at)}"
+        yield f"The final of {new} is made {when}, without waiting for an operator."
 
 
 def _opening(old: Season | None, new: Season) -> Iterator[str]:

@@ -26,11 +26,11 @@ register = template.Library()
 NOTHING = "–"
 TIME = '<time title="{}">{}</time>'
 TONES = {
-    "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban"),
+    "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban", "up"),
     "success": ("delivered", "checked", "imported"),
-    "bad": ("failed", "ban", "banned", "revoke", "revoked", "expired", "loses", "drops", "refusal"),
+    "bad": ("failed", "ban", "banned", "revoke", "revoked", "expired", "loses", "drops", "refusal", "down"),
     "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending"),
-    "brand": ("final season", "set_score", "set_region", "accept_held", "running"),
+    "brand": ("final season", "set_score", "set_region", "set_division", "accept_held", "running"),
 }
 WORDS = {
     "top_100": "Top 100",
@@ -50,6 +50,12 @@ def words(name: str) -> str:
 def badge(name: str, of: str = "") -> str:
     tone = next((tone for tone, names in TONES.items() if f"{name} {of}".strip() in names), "")
     return format_html('<span class="badge {}">{}</span>', tone, words(name))
+
+
+@register.simple_tag
+def move_badge(move: object) -> str:
+    """A player without a rank on a league's board has no move."""
+    return badge(move) if move and isinstance(move, str) else NOTHING
 
 
 @register.simple_tag

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from django import forms
 from django.http import QueryDict
 
+from config.admin import league_seats
 from config.admin.forms.base import CheckedForm, TimeField, evidence, lines, reason
 from config.admin.forms.scores import ScoreField, whole_number
 from scores.corrections import approvals, batches, parsing, player_lists, result_names
 from scores.corrections.parsing import CorrectionRequest
 from scores.models import Dispute
-from seasons import score_text
+from seasons import leagues, score_text
 from seasons.boards import MAIN, BoardRules, split_key
 from seasons.common import values
 from seasons.models import Season
@@ -23,12 +24,13 @@ KINDS = {
     "unban": "Unban",
     "set_score": "Set the score",
     "set_region": "Set the region",
+    "set_division": "Set the division",
 }
 MAX_PASTED = 500_000
 FINAL = "The final"
 # The page shows each of these fields only for its kinds.
 KINDS_OF_FIELD = {
-    "allow_unknown": ("ban", "set_score", "set_region"),
+    "allow_unknown": ("ban", "set_score", "set_region", "set_division"),
     "results": ("revoke",),
     "all_results": ("revoke",),
     "board_id": ("revoke", "set_score"),
@@ -36,6 +38,7 @@ KINDS_OF_FIELD = {
     "score": ("set_score",),
     "achieved_at": ("set_score",),
     "region": ("set_region",),
+    "division": ("set_division",),
     "whole_series": ("ban", "unban"),
 }
 
@@ -89,9 +92,19 @@ class CorrectionForm(CheckedForm):
             self.fields["players"].widget.attrs["rows"] = 1
         if season.boards is None:
             del self.fields["board_id"], self.fields["all_boards"]
+        self._add_league_fields()
         typed = self["board_id"].value() if "board_id" in self.fields else None
         self.board = season.board_rules.find((typed or "").strip() or MAIN)
         self._add_score_fields(self.board or BoardRules())
+
+    def _add_league_fields(self) -> None:
+        kind = self.fields["kind"]
+        assert isinstance(kind, forms.ChoiceField)
+        if self.season.league is None:
+            kind.choices = [choice for choice in KINDS.items() if choice[0] != "set_division"]
+        else:
+            names = [(name, name) for name in leagues.of(self.season).divisions]
+            self.fields["division"] = forms.ChoiceField(choices=[("", "Choose one"), *names], required=False)
 
     def _add_score_fields(self, board: BoardRules) -> None:
         """The score is typed in the board's format, and each of its tie-breakers has a field."""
@@ -118,6 +131,10 @@ class CorrectionForm(CheckedForm):
             self.add_error("board_id", "This season has no such board.")
         elif kind == "set_score" and self.board:
             self._check_score(self.board)
+        elif kind == "set_division" and self.season.high_water is not None:
+            self.add_error("kind", "This season's final is fixed. Set the division in a later season.")
+        elif kind == "set_division" and self.cleaned_data.get("division") == "":
+            self.add_error("division", "Choose the division.")
 
     def _check_score(self, board: BoardRules) -> None:
         for field in self.tiebreaker_names:
@@ -146,6 +163,11 @@ class CorrectionForm(CheckedForm):
             allow_needless=bool(self.dispute or shared.get("whole_series")),
             board_id=None if data.get("all_boards") else data.get("board_id") or MAIN,
         )
+        if kind == "set_division":
+            plan.basis = league_seats.effects_of_setting(self.season, list(plan.chosen), data["division"])
+            for player in [player for player in plan.chosen if player not in plan.basis]:
+                del plan.chosen[player]
+                plan.left_out[player] = "Already seated, and no season with a league follows."
         shared |= {"kind": kind, "reason": data["reason"], "evidence": data["evidence"]}
         chosen = ((*split_key(key), own) for key, own in plan.chosen.items())
         items = [{**shared, "board_id": board_id, "player_id": player, **own} for board_id, player, own in chosen]

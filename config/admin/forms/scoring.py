@@ -10,7 +10,7 @@ from django.http import QueryDict
 from config.admin.forms.base import EditForm
 from config.admin.forms.scores import ScoreField, TiebreakersField
 from seasons import tiers
-from seasons.boards import BoardRules
+from seasons.boards import MAX_ATTEMPTS, BoardRules
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Rules
@@ -23,6 +23,7 @@ LABELS = {
     "max_score": "Highest score",
     "tiebreakers": "Tie-breakers",
     "show_metadata": "Show metadata",
+    "max_attempts": "Attempts",
     "grace_seconds": "Grace period, in seconds",
     "late_policy": "Late results",
     "finalize": "Make the final",
@@ -69,7 +70,7 @@ class ScoringForm(EditForm):
     """
 
     SECTIONS: dict[str, tuple[str, ...]] = {
-        "Scoring": (*Rules.FIXED, "format", "decimals", "show_metadata", "min_score", "max_score", "tiebreakers")
+        "Scoring": (*Rules.FIXED, "format", "decimals", "show_metadata", *RANGE_HELP, "max_attempts", "tiebreakers")
     }
 
     format = forms.TypedChoiceField(
@@ -80,6 +81,13 @@ class ScoringForm(EditForm):
     )
     show_metadata = forms.BooleanField(
         label=LABELS["show_metadata"], required=False, help_text="Readers may see the metadata behind each standing."
+    )
+    max_attempts = forms.IntegerField(
+        label=LABELS["max_attempts"],
+        required=False,
+        min_value=1,
+        max_value=MAX_ATTEMPTS,
+        help_text="A player's results past this number are refused. Empty: no limit.",
     )
     tiebreakers = TiebreakersField(
         label=LABELS["tiebreakers"], required=False, help_text="Compared after the score. Each result must send all."
@@ -162,6 +170,6 @@ class ScoringForm(EditForm):
         enabled.disabled = False
         sent = not enabled.widget.value_omitted_from_data(self.data, self.files, field.name)
         if sent and enabled.has_changed(field.initial, field.data):
-            to = "" if isinstance(field.data, list | bool) else f" to {field.data or 'empty'}"
+            to = "" if isinstance(field.data, list | bool) or name == "divisions" else f" to {field.data or 'empty'}"
             return f"“{field.label}” can no longer be changed{to}."
         return ""

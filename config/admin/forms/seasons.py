@@ -9,6 +9,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
+from config.admin.forms import leagues
 from config.admin.forms.base import TimeField
 from config.admin.forms.scoring import LABELS, ScoringForm
 from seasons import board_editing, definitions, series
@@ -18,13 +19,14 @@ from seasons.models import Rules, Season, Series
 MODEL_NAMES = {"season_id": "slug", "series_id": "slug", "next_season_id": "next_slug"}
 
 
-class RulesForm(ScoringForm):
+class RulesForm(leagues.LeagueForm):
     """The rules of a season or series, which are also those of its board `main`."""
 
     SECTIONS = {
         "Name": ("season_id", "series_id", "name", "public", "has_boards"),
         "Schedule": ("starts_at", "ends_at", "cron", "timezone", "active"),
         **ScoringForm.SECTIONS,
+        "League": leagues.FIELDS,
         "Closing": ("grace_seconds", "finalize", "late_policy", "next_season_id"),
     }
 
@@ -38,9 +40,12 @@ class RulesForm(ScoringForm):
         super().__init__(data)
         names = ("name", *Rules.FIXED, *(name for name in Rules.EDITABLE if name not in ("tiers", *self.fields)))
         self.fields |= forms.fields_for_model(type(item), names, labels=LABELS)
-        own = [name for name in (*self.fields, "tiers") if name not in ("shown", "has_boards")]
+        own = [name for name in (*self.fields, "tiers") if name not in ("shown", "has_boards", *leagues.FIELDS)]
         initial = {name: getattr(item, MODEL_NAMES.get(name, name)) for name in own}
-        self.start_from({**initial, "has_boards": item.boards is not None})
+        initial |= {**self.league_initial(item.league), "has_boards": item.boards is not None}
+        if item.boards is None:
+            del self.fields["league_board"], initial["league_board"]
+        self.start_from(initial)
         self.item = item
         if item.pk:
             self.disable("Fixed at creation.", "season_id", "series_id", *Rules.FIXED)
@@ -49,7 +54,9 @@ class RulesForm(ScoringForm):
         """An edit saves only the changed fields, because the form would drop a time's microseconds."""
         sent = self.cleaned_data
         names = sent.keys() & ([*self.changed_data, "tiers"] if self.item.pk else self.initial)
-        fields = {MODEL_NAMES.get(name, name): sent[name] for name in self.initial if name in names}
+        fields = {MODEL_NAMES.get(name, name): sent[name] for name in self.initial if name in names - {*leagues.FIELDS}}
+        if names & {*leagues.FIELDS}:
+            fields["league"] = sent["league"]
         if fields.pop("has_boards", False):
             fields["boards"] = []
         return fields
@@ -66,9 +73,11 @@ class SeasonForm(RulesForm):
         if item.pk:
             self.disable("Fixed at creation.", "has_boards")
             settled = board_editing.settled_rules(item, MAIN) | definitions.settled_fields(item)
+            if not item.series_id and (why := board_editing.why_league_is_settled(item)):
+                settled |= dict.fromkeys(self.fields.keys() & leagues.FIELDS, why)
             self.settle({name.replace("next_slug", "next_season_id"): why for name, why in settled.items()})
         if item.series_id:
-            self.disable("Set by the series.", "starts_at", "ends_at", "next_season_id")
+            self.disable("Set by the series.", "starts_at", "ends_at", "next_season_id", *leagues.FIELDS)
         if item.pk and (final := item.finals.order_by("revision").first()):
             lowest, highest = definitions.range_at(item, final.created_at)
             self.initial.update(tiers=final.tiers, min_score=lowest, max_score=highest)
@@ -106,7 +115,7 @@ class SeriesForm(RulesForm):
             self.fields["apply_to_running"] = forms.BooleanField(
                 required=False,
                 label=f"Apply these changes to the running season, {self.running}, too",
-                help_text="Its start and end stay as they are.",
+                help_text="Its start, end and league stay as they are.",
             )
 
     def clean(self) -> None:

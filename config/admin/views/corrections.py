@@ -44,7 +44,7 @@ def _ticked(request: HttpRequest, season: Season) -> dict[str, Any]:
         return {"results": "\n".join(names)}
     names = [values.text(name, "event", disputes.MAX_NAME) for name in names]
     entries = result_names.find(season, values.player_id(player, "id"), names)
-    if "matches" in request.GET:
+    if "whole_matches" in request.GET:
         matches = dict.fromkeys(str(entry.match_id or entry.event_id) for entry in entries)
         return {"kind": "revoke", "results": "\n".join(matches), "all_boards": True}
     if len({entry.board_id for entry in entries}) == 1:
@@ -112,6 +112,7 @@ def _preview(request: HttpRequest, form: CorrectionForm) -> HttpResponse:
         amends_nothing=batch and approvals.amends_nothing(season, batch, actor=login, now=now),
         plan=plan,
         bans=plan.bans,
+        effects=plan.basis if form.cleaned_data["kind"] == "set_division" else {},
         left_out=list(plan.left_out.items()),
         elsewhere=[_other_season(other, login, now) for other in others],
         ticked=request.POST.getlist("also"),

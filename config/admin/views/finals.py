@@ -11,13 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from config.access.roles import OPERATE
-from config.admin import board_lists
+from config.admin import board_lists, league_seats
 from config.admin.forms.base import CheckedForm, reason
 from config.admin.pages import PAGE_SIZE, actor, page, query_number, render_page, require
 from leaderboard.finals import chunks, revisions, sections
 from leaderboard.models import Final, Payout
 from scores.models import Correction
 from scores.players import profiles
+from seasons import leagues
 from seasons.boards import MAIN
 from seasons.common import paging, values
 from seasons.models import Season
@@ -46,6 +47,10 @@ def _tier_change(move: revisions.Move, final: Final, board_id: str) -> ChangedPl
     if old and new:
         return ChangedPlayer(move, "rises" if names.index(new) < names.index(old) else "drops")
     return ChangedPlayer(move, "gains" if new else "loses")
+
+
+def _league_board(season: Season) -> str | None:
+    return None if season.league is None else leagues.of(season).board_id
 
 
 def _payout_warnings(final: Final) -> list[str]:
@@ -123,8 +128,9 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         form=form,
         board_id=board_id,
         boards=boards,
+        has_moves=board_id == _league_board(season),
         totals={key: section.total_players for key, section in found.items()},
-        sizes=sections.sizes(final),
+        sizes={} if season.boards is None else sections.sizes(final),
         recorded=recorded,
         paid_from_others=[payout for payout in revisions.payouts(season) if payout.final != final],
         page=placings,
@@ -153,9 +159,13 @@ def compare(request: HttpRequest, season: Season) -> HttpResponse:
         PAGE_SIZE,
         str,
     )
-    usual = MAIN if MAIN in changed.rows or not changed.rows else changed.rows[0]
+    first_choice = _league_board(season) or MAIN
+    usual = first_choice if first_choice in changed.rows or not changed.rows else changed.rows[0]
     board_id = board_lists.query_board(request, season, usual).board_id
-    tiers_only = request.GET.get("show", "tiers" if revisions.tiers_of(newer, board_id) else "all") == "tiers"
+    has_moves = board_id == _league_board(season)
+    tiers_only = (
+        request.GET.get("show", "tiers" if has_moves or revisions.tiers_of(newer, board_id) else "all") == "tiers"
+    )
     after = values.text(request.GET.get("after", ""), "after", values.MAX_ID_BYTES)
     moves, next_after = paging.page(
         lambda limit: revisions.moves(older, newer, after=after, limit=limit, tiers_only=tiers_only, board_id=board_id),
@@ -175,6 +185,8 @@ def compare(request: HttpRequest, season: Season) -> HttpResponse:
         totals={final.revision: sections.of(final, board_id).total_players for final in (older, newer)},
         finals=list(season.finals.order_by("revision")),
         tiers_only=tiers_only,
+        has_moves=has_moves,
+        next_seats=league_seats.next_seats(season, [move.player_id for move in moves]) if has_moves else {},
         page=paging.Page([_tier_change(move, newer, board_id) for move in moves], next_after),
         corrections=causes.rows,
         more_corrections=causes.after,

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from config.admin import board_lists, season_health
+from config.admin import board_lists, league_seats, season_health
 from config.admin.forms.base import Form, TimeField, season_choice
 from config.admin.pages import PAGE_SIZE, page, render_page
 from config.templatetags.admin_tags import board_url, player_url
@@ -130,6 +130,7 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
     anywhere = standing or history.any_standing(season, player_id)  # It has the region and the ban.
     series_ban = history.series_ban(season, player_id, anywhere)
     placings = revisions.placings(season, player_id, board_id)
+    story = league_seats.story(season, player_id, index)
     only = board_id if request.GET.get("history") == "board" else None
     now, history_page = timezone.now(), None
     with suppress(Gone):  # An archived season still has its finals to show.
@@ -147,6 +148,8 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         boards=boards,
         place=place,
         places=places,
+        story=story,
+        cards=profiles.cards([member.player_id for member in story.members]) if story and story.members else {},
         one_board=only,
         region=anywhere and anywhere.region,
         pending=place and standing and standing.epoch > place.reading.version,

@@ -7,11 +7,12 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from config.admin import board_lists, pending_work, season_health
+from config.admin import board_lists, league_sizes, pending_work, season_health
 from config.admin.pages import page, render_page
 from config.admin.season_health import IndexReading
 from leaderboard.index.ranks import Member
 from leaderboard.jobs import progress
+from leaderboard.leagues import seating
 from leaderboard.models import Publication
 from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
@@ -53,7 +54,10 @@ def closing_steps(season: Season, now: datetime) -> list[tuple[str, str]]:
     final = season.state == State.FINAL
     stages = {"Cut off": True, "Grace period": lifecycle.grace_is_over(season, now)}
     if season.finalize == "manual":
-        stages["Operator's review"] = final or lifecycle.is_due(season, now)
+        stages["Operator's review"] = stages["Grace period"] and not lifecycle.awaits_operator(season)
+    if season.league is not None and season.series_id:
+        stages["Earlier finals"] = all(stages.values()) and not lifecycle.awaited_period(season)
+        stages["Seating"] = all(stages.values()) and not seating.has_pending(season)
     stages |= {"Checks against the ledger": final, "Final": final}
     current = next((name for name, done in stages.items() if not done), None)
     return [(name, "done" if done else "current" if name == current else "ahead") for name, done in stages.items()]
@@ -66,6 +70,20 @@ def late_results(season: Season) -> dict[str, str]:
         "forwarded": pending_work.capped_count(
             LateResult.objects.filter(season=season, state=LateResult.State.FORWARDED)
         ),
+    }
+
+
+def _league(season: Season) -> dict[str, Any]:
+    """Its sizes, the period whose final this one waits for, and the period that waits for this one."""
+    if season.league is None:
+        return {}
+    awaited = lifecycle.awaited_period(season)
+    following = Season.objects.filter(slug=season.next_slug).exclude(series=None).exclude(league=None)
+    return {
+        "sizes": league_sizes.of(season),
+        "awaited": awaited,
+        "awaited_needs_operator": awaited and lifecycle.awaits_operator(awaited),
+        "held_up": following.filter(series=season.series_id, cancelled=False).first(),
     }
 
 
@@ -114,4 +132,5 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         deliveries=list(deliveries[:LATEST]),
         failing=pending_work.capped_count(deliveries),
         **pending_work.counts(season=season),
+        **_league(season),
     )

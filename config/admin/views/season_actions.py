@@ -51,6 +51,7 @@ def _confirm(request: HttpRequest, season: Season, name: str, title: str, act: C
         messages.error(request, problem.detail)
     else:
         context = {"second_approver": batches.second_approver(), **pending_work.counts(season=season)}
+        context["awaited"] = lifecycle.awaited_period(season)
         return render_page(request, f"season_actions/{name}", title, season=season, form=form, **context)
     return redirect("rankbook:season", season.slug)
 

@@ -17,6 +17,7 @@ from config.admin.forms.seasons import SeasonForm, SeriesForm
 from config.admin.pages import actor, newest_first, page, render_page
 from seasons import board_editing, consequences, definitions, locks, rule_warnings, series
 from seasons.boards import MAIN
+from seasons.leagues import League
 from seasons.models import Season, Series, State
 
 
@@ -88,15 +89,27 @@ def _edit_series(form: SeriesForm, item: Series, login: str, now: datetime) -> S
     also = bool(form.cleaned_data.get("apply_to_running"))
     save = partial(series.edit, item, actor=login, now=now, apply_to_running=also, **form.model_fields())
     opting_in = [board_editing.SERIES_OPTS_IN] if "has_boards" in form.changed_data else []
-    form.confirm([*consequences.carry_out(save, item.slug, now), *opting_in])
+    form.confirm([*consequences.carry_out(save, item.slug, now), *opting_in, *_league_change(item, form)])
     return Series.objects.get(pk=item.pk)
+
+
+def _league_change(item: Series, form: SeriesForm) -> Iterator[str]:
+    old, new = (League(stored).divisions if stored else {} for stored in (item.league, form.cleaned_data["league"]))
+    if old and not new:
+        yield "The seasons that have not started have no league, so nobody's move is applied in them."
+    elif new and not old:
+        yield "The league begins with the next season. Its finals' CSV files have more columns."
+    if added := [name for name in new if name not in old]:
+        yield f"While the series has a league, these divisions cannot be removed or renamed: {', '.join(added)}."
+    if old and new and list(new)[: len(old)] != list(old):
+        yield f"From the lowest up, the order becomes {', '.join(new)}. The running season's moves keep its own order."
 
 
 def _left_as_it_was(saved: Series, changed: list[str], now: datetime) -> Iterator[str]:
     """The periods that an edit did not reach."""
     if (period := series.running(saved, now)) and (kept := series.differences(period, saved, changed)):
         labels = ", ".join(f"“{LABELS.get(field, field.capitalize())}”" for field in kept)
-        settled = kept.keys() & {"boards", *board_editing.settled_rules(period, MAIN)}
+        settled = kept.keys() & {"boards", "league", *board_editing.settled_rules(period, MAIN)}
         advice = "" if settled else " Edit that season to change it too."
         yield f"The running season, {period}, keeps its old {labels}.{advice}"
     if "active" in changed and not saved.active:

@@ -39,6 +39,13 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A cohort's list opens at the player's own row.
+document.addEventListener("htmx:load", (event) => {
+  const row = event.target.querySelector("#cohort [aria-current]");
+  const list = row?.closest(".scroll");
+  if (list) list.scrollTop = row.offsetTop - list.clientHeight / 2;
+});
+
 document.addEventListener("change", (event) => {
   const input = event.target;
   if (!input.matches(".rankbook [type=file]")) return;

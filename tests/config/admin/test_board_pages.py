@@ -101,7 +101,7 @@ def test_a_score_is_set_in_the_boards_format_with_its_tiebreakers(racing, operat
 
 def test_one_match_is_revoked_on_every_board_in_one_version(racing, operator):
     assert "no such result on the board main" in words(operator.preview(racing, "revoke", "mia", results="m1"))
-    form = operator.get(f"season/{racing.id}/correct/", id="mia", event="wins/m1-win", matches="yes")
+    form = operator.get(f"season/{racing.id}/correct/", id="mia", event="wins/m1-win", whole_matches="yes")
     assert results_field(form) == ["m1"] and "all_boards" in controls(form)
     preview = operator.preview(racing, "revoke", "mia\nzed", results="m1", all_boards="on")
     assert "3 corrections recorded" in words(operator.confirm(preview))

@@ -24,6 +24,7 @@ from tests.support.admin_client import AdminClient, words
 from tests.support.client import Board, ok, unique
 
 NASTY = '"><img src=x onerror=alert(1)>'
+LEAGUE = {"divisions": [NASTY, f"2{NASTY}"], "promote": 1}
 # A count of a subquery with a LIMIT is bounded, and OFFSET 0 only fixes a plan.
 COUNTS_OR_SKIPS = re.compile(r"(?i)\bcount\s*\((?!\*\) FROM \([^()]* LIMIT )|\boffset\b(?! 0\b)")
 FOR_OPERATORS = {
@@ -48,9 +49,10 @@ def _played(api, **fields):
 def world(api):
     """A live season and an amended one, with markup wherever a user can put text."""
     by = {"actor": NASTY, "now": timezone.now()}
-    live, ended, series = _played(api), _played(api), unique()
+    live, ended, series = _played(api), _played(api, league=LEAGUE), unique()
     ok(api.post("/internal/v1/players:batchUpsert", json={"players": [{"player_id": NASTY, "display_name": NASTY}]}))
-    ok(api.post("/internal/v1/series", json={"series_id": series, "name": NASTY, "cron": "monthly"}), 201)
+    recurring = {"cron": "monthly", "league": LEAGUE}
+    ok(api.post("/internal/v1/series", json={"series_id": series, "name": NASTY, **recurring}), 201)
     ended.close()
     ended.send(NASTY, 5, event_id=f"late{NASTY}")
     ended.correct("set_score", NASTY, score=1, reason=NASTY, evidence=f"https://x/{NASTY}", requested_by=NASTY)
