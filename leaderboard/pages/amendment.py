@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from leaderboard.finals import revisions
 from leaderboard.models import Final
 from scores.players import profiles
+from seasons.boards import MAIN
 from seasons.common import raw_sql
 from seasons.common.shared_cache import SharedCache
 
@@ -19,6 +21,7 @@ class Change(NamedTuple):
     new_score: int | None
     old_tier: str | None
     new_tier: str | None
+    tiebreakers_changed: bool
     name: str | None = None
 
 
@@ -31,22 +34,41 @@ class Amendment(NamedTuple):
         return self.players - len(self.changes)
 
 
-_amendments = SharedCache("amendment.1", Amendment, KEPT_SECONDS)
+_amendments = SharedCache("amendment.2", Amendment, KEPT_SECONDS)
+_changed_boards = SharedCache("changed_boards.1", list[str], KEPT_SECONDS)
 
 
-def of(final: Final) -> Amendment | None:
+def of(final: Final, board_id: str = MAIN) -> Amendment | None:
     if final.revision == 1:
         return None
-    name = f"{final.season.uid}:{final.revision}:{final.sha256}"
-    players, changes = _amendments.get(name) or _amendments.put(name, _load(final))
+    name = f"{_name(final)}:{board_id}"
+    if not (found := _amendments.get(name)):
+        found = _load(final, board_id)
+        if found.players or board_id == MAIN:  # A visitor can make up any number of a pattern's boards.
+            _amendments.put(name, found)
+    players, changes = found
     # Names are not cached here, as they can be erased. Only ranked players' profiles are public.
     cards = profiles.cards([change.player_id for change in changes if change.new_score is not None])
     names = {player_id: (card.display_name or "").strip() for player_id, card in cards.items() if card}
     return Amendment(players, [change._replace(name=names.get(change.player_id)) for change in changes])
 
 
-def _load(final: Final) -> Amendment:
-    sign = -1 if final.season.order == "desc" else 1
+def changed_boards(final: Final) -> list[str]:
+    """The first boards that the revision changed. One more than MOST_LISTED shows that there are others."""
+    if final.revision == 1 or final.season.boards is None:
+        return []
+    if (found := _changed_boards.get(_name(final))) is not None:
+        return found
+    before = revisions.get(final.season, final.revision - 1)
+    return _changed_boards.put(_name(final), revisions.changed_boards(before, final, limit=MOST_LISTED + 1))
+
+
+def _name(final: Final) -> str:
+    return f"{final.season.uid}:{final.revision}:{final.sha256}"
+
+
+def _load(final: Final, board_id: str) -> Amendment:
+    sign = final.season.board_rules.get(board_id).signs[0]
     params = {"season": final.season_id, "revision": final.revision, "sign": sign, "limit": MOST_LISTED}
-    found = raw_sql.rows(raw_sql.load("leaderboard.pages", "amendment"), params)
+    found = raw_sql.rows(raw_sql.load("leaderboard.pages", "amendment"), {**params, "board": board_id})
     return Amendment(found[0][0] if found else 0, [Change(*row[1:]) for row in found])

@@ -1,19 +1,21 @@
 """Everything that the page shows of a board, all from one version."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, Context
 from typing import NamedTuple
 
 from leaderboard.finals import revisions
 from leaderboard.models import Final
-from leaderboard.pages import amendment, chart, pager, regions, rows, search
+from leaderboard.pages import amendment, chart, pager, picker, regions, rows, search
 from leaderboard.pages.amendment import Amendment
 from leaderboard.pages.pager import Pager, SearchPager
+from leaderboard.pages.picker import BoardLinks
 from leaderboard.pages.query import Query
 from leaderboard.pages.rows import MemberRow
 from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
 from seasons import tiers
+from seasons.boards import MAIN, BoardRules
 
 RADIUS = 5
 PODIUM = 3
@@ -42,20 +44,56 @@ class PageContent:
     search_pager: SearchPager | None = None
     amendment: Amendment | None = None
     outsider: MemberRow | None = None  # the player who was asked for, if they are ranked outside the chosen region
+    # The rest is only for a season with boards.
+    picker: BoardLinks | None = None
+    player_boards: BoardLinks | None = None
+    amended_boards: list[tuple[str, str]] = field(default_factory=list)  # labels and links
+    more_amended_boards: bool = False
+    boards_searched: bool = False
+
+    @property
+    def rules(self) -> BoardRules:
+        return self.snapshot.rules
+
+    @property
+    def label(self) -> str:
+        return picker.label(self.snapshot.season.board_rules, self.snapshot.board_id)
+
+    @property
+    def lacks_metadata(self) -> bool:
+        return any(row.metadata is None for row in self.podium + self.rows)
 
     @property
     def refresh_seconds(self) -> int:
         """A search and a final cost SQL, and seldom change."""
-        return 15 if self.matches or (self.final and not self.snapshot.stale) else 2
+        return 15 if self.matches or self.boards_searched or (self.final and not self.snapshot.stale) else 2
 
     @property
     def long_scores(self) -> bool:
         """Whether they need smaller type."""
-        return any(abs(row.score) >= 10**8 for row in self.podium + self.rows)
+        return any(len(self.rules.text(abs(row.score))) > 10 for row in self.podium + self.rows)
 
 
 def of(snapshot: Snapshot, query: Query) -> PageContent:
-    board, season = snapshot.board, snapshot.season
+    """`snapshot` is that of `main`, and the query says which board to show."""
+    found = _of_board(snapshot.on(query.board_id or MAIN), query)
+    if snapshot.season.boards is None:
+        return found
+    found.picker, found.boards_searched = picker.choices(snapshot, query), bool(query.board_search)
+    if query.player_id and not query.search:
+        found.player_boards = picker.of_player(snapshot, query.player_id, query)
+    changed = amendment.changed_boards(found.final) if found.final else []
+    found.more_amended_boards = len(changed) > amendment.MOST_LISTED
+    found.amended_boards = [
+        (picker.label(snapshot.season.board_rules, board_id), query.in_world.on(board_id).link())
+        for board_id in changed[: amendment.MOST_LISTED]
+        if board_id != found.snapshot.board_id
+    ]
+    return found
+
+
+def _of_board(snapshot: Snapshot, query: Query) -> PageContent:
+    board, season, rules = snapshot.board, snapshot.season, snapshot.rules
     player_id = None if query.search else query.player_id
     matches = search.find(snapshot, query.search, query.region, query.after) if query.search else None
     podium: list[MemberRow] = []
@@ -75,7 +113,7 @@ def of(snapshot: Snapshot, query: Query) -> PageContent:
         snapshot=snapshot,
         total=board.total(),
         regions=sorted({*regions.listed(snapshot), *filter(None, [query.region])}),
-        tiers=[TierLine(tier["name"], tiers.conditions(tier, season.order)) for tier in snapshot.tiers],
+        tiers=[TierLine(tier["name"], tiers.conditions(tier, rules.order, rules.text)) for tier in snapshot.tiers],
         final=final,
         podium=podium,
         rows=listed,
@@ -85,7 +123,7 @@ def of(snapshot: Snapshot, query: Query) -> PageContent:
         chart=chart.of(queries.distribution(snapshot, BANDS), player.score if player else None),
         pager=None if matches else pager.of(podium + listed, board.total(), query),
         search_pager=pager.of_search(matches, query) if matches else None,
-        amendment=amendment.of(final) if final else None,
+        amendment=amendment.of(final, snapshot.board_id) if final else None,
         outsider=outsider,
     )
 
@@ -107,7 +145,7 @@ def _neighbors(snapshot: Snapshot, player_id: str, query: Query) -> list[MemberR
 
 def _outsider(snapshot: Snapshot, player_id: str, query: Query) -> MemberRow | None:
     members = [member for member in snapshot.world.members([player_id]) if member.rank] if query.region else []
-    in_world = rows.of(replace(snapshot, board=snapshot.world), members, replace(query, region=None))
+    in_world = rows.of(replace(snapshot, board=snapshot.world), members, query.in_world)
     return in_world[0] if in_world else None
 
 

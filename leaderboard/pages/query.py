@@ -1,7 +1,7 @@
 """What a visitor asked the page for, and the addresses that lead on from there."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from django.http import QueryDict
@@ -31,6 +31,10 @@ class Query:
     top: int
     from_position: int = 1
     after: str = ""  # the player that a later page of a search follows
+    board_id: str | None = None  # None if the address names no board
+    board_search: str | None = None  # None unless the picker is in use
+    boards_after: str = ""  # the board that a later page of the picker follows
+    ranks_after: str = ""  # the same for the list of a player's boards
 
     @classmethod
     def parse(cls, given: QueryDict) -> "Query":
@@ -41,19 +45,36 @@ class Query:
             LONG_TOP if given.get("top") == str(LONG_TOP) else SHORT_TOP,
             whole_number(given, "from_position") or 1,
             values.optional_identifier(given.get("after") or None, "after") or "",
+            values.optional_identifier(given.get("board_id") or None, "board_id"),
+            values.text(given.get("boards", "").strip(), "Search", MAX_NAME) if "boards" in given else None,
+            values.optional_identifier(given.get("boards_after") or None, "boards_after") or "",
+            values.optional_identifier(given.get("ranks_after") or None, "ranks_after") or "",
         )
 
+    def on(self, board_id: str) -> "Query":
+        return replace(self, board_id=board_id)
+
+    @property
+    def in_world(self) -> "Query":
+        return replace(self, region=None)
+
+    @property
+    def place(self) -> dict[str, str | int]:
+        """The chosen board and region, which every link and form keeps."""
+        return {name: value for name, value in (("board_id", self.board_id), ("region", self.region)) if value}
+
     def link(self, **more: str | int) -> str:
-        """A query string that keeps the chosen region."""
-        return "?" + urlencode({"region": self.region, **more} if self.region else more)
+        """A query string that keeps the chosen board and region. It is empty if there is nothing to say."""
+        return f"?{text}" if (text := urlencode(self.place | more)) else ""
+
+    @property
+    def world_search_link(self) -> str:
+        return self.in_world.link(q=self.search)
 
     @property
     def list_settings(self) -> dict[str, str | int]:
         """What stays the same from one list of places to the next."""
-        return {
-            **({"region": self.region} if self.region else {}),
-            **({"top": self.top} if self.top > SHORT_TOP else {}),
-        }
+        return self.place | ({"top": self.top} if self.top > SHORT_TOP else {})
 
     def link_to(self, position: int) -> str:
         return "?" + urlencode({**self.list_settings, "from_position": position})

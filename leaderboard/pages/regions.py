@@ -1,4 +1,4 @@
-"""Which regions a season has, and which one a player is ranked in. That need not be the one in their profile."""
+"""Which regions a board has, and which one a player is ranked in. That need not be the one in their profile."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -8,6 +8,7 @@ from leaderboard.index import keys
 from leaderboard.index.ranks import IndexBoard
 from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.reads.snapshots import Snapshot
+from seasons.boards import standing_key
 from seasons.common import raw_sql
 from seasons.common.shared_cache import SharedCache
 
@@ -18,6 +19,20 @@ _listed = SharedCache("regions.1", list[str], KEPT_SECONDS)
 
 
 def listed(snapshot: Snapshot) -> list[str]:
+    """The regions that have a player on the snapshot's board."""
+    found = _of_season(snapshot)
+    if snapshot.season.boards is None or not found:
+        return found
+    if isinstance(snapshot.world, IndexBoard):
+        boards = {region: snapshot.world.in_region(region) for region in found}
+        snapshot.world.members_on({board: [] for board in boards.values()})
+        return [region for region, board in boards.items() if board.total()]
+    sql = raw_sql.load("leaderboard.pages", "board_regions").format(table=final_table(snapshot))
+    params = {"regions": raw_sql.text_array(found), "board": snapshot.board_id}
+    return [region for (region,) in raw_sql.rows(sql, params)]
+
+
+def _of_season(snapshot: Snapshot) -> list[str]:
     """The list is cached, as finding it takes one look-up for each region."""
     name = f"{snapshot.season.uid}:{snapshot.revision}"
     if found := _listed.get(name):
@@ -30,11 +45,13 @@ def listed(snapshot: Snapshot) -> list[str]:
 
 def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str | None]:
     if isinstance(snapshot.world, IndexBoard):
-        standings = snapshot.world.reader.standings(player_id.encode() for player_id in player_ids)
+        fields = {standing_key(snapshot.board_id, player_id).encode(): player_id for player_id in player_ids}
+        standings = snapshot.world.reader.standings(fields)
         region_of = snapshot.world.codec.region
-        return {player.decode(): region_of(standing).decode() or None for player, standing in standings.items()}
-    sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE player_id = ANY (%(ids)s::text[])"
-    return dict(raw_sql.rows(sql, {"ids": raw_sql.text_array(player_ids)}))
+        return {fields[field]: region_of(standing).decode() or None for field, standing in standings.items()}
+    theirs = "player_id = ANY (%(ids)s::text[]) AND board_id = %(board)s"
+    sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE {theirs}"
+    return dict(raw_sql.rows(sql, {"ids": raw_sql.text_array(player_ids), "board": snapshot.board_id}))
 
 
 def final_table(snapshot: Snapshot) -> str:

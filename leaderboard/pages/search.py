@@ -44,5 +44,6 @@ def _ranked(snapshot: Snapshot, region: str | None) -> search.Among:
         table, ranked = regions.final_table(snapshot), "true"
     else:
         table, ranked = f"scores_standing_{snapshot.season.pk}", "score IS NOT NULL AND NOT banned"
-    sql = f"SELECT player_id FROM {table} WHERE {ranked} AND (%(region)s::text IS NULL OR region = %(region)s)"
-    return search.Among(sql, {"region": region})
+    here = "board_id = %(board)s AND (%(region)s::text IS NULL OR region = %(region)s)"
+    sql = f"SELECT player_id FROM {table} WHERE {ranked} AND {here}"
+    return search.Among(sql, {"board": snapshot.board_id, "region": region})

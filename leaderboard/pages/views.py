@@ -13,9 +13,10 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import conditional_page, require_safe
 
 from leaderboard.index.errors import IndexFailure
-from leaderboard.pages import content, directory, related
+from leaderboard.pages import content, directory, picker, related
 from leaderboard.pages.query import Query
 from leaderboard.reads import snapshots
+from leaderboard.reads.snapshots import Snapshot
 from seasons import catalog
 from seasons.common.errors import Invalid, NotFound, Unavailable
 from seasons.common.process_cache import ProcessCache
@@ -90,11 +91,13 @@ def _render_board(request: HttpRequest, season_id: str) -> tuple[int, str]:
         if not season.public:
             return _missing()
         context["season"] = season
-        query = context["query"] = Query.parse(request.GET)
-        board = snapshots.read(season, None, query.region, lambda snapshot: content.of(snapshot, query))
+        asked = Query.parse(request.GET)
+        if asked.board_id and not season.board_rules.find(asked.board_id):
+            return 404, render_to_string("boards/board.html", {**context, "problem": "This season has no such board."})
+        query, board = snapshots.read(season, None, asked.region, lambda snapshot: _content(snapshot, asked))
         if board.matches and board.matches.exact and not query.after:
             return 302, board.rows[0].link
-        context.update(board=board, season=board.snapshot.season, related=related.to(season))
+        context.update(query=query, board=board, season=board.snapshot.season, related=related.to(season))
     except NotFound:
         return _missing()
     except Invalid as problem:
@@ -102,6 +105,12 @@ def _render_board(request: HttpRequest, season_id: str) -> tuple[int, str]:
     except (Unavailable, IndexFailure, OperationalError, InterfaceError):
         status = 503
     return status, render_to_string("boards/board.html", context)
+
+
+def _content(snapshot: Snapshot, query: Query) -> tuple[Query, content.PageContent]:
+    if board_id := picker.landing(snapshot, query):
+        query = query.on(board_id)
+    return query, content.of(snapshot, query)
 
 
 def _missing() -> tuple[int, str]:

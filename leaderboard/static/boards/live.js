@@ -52,11 +52,20 @@ function show(fresh, animated) {
   localize(fresh);
   document.title = fresh.title;
   morph(page, fresh.getElementById("page"));
+  keepBoard();
   if (!focused.isConnected) {
     const successor = document.getElementById(focused.id) ?? links()[place] ?? document.getElementById("standings");
     successor?.focus({ preventScroll: true });
   }
   if (animated) players().forEach((row) => animate(row, before.get(row.dataset.player)));
+}
+
+// The server picks a board for an address that names none, and might pick another one next time.
+function keepBoard() {
+  const address = new URL(location);
+  if (!page.dataset.board || address.searchParams.get("board_id")) return;
+  address.searchParams.set("board_id", page.dataset.board);
+  history.replaceState(null, "", address);
 }
 
 const players = () => [...page.querySelectorAll("[data-player]")];
@@ -121,5 +130,6 @@ addEventListener("popstate", () => location.reload());
 document.addEventListener("visibilitychange", () => (document.hidden || paused ? schedule() : refresh()));
 
 localize(document);
+keepBoard();
 showConnection();
 schedule();

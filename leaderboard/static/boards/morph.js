@@ -13,7 +13,7 @@ export function morph(old, fresh) {
     if (!fresh.hasAttribute(name) && !kept.has(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (old.getAttribute(name) !== value && !kept.has(name)) old.setAttribute(name, value);
   }
   morphChildren(old, fresh);
 }
