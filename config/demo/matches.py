@@ -9,7 +9,7 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from config.demo import players
+from config.demo import players, races
 from config.demo.seasons import LIVE, WEEKLY, send
 from leaderboard.index.errors import IndexFailure
 from leaderboard.reads import snapshots
@@ -30,6 +30,8 @@ def play(count: int) -> None:
         try:
             with suppress(Problem, IndexFailure):  # A visitor may close or edit the seasons as they please.
                 _match(count)
+            with suppress(Problem):
+                races.play(count)
         except (OperationalError, InterfaceError) as error:
             log.warning("The demo's match was not played: %s", error)
             connection.close()

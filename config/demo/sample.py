@@ -10,7 +10,7 @@ from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from config.demo import players, preseason, welcome
+from config.demo import players, preseason, races, welcome
 from config.demo.seasons import ACTOR, LIVE, TIERS, WEEKLY, send
 from leaderboard.reads import snapshots
 from scores import validation
@@ -37,6 +37,7 @@ def prepare(url: str, count: int) -> None:
                 batch = [players.numbered(n + 1) for n in range(start, min(start + values.MAX_BATCH, count))]
                 _load_players(batch)
                 progress.advance(task, len(batch))
+    races.open_season(count)
     with console.status("Publishing ranks, and amending the preseason's final"):
         _wait_for(lambda: Season.objects.filter(slug=preseason.SLUG, state=State.FINAL).exists())
         preseason.amend()

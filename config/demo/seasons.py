@@ -11,6 +11,7 @@ from seasons.common.errors import Problem
 ACTOR = "demo"
 LIVE = "demo"
 WEEKLY = "demo-weekly"
+RACING = "demo-racing"
 TIERS = [
     {"name": "Grandmaster", "max_rank": 10},
     {"name": "Diamond", "top_percent": 1},
@@ -20,8 +21,8 @@ TIERS = [
 ]
 
 
-def send(season_id: str, results: Sequence[dict[str, Any]]) -> None:
+def send(season_id: str, results: Sequence[dict[str, Any]], *, atomic: bool = False) -> None:
     """Submits results in the same way as the API, and raises the first refusal."""
-    for outcome in submission.submit_raw(season_id, results, now=timezone.now()):
+    for outcome in submission.submit_raw(season_id, results, now=timezone.now(), atomic=atomic):
         if isinstance(outcome, Problem):
             raise outcome

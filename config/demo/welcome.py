@@ -8,13 +8,14 @@ from django.contrib.auth.models import User
 from config.access import keys, logins, roles
 from config.access.models import SCOPES
 from config.demo import preseason
-from config.demo.seasons import ACTOR, LIVE, WEEKLY
+from config.demo.seasons import ACTOR, LIVE, RACING, WEEKLY
 from config.local.home import home
 
 GREETING = """
 The demo is running, and matches are coming in. Ctrl-C stops it.
 
   Live board    {url}/boards/{live}/
+  Race tracks   {url}/boards/{racing}/
   Weekly series {url}/boards/{weekly}/
   Amended final {url}/boards/{closed}/
   API docs      {url}/docs/
@@ -42,6 +43,7 @@ def greet(url: str) -> None:
     text = GREETING.format(
         url=url,
         live=LIVE,
+        racing=RACING,
         weekly=WEEKLY,
         closed=preseason.SLUG,
         admin=_fresh_password("admin", roles.ADMINISTRATOR),

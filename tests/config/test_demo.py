@@ -70,6 +70,10 @@ def test_the_demo_does_what_it_prints_and_a_second_run_goes_on_with_its_data(tmp
         assert curl(client, write)["outcome"] == "accepted"
         wait_for(lambda: live.rank("you")["tier"] == "Grandmaster")
         wait_for(lambda: Board(client, "demo-weekly").top())
+        racing = Board(client, "demo-racing")
+        (record, *_) = wait_for(lambda: racing.top(board_id="track-harbour", include="metadata"))
+        assert re.fullmatch(r"\d:\d\d\.\d{3}", record["score_text"]) and record["metadata"]["car"]
+        assert record["tiebreakers"].keys() == {"lap"} and racing.rank(record["player_id"])["rank"]
 
         (change,) = [
             c for c in ok(Board(client, "demo-preseason").get("finals/2/changes"))["changes"] if c["old"]["rank"] == 1
