@@ -184,3 +184,36 @@ def test_the_page_works_without_javascript(chromium, service, season):
         page.fill("#q", "Player 0")
         page.click("#find")
         expect(page.locator("[data-player]")).to_have_count(5)
+
+
+def test_a_visitor_picks_a_board_and_stays_on_it(chromium, service):
+    rules = {"board_id": "track-*", "format": "duration", "tiebreakers": [{"name": "lap"}], "show_metadata": True}
+    season = service.make_season(public=True, boards=[rules])
+
+    def drive(player, track):
+        run = {"tiebreakers": {"lap": MOST}, "metadata": {"car": MARKUP * 9}}
+        season.send(player, 283, board_id=f"track-{track}", region="DE", **run)
+        season.publish()
+
+    drive("mia", "monza")
+    drive("zed", "spa")
+    with browser.tab(chromium, service.url, viewport=PHONE) as page:
+        page.goto(f"/boards/{season.id}/?boards=")
+        page.click("#chosen")
+        drive("abe", "austin")  # It now comes first, so a new visitor would land there.
+        expect(page.locator("#choice-track-austin")).to_be_attached()
+        expect(page.locator("#choices")).to_be_hidden()
+        expect(row(page, "mia")).to_contain_text("4:43")
+        page.select_option("#region", "DE")
+        expect(page.locator("#header")).to_contain_text("1 player in DE")
+        expect(row(page, "mia")).to_contain_text(MARKUP)
+        assert fits(page)
+
+    with browser.tab(chromium, service.url, viewport=DESKTOP, java_script_enabled=False) as page:
+        page.goto(f"/boards/{season.id}/")
+        page.click("#chosen")
+        page.fill("#boards", "SPA")
+        page.click("#find-board")
+        expect(page.locator("#choices li")).to_have_count(1)
+        page.click("#choices a")
+        expect(row(page, "zed")).to_contain_text("4:43")
