@@ -6,6 +6,7 @@ from redis.connection import Connection
 from leaderboard import index_connections
 from tests.faults import cluster as clusters
 from tests.faults.cluster import ask
+from tests.faults.match_traffic import MatchTraffic
 from tests.faults.rig import SMALL_BUCKETS, Rig
 from tests.faults.traffic import Traffic
 from tests.leaderboard.test_against_reference import RULES, TIERS, Game
@@ -79,7 +80,7 @@ def test_a_batch_costs_round_trips_by_node_and_not_by_player(in_process, make_se
 
 
 def test_an_emptied_node_is_rebuilt(rig, cluster):
-    with Traffic(rig) as traffic:
+    with MatchTraffic(rig) as traffic:
         namespace = rig.namespace(traffic.board)
         ask(cluster.primaries[1], "FLUSHALL")
         traffic.until(lambda: rig.namespace(traffic.board) != namespace)
@@ -101,7 +102,7 @@ def test_slots_moved_under_load_cost_no_rebuild(rig, cluster):
 
 
 def test_a_lagging_replica_promoted_over_a_killed_primary_is_caught(rig, cluster):
-    with Traffic(rig) as traffic:
+    with MatchTraffic(rig) as traffic:
         namespace = rig.namespace(traffic.board)
         primary = cluster.nodes[0] if cluster.nodes[0] in cluster.primaries else cluster.primaries[0]
         replica = cluster.replica_of(primary)

@@ -8,6 +8,7 @@ from copy import deepcopy
 import pytest
 
 from config.local.ports import LOOPBACK
+from tests.faults.match_traffic import MatchTraffic
 from tests.faults.rig import Rig
 from tests.faults.traffic import Traffic
 from tests.support import servers
@@ -19,7 +20,7 @@ pytestmark = pytest.mark.faults
 
 
 def test_with_postgres_dead_writes_get_503_reads_go_on_and_nothing_acknowledged_is_lost(rig, own_postgres):
-    with Traffic(rig) as traffic:
+    with MatchTraffic(rig) as traffic:
         own_postgres.kill()
         try:
             reply = traffic.board.apply("p1", 1)
@@ -55,7 +56,7 @@ def test_after_a_failover_every_process_leaves_the_old_primary_although_it_still
 
 
 def test_a_web_server_killed_under_writes_loses_nothing_and_counts_nothing_twice(rig):
-    with Traffic(rig) as traffic:
+    with MatchTraffic(rig) as traffic:
         rig.kill("web")
         traffic.until(lambda: traffic.refusals["write", "no answer"])
         rig.start("web")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.faults.traffic import Traffic
+from tests.faults.match_traffic import MatchTraffic
 from tests.support.client import ok
 
 pytestmark = pytest.mark.faults
@@ -22,7 +22,7 @@ BEFORE_THE_FLIP = [
 
 @pytest.fixture
 def traffic(rig):
-    with Traffic(rig) as running:
+    with MatchTraffic(rig) as running:
         yield running
     assert rig.repairs(running.board) == []
     assert not running.refusals

@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests.faults.match_traffic import MatchTraffic
 from tests.faults.traffic import Traffic
 from tests.support.client import code, ok
 from tests.support.stack import wait_for
@@ -43,7 +44,7 @@ def test_all_of_redis_emptied_is_rebuilt_with_the_order_of_ties_unchanged(rig):
     for player in ("mia", "zed", "abe"):
         idle.send(player, 50)
     version = idle.publish()
-    with Traffic(rig) as traffic, rig.redis() as redis:
+    with MatchTraffic(rig) as traffic, rig.redis() as redis:
         namespace = rig.namespace(traffic.board)
         redis.flushall()
         redis.script_flush()
@@ -53,7 +54,7 @@ def test_all_of_redis_emptied_is_rebuilt_with_the_order_of_ties_unchanged(rig):
 
 
 def test_with_redis_dead_reads_get_503_and_results_are_still_taken(rig, own_redis):
-    with Traffic(rig) as traffic:
+    with MatchTraffic(rig) as traffic:
         own_redis.kill()
         try:
             traffic.keep_writing(10)
@@ -77,7 +78,7 @@ def test_with_redis_frozen_reads_get_503_and_results_are_still_taken(rig, own_re
 
 
 def test_with_redis_out_of_memory_the_last_version_is_served_stale_and_then_catches_up(rig):
-    with Traffic(rig) as traffic, rig.redis() as redis:
+    with MatchTraffic(rig) as traffic, rig.redis() as redis:
         redis.config_set("maxmemory", 1)
         try:
             traffic.until(lambda: traffic.keep_reading(1)[0]["stale"])
@@ -94,7 +95,7 @@ def test_with_redis_out_of_memory_the_last_version_is_served_stale_and_then_catc
 
 @pytest.mark.parametrize("step", ["amid building", "before taking over", "after taking over"])
 def test_a_rebuild_that_is_killed_is_finished_by_another_worker_while_the_old_index_serves(rig, step):
-    with Traffic(rig) as traffic, rig.redis() as redis:
+    with MatchTraffic(rig) as traffic, rig.redis() as redis:
         namespace = rig.namespace(traffic.board)
         with rig.at(step).killing() as tripwire:
             rig.ask_for_rebuild(traffic.board)
@@ -107,7 +108,7 @@ def test_a_rebuild_that_is_killed_is_finished_by_another_worker_while_the_old_in
 
 
 def test_rebuild_index_runs_under_writes_and_no_read_fails(rig):
-    with Traffic(rig) as traffic:
+    with MatchTraffic(rig) as traffic:
         namespace = rig.namespace(traffic.board)
         assert "passed every check" in rig.run("rebuild_index", traffic.board.id, check=True).stdout
         assert rig.namespace(traffic.board) != namespace

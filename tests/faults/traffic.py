@@ -27,6 +27,8 @@ HONEST_IF_PINNED = {(410, "version_expired"), (404, "version_not_found")}
 class Traffic:
     """Entering fills a season and starts both. Leaving waits for the service to recover, and checks everything."""
 
+    routes = ("top", "rank", "neighbors", "lookup")
+
     def __init__(self, service, *, players=150, rules=RULES, regions=REGIONS, board=None, model=None):
         self.board = board or service.make_season(**rules)
         self.model = model or Reference(**rules)
@@ -82,18 +84,24 @@ class Traffic:
     def write(self, results):
         """As a game's backend does: the same batch again until it is acknowledged."""
         for start in range(0, len(results), 1000):
-            batch = results[start : start + 1000]
-            replies = wait_for(lambda batch=batch: self._try_write(batch))
-            for result, reply in zip(batch, replies, strict=True):
-                assert reply["outcome"] == "accepted", reply
-                self.model.result(reply["visible_from_version"], **result)
+            body = self._body(results[start : start + 1000])
+            replies = wait_for(lambda body=body: self._try_write(body))
+            assert {reply["outcome"] for reply in replies} == {"accepted"}, replies
+            self._record(body, [reply["visible_from_version"] for reply in replies])
             with self._writing:
                 self.board.acknowledged = max(self.board.acknowledged, *(r["visible_from_version"] for r in replies))
                 self.batches += 1
 
-    def _try_write(self, batch):
+    def _body(self, results):
+        return {"results": results}
+
+    def _record(self, body, versions):
+        for result, version in zip(body["results"], versions, strict=True):
+            self.model.result(version, **result)
+
+    def _try_write(self, body):
         try:
-            reply = self.board.post("scores:batchApply", {"results": batch})
+            reply = self.board.post("scores:batchApply", body)
         except NO_ANSWER:
             self.refusals["write", "no answer"] += 1
             return None
@@ -115,7 +123,7 @@ class Traffic:
             query = {"region": region} if (region := pick.choice(self.regions)) else {}
             if pick.random() < 0.3:
                 query["version"] = max(0, version - pick.randrange(3))
-            route = ("top", "rank", "neighbors", "lookup")[turn % 4]
+            route = self.routes[turn % len(self.routes)]
             players = pick.sample(self.players, 40)
             try:
                 reply = self._ask(route, players, query)
@@ -160,7 +168,7 @@ class Traffic:
         """Wait until something written from now on has been published, and read on every route."""
         self.keep_writing(2)
         promised = self.board.acknowledged
-        self.until(lambda: len({answer[2] for answer in self.answers[-20:] if answer[0] >= promised}) == 4)
+        self.until(lambda: {answer[2] for answer in self.answers[-20:] if answer[0] >= promised} == set(self.routes))
 
     def whole_board(self):
         """The version being served, once all of it has been found to equal the reference."""
@@ -182,19 +190,31 @@ class Traffic:
         self.board.publish()
         assert self.whole_board() >= self.board.acknowledged
         for (version, region), answers in groupby(sorted(self.answers, key=lambda a: a[:2]), key=lambda a: a[:2]):
-            expected = self.model.board(version, region or None)
-            members = {member["player_id"]: member for member in expected}
+            boards = self._expected(version, region or None).items()
+            expected = {board_id: {member["player_id"]: member for member in board} for board_id, board in boards}
             for *_, route, players, answer in answers:
-                asked = [members.get(player) or reference.unranked(player) for player in players]
-                assert answer["total_players"] == len(expected)
-                if route == "top":
-                    assert answer["members"] == expected[:100]
-                elif route == "lookup":
-                    assert answer["members"] == asked
-                elif route == "neighbors":
-                    assert answer["members"] == reference.around(expected, players[0], 10)
-                else:
-                    assert {field: answer[field] for field in asked[0]} == asked[0]
+                self._check_answer(route, players, answer, expected)
+
+    def _expected(self, version, region):
+        """Each board's members."""
+        return {"main": self.model.board(version, region)}
+
+    def _check_answer(self, route, players, answer, boards):
+        members = boards[answer["board_id"]]
+        expected = list(members.values())
+        asked = [members.get(player) or self._unranked(player, answer["board_id"]) for player in players]
+        assert answer["total_players"] == len(expected)
+        if route == "top":
+            assert answer["members"] == expected[:100]
+        elif route == "lookup":
+            assert answer["members"] == asked
+        elif route == "neighbors":
+            assert answer["members"] == reference.around(expected, players[0], 10)
+        else:
+            assert {field: answer[field] for field in asked[0]} == asked[0]
+
+    def _unranked(self, player, board_id):
+        return reference.unranked(player)
 
     def version(self):
         return ok(self.board.get("leaderboard/top", limit=1))["leaderboard_version"]

@@ -81,6 +81,23 @@ def test_a_live_season_publishes_what_was_waiting_and_takes_new_results(upgraded
     assert upgraded.sql("SELECT action FROM seasons_auditevent WHERE action LIKE 'index.%'") == []
 
 
+def test_a_season_of_the_release_takes_todays_writes_and_refuses_to_gain_boards(upgraded):
+    race = upgraded.board("race")
+    match = [{"event_id": "today", "player_id": p, "score": 1, "board_id": "main"} for p in ("new-1", "new-2")]
+    for duplicate in (False, True):
+        replies = ok(race.post("scores:batchApply", {"results": match, "atomic": True}))["results"]
+        assert [(reply["board_id"], reply["duplicate"]) for reply in replies] == [("main", duplicate)] * 2
+    race.correct("set_score", "new-1", board_id="main", score=2)
+    race.publish()
+    assert [(rank["board_id"], rank["score"]) for rank in ok(race.get("players/new-1/ranks"))["ranks"]] == [("main", 2)]
+
+    for boards in ([], [{"board_id": "wins"}]):
+        assert code(race.edit(boards=boards)) == (409, "boards_not_enabled")
+    assert code(race.edit(tiebreakers=[{"name": "lap"}])) == (409, "board_has_results")
+    assert code(race.apply("new-1", 1, board_id="wins")) == (404, "board_not_found")
+    assert race.close()["format"] == 1
+
+
 def test_a_series_takes_new_results_and_keeps_its_ban(upgraded):
     cup = upgraded.board("cup")
     replies = cup.send_batch([{"player_id": p, "score": 900, "finished_at": from_now(0)} for p in ("zed", "newcomer")])

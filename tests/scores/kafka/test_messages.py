@@ -47,6 +47,8 @@ BAD = {
     "huge score": (lambda s: result(s, score=10**30), "invalid", "score"),
     "out of the season's range": (lambda s: result(s, score=-1), "invalid", "from 0 to"),
     "year 1": (lambda s: result(s, finished_at="0001-01-01T00:00:00+23:00"), "invalid", "finished_at"),
+    "unknown board": (lambda s: result(s, board_id="wins"), "board_not_found", "wins"),
+    "needless tie-breakers": (lambda s: result(s, tiebreakers={"lap": 1}), "invalid", "tiebreakers"),
     "conflict": (lambda s: result(s, "before", 2, event_id="e"), "event_conflict", "another score"),
 }
 
@@ -62,6 +64,22 @@ def test_a_bad_message_is_refused_once_and_stops_no_other(season, make, code, ca
     assert cause in refusal.detail
     assert Refusal.objects.filter(season__slug=season.id).exclude(pk=refusal.pk).count() == 0
     assert standings(season.id) == {"before": 1, "after": 1}
+
+
+def test_a_message_names_its_board_and_carries_its_tiebreakers(make_season):
+    season = make_season(boards=[{"board_id": "track-*", "tiebreakers": [{"name": "lap", "order": "asc"}]}])
+
+    def run(player_id, board_id="track-1", **columns):
+        return message(result(season.id, player_id, 5, event_id="race", board_id=board_id, tiebreakers=columns))
+
+    batch = [run("a", lap=90), run("b", lap=80), run("a", "track-2", lap=-1), run("a", "main")]
+    assert take(*batch) == {"accepted": 4}
+    assert take(*batch, run("a", lap=70), run("c")) == {"duplicate": 4, "refused": 2}
+    season.publish()
+    shown = [(member["player_id"], member["tiebreakers"]) for member in season.top(board_id="track-1")]
+    assert (shown, season.ranks()) == ([("b", {"lap": 80}), ("a", {"lap": 90})], [("a", 5, 1)])
+    refused = Refusal.objects.filter(season__slug=season.id).values_list("player_id", "board_id", "code")
+    assert sorted(refused) == [("a", "track-1", "event_conflict"), ("c", "track-1", "invalid")]
 
 
 def test_a_refused_message_shows_in_its_players_history(season):
