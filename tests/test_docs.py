@@ -11,8 +11,11 @@ from pathlib import Path
 import pytest
 
 from leaderboard.publishing import publisher
+from seasons import score_text
+from seasons.models import Season
 from tests.support import examples
 from tests.support.stack import CHECKOUT
+from tests.upgrade.stored import differences
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -69,6 +72,19 @@ def test_the_python_example_writes_and_reads(season, capsys):
 
     publisher.publish(program["season"].pk, wait=10)
     assert [(member.player_id, member.score, member.rank) for member in program["top_ten"]()] == [("mia", 1200, 1)]
+
+
+def test_the_examples_of_boards_get_the_replies_that_they_show(api):
+    text = (CHECKOUT / "docs/boards.md").read_text()
+    requests = re.findall(r"(?s)```http\n(\w+) (\S+)\n(.*?)```\n(?:```json\n(.*?)```)?", text)
+    assert len(requests) == 4
+    for method, path, body, shown in requests:
+        reply = api.request(method, path, json=json.loads(body) if body else None).raise_for_status()
+        assert list(differences(json.loads(shown or "{}"), reply.json())) == []
+        publisher.publish(Season.objects.get(slug="s1").pk, wait=10)
+
+    scores = re.findall(r"(?m)^\| `(\w+)` \| (\d) \| (\d+) \| `(.*)` \|$", text)
+    assert scores and all(score_text.show(int(n), kind, int(places)) == shown for kind, places, n, shown in scores)
 
 
 def test_the_readme_lists_every_page():
