@@ -61,8 +61,8 @@ def note(name, line):
         print(os.getpid(), line, file=notes)
 
 
-def noting_apply(store, base, pages, apply=writer.apply):
-    tally = apply(store, base, pages)
+def noting_apply(store, base, *changes, apply=writer.apply):
+    tally = apply(store, base, *changes)
     note("applied", f"{base.season} {base.version + 1}")
     return tally
 
