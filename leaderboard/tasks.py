@@ -11,7 +11,7 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
-from leaderboard import closing, index_connections
+from leaderboard import closing, deletion, index_connections
 from leaderboard.index import heartbeat
 from leaderboard.index.errors import IndexFailure, Unreachable
 from leaderboard.jobs import leases
@@ -42,7 +42,7 @@ def resilient(task: Callable[P, None]) -> Callable[P, None]:
         close_old_connections()
         try:
             task(*args, **kwargs)
-        except (OperationalError, InterfaceError, BrokerError, IndexFailure, Problem) as error:
+        except (OperationalError, InterfaceError, BrokerError, IndexFailure, Problem, Season.DoesNotExist) as error:
             log.warning("%s%r stopped: %s", task.__name__, args, str(error).partition("\n")[0])
 
     return run
@@ -145,4 +145,5 @@ def sweep() -> None:
     heartbeat.drop_token(index_connections.for_writes())
     closing.drop_superseded_rows()
     refusals.delete_expired(timezone.now())
+    deletion.remove_leftovers(timezone.now())
     garbage_collection.sweep()

@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from seasons import audit, board_changes, boards, catalog, leagues, locks, tiers
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
-from seasons.models import AuditEvent, Rules, Season, Series, State
+from seasons.models import AuditEvent, DeletedId, Rules, Season, Series, State
 
 MAX_GRACE_SECONDS = 30 * 86_400
 PERIOD_SUFFIX = r"-\d{4}-\d\d-\d\d"
@@ -57,12 +57,18 @@ def state_at(starts_at: datetime | None, now: datetime) -> State:
     return State.SCHEDULED if starts_at and starts_at > now else State.OPEN
 
 
+def deleted_id(slug: str) -> str:
+    return f"{slug!r} was deleted, and an id is never used again. Choose another."
+
+
 def create(*, actor: str, now: datetime, **fields: Any) -> Season:
     season = Season(**fields, created_at=now)
     check(season)
     season.state = state_at(season.starts_at, now)
     if Series.objects.filter(slug__in=[season.slug, re.sub(f"{PERIOD_SUFFIX}$", "", season.slug)]).exists():
         raise Problem("season_exists", f"{season.slug!r} belongs to a series. Choose another.", field="season_id")
+    if DeletedId.objects.filter(slug=season.slug).exists():
+        raise Problem("season_exists", deleted_id(season.slug), field="season_id")
     try:
         with transaction.atomic():
             season.save()
@@ -106,7 +112,7 @@ def assign(item: Season | Series, fields: dict[str, Any]) -> dict[str, Any]:
         fields = {**fields, "league": leagues.clean(fields["league"])}
     old = {field: getattr(item, field) for field, value in fields.items() if getattr(item, field) != value}
     for field in old:
-        if field in (*Rules.FIXED, "slug"):
+        if field in (*Rules.FIXED, "slug", "test"):
             name = f"{item._meta.model_name}_id" if field == "slug" else field
             raise Invalid("is fixed at creation.", field=name)
         setattr(item, field, fields[field])

@@ -13,7 +13,7 @@ from django.db import OperationalError
 from psycopg.errors import LockNotAvailable
 
 from seasons.common import raw_sql
-from seasons.common.errors import Unavailable
+from seasons.common.errors import NotFound, Unavailable
 from seasons.models import Season
 
 _SEASON_LOCKS = 0x52420001
@@ -61,14 +61,23 @@ _READ_SEASON = raw_sql.load("seasons", "locked_season").format(columns=_COLUMNS)
 def for_writing(season_id: int, *, patient: bool = True) -> LockedSeason:
     """Unless it is `patient`, the transaction waits only a moment for any lock after this one."""
     # The season is read in a second statement: a snapshot taken before the lock would still show the old epoch.
-    (row,) = raw_sql.rows(SHARED + ("" if patient else _WAIT_BRIEFLY) + _READ_SEASON, {"season": season_id})
+    found = raw_sql.rows(SHARED + ("" if patient else _WAIT_BRIEFLY) + _READ_SEASON, {"season": season_id})
+    if not found:
+        raise season_deleted()
+    (row,) = found
     return LockedSeason._make([*row[:_FIRST_JSON], *(text and msgspec.json.decode(text) for text in row[_FIRST_JSON:])])
 
 
 def for_changing(season: Season) -> Season:
     """Wait for the writers to finish, keep new ones out, and give the season as it now is."""
     raw_sql.results(EXCLUSIVE, {"season": season.pk})
-    return Season.objects.get(pk=season.pk)
+    if not (found := Season.objects.filter(pk=season.pk).first()):
+        raise season_deleted()
+    return found
+
+
+def season_deleted() -> NotFound:
+    return NotFound("season_not_found", "the season has been deleted.", field="season_id")
 
 
 @contextmanager

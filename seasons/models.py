@@ -56,6 +56,9 @@ class Rules(models.Model):
     max_attempts = models.PositiveIntegerField(null=True, blank=True, help_text="Results that a player may send.")
     boards = models.JSONField(null=True, blank=True)  # null unless it was created with boards
     league = models.JSONField(null=True, blank=True)  # See leagues.py.
+    test = models.BooleanField(
+        default=False, db_default=False, help_text="It can be deleted later, with all its results and finals."
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -147,6 +150,17 @@ class Season(Rules):
 
     def holds(self, moment: datetime) -> bool:
         return (self.starts_at or moment) <= moment and (self.cutoff is None or moment < self.cutoff)
+
+
+class DeletedId(models.Model):
+    """The id of a season or a series that was deleted. Nothing else may take it, as caches and clients key on it.
+
+    The database's guards let a season's permanent rows be deleted only once it has one of these.
+    """
+
+    slug = models.CharField(max_length=64, primary_key=True, db_collation="C")
+    season_pk = models.BigIntegerField(null=True, unique=True)  # null for a series
+    at = models.DateTimeField(db_index=True)
 
 
 class BoardInUse(models.Model):

@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from seasons import audit, board_changes, catalog, definitions, epochs, locks, periods
 from seasons.common import values
-from seasons.common.errors import Problem
-from seasons.models import Rules, Season, Series, State
+from seasons.common.errors import NotFound, Problem
+from seasons.models import DeletedId, Rules, Season, Series, State
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,11 @@ def create(*, actor: str, now: datetime, **fields: Any) -> Series:
     taken = Problem(
         "series_exists", f"{series.slug!r} is taken by a series or a season. Choose another.", field="series_id"
     )
-    if Season.objects.filter(slug__regex=f"^{re.escape(series.slug)}({definitions.PERIOD_SUFFIX})?$").exists():
+    own_ids = f"^{re.escape(series.slug)}({definitions.PERIOD_SUFFIX})?$"
+    if Season.objects.filter(slug__regex=own_ids).exists():
         raise taken
+    if deleted := DeletedId.objects.filter(slug__regex=own_ids).first():
+        raise Problem("series_exists", definitions.deleted_id(deleted.slug), field="series_id")
     try:
         with transaction.atomic():
             series.save()
@@ -86,7 +89,9 @@ def _day(period: Season, series: Series) -> str:
 
 def locked(series_id: int) -> Series:
     """Until the transaction ends, nobody else adds a season to this series. Taken before any season's lock."""
-    return Series.objects.select_for_update(no_key=True).get(pk=series_id)
+    if not (series := Series.objects.select_for_update(no_key=True).filter(pk=series_id).first()):
+        raise NotFound("series_not_found", "the series has been deleted.", field="series_id")
+    return series
 
 
 @transaction.atomic
@@ -157,7 +162,7 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
             previous_slug=previous.slug if previous else "",
             state=definitions.state_at(start, now),
             created_at=now,
-            **{field: getattr(series, field) for field in Rules.FIXED},
+            **{field: getattr(series, field) for field in (*Rules.FIXED, "test")},
         )
         _inherit(season, series, ("name", *_HANDED_ON))
         season.save()

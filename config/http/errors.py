@@ -14,8 +14,10 @@ from rest_framework import exceptions
 
 from config.monitoring import traffic
 from leaderboard.index.errors import IndexFailure
+from seasons import locks
 from seasons.api.schema import PROBLEM_JSON
 from seasons.common.errors import Invalid, NotFound, Problem, Unavailable
+from seasons.models import Season
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +68,8 @@ def as_problem(error: Exception) -> Problem | None:
         case OperationalError() | InterfaceError():
             log.warning("PostgreSQL failed: %s", str(error).partition("\n")[0])
             return Unavailable("database_unavailable", "The database did not answer. Send the same request again.")
+        case Season.DoesNotExist():
+            return locks.season_deleted()
         case IndexFailure():
             log.warning("The index failed: %s", error)
             return Unavailable("index_unavailable", "The index did not answer. Try again shortly.")

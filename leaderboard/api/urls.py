@@ -4,6 +4,7 @@ from leaderboard.api.board_lists import BoardLists
 from leaderboard.api.boards import Boards
 from leaderboard.api.cancellations import Cancellations
 from leaderboard.api.corrections import Corrections, Histories
+from leaderboard.api.deletions import OneSeason, OneSeries
 from leaderboard.api.finals import Finals, Payouts
 from leaderboard.api.leagues import Leagues
 from leaderboard.api.payout_voids import PayoutVoids
@@ -31,6 +32,11 @@ internal = [
     re_path(rf"^{SEASON}/corrections/(?P<correction_id>.+)$", Corrections.as_view({"get": "retrieve"})),
     re_path(rf"^{SEASON}/{PLAYER}/history$", Histories.as_view({"get": "retrieve"})),
     re_path(rf"^{SEASON}/{REVISION}/payouts$", Payouts.as_view({"post": "create"})),
+    re_path(rf"^{SEASON}$", OneSeason.as_view({"patch": "partial_update", "delete": "destroy"})),
+    re_path(
+        r"^series/(?P<series_id>[^/]+)$",
+        OneSeries.as_view({"get": "retrieve", "patch": "partial_update", "delete": "destroy"}),
+    ),
     re_path(rf"^{SEASON}:cancel$", Cancellations.as_view({"post": "create"})),
     re_path(rf"^{SEASON}/{REVISION}/payouts:void$", PayoutVoids.as_view({"post": "create"})),
 ]

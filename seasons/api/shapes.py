@@ -28,6 +28,7 @@ _RULES = (
     "show_metadata",
     "max_attempts",
     "league",
+    "test",
 )
 _MODEL_NAMES = {"season_id": "slug", "series_id": "slug", "next_season_id": "next_slug"}
 
@@ -44,6 +45,7 @@ class RulesBody(values.Body):
     finalize: Literal["auto", "manual"] | UnsetType = UNSET
     tiers: list[Tier] | UnsetType = UNSET
     public: bool | UnsetType = UNSET
+    test: Annotated[bool | UnsetType, Meta(description="It may be deleted whole. Default false; fixed.")] = UNSET
     tiebreakers: Annotated[list[Tiebreaker] | UnsetType, Meta(description="Up to 4, compared after the score.")] = UNSET
     format: Annotated[Format | UnsetType | None, FORMAT_EXAMPLE] = UNSET
     decimals: Decimals | UnsetType | None = UNSET
@@ -121,6 +123,7 @@ class RulesInfo(Struct, kw_only=True):
     finalize: str
     tiers: list[Tier]
     public: bool
+    test: bool = False
     tiebreakers: list[Tiebreaker] = []
     format: Annotated[str | None, FORMAT_EXAMPLE] = None
     decimals: int | None = None

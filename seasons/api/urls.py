@@ -7,11 +7,10 @@ public = [
     re_path(r"^seasons$", SeasonReads.as_view({"get": "list"})),
     re_path(rf"^{SEASON}$", SeasonReads.as_view({"get": "retrieve"})),
 ]
+# The routes of one season and of one series are in leaderboard/api/urls.py, as they also take DELETE.
 internal = [
     re_path(r"^seasons$", Seasons.as_view({"post": "create"})),
-    re_path(rf"^{SEASON}$", Seasons.as_view({"patch": "partial_update"})),
     re_path(rf"^{SEASON}:close$", Seasons.as_view({"post": "close"})),
     re_path(rf"^{SEASON}:finalize$", Seasons.as_view({"post": "finalize"})),
     re_path(r"^series$", SeriesViews.as_view({"get": "list", "post": "create"})),
-    re_path(r"^series/(?P<series_id>[^/]+)$", SeriesViews.as_view({"get": "retrieve", "patch": "partial_update"})),
 ]

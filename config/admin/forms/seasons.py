@@ -23,7 +23,7 @@ class RulesForm(leagues.LeagueForm):
     """The rules of a season or series, which are also those of its board `main`."""
 
     SECTIONS = {
-        "Name": ("season_id", "series_id", "name", "public", "has_boards"),
+        "Name": ("season_id", "series_id", "name", "public", "has_boards", "test"),
         "Schedule": ("starts_at", "ends_at", "cron", "timezone", "active"),
         **ScoringForm.SECTIONS,
         "League": leagues.FIELDS,
@@ -38,7 +38,8 @@ class RulesForm(leagues.LeagueForm):
 
     def __init__(self, data: QueryDict | None, *, item: Season | Series) -> None:
         super().__init__(data)
-        names = ("name", *Rules.FIXED, *(name for name in Rules.EDITABLE if name not in ("tiers", *self.fields)))
+        editable = (name for name in Rules.EDITABLE if name not in ("tiers", *self.fields))
+        names = ("name", "test", *Rules.FIXED, *editable)
         self.fields |= forms.fields_for_model(type(item), names, labels=LABELS)
         own = [name for name in (*self.fields, "tiers") if name not in ("shown", "has_boards", *leagues.FIELDS)]
         initial = {name: getattr(item, MODEL_NAMES.get(name, name)) for name in own}
@@ -48,7 +49,7 @@ class RulesForm(leagues.LeagueForm):
         self.start_from(initial)
         self.item = item
         if item.pk:
-            self.disable("Fixed at creation.", "season_id", "series_id", *Rules.FIXED)
+            self.disable("Fixed at creation.", "season_id", "series_id", "test", *Rules.FIXED)
 
     def model_fields(self) -> dict[str, Any]:
         """An edit saves only the changed fields, because the form would drop a time's microseconds."""

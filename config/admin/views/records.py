@@ -3,13 +3,13 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 
 from config.admin.forms.base import FilterForm, TimeField, season_choice
 from config.admin.pages import newest_first, page, render_page
 from scores.models import Correction, Refusal
-from seasons.models import AuditEvent
+from seasons.models import AuditEvent, DeletedId
 
 MINUTE_INPUT = forms.DateTimeInput({"type": "datetime-local"})
 
@@ -51,7 +51,9 @@ def _listing(request: HttpRequest, template: str, title: str, form: Filter, rows
 
 @page()
 def audit(request: HttpRequest) -> HttpResponse:
-    return _listing(request, "audit", "Audit trail", AuditFilter(request.GET), AuditEvent.objects.all())
+    deleted = DeletedId.objects.filter(season_pk=OuterRef("season_id")).values("slug")
+    events = AuditEvent.objects.annotate(deleted_id=Subquery(deleted))
+    return _listing(request, "audit", "Audit trail", AuditFilter(request.GET), events)
 
 
 @page()

@@ -10,6 +10,7 @@ from django.utils import timezone
 from config.admin import board_lists, league_sizes, pending_work, season_health
 from config.admin.pages import page, render_page
 from config.admin.season_health import IndexReading
+from leaderboard import deletion
 from leaderboard.index.ranks import Member
 from leaderboard.jobs import progress
 from leaderboard.leagues import seating
@@ -117,6 +118,7 @@ def season(request: HttpRequest, season: Season) -> HttpResponse:
         warning=index.warning,
         cards=profiles.cards(named),
         rate=season_health.rate(season, now),
+        deletable=not deletion.obstacle(season),
         actions=lifecycle.allowed_actions(season, now),
         steps=closing_steps(season, now) if season.state == State.CLOSING else [],
         jobs=[(label, report) for label, report in reports if report],

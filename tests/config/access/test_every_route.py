@@ -56,6 +56,8 @@ ROUTES = {
     "metrics": ("audit", Kind.ALL_SEASONS),
     "create_season": ("operate", Kind.NAMED_IN_BODY),
     "edit_season": ("operate", Kind.ONE_SEASON),
+    "delete_season": ("operate", Kind.ONE_SEASON),
+    "delete_series": ("operate", Kind.ONE_SEASON),
     "close_season": ("operate", Kind.ONE_SEASON),
     "finalize_season": ("operate", Kind.ONE_SEASON),
     "cancel_season": ("operate", Kind.ONE_SEASON),
@@ -90,6 +92,8 @@ class Game:
             season.fill({self.player: 5})
             season.close()
         ok(api.post("/internal/v1/series", json={"series_id": self.series, "cron": "monthly"}), 201)
+        # With an entry, the series survives the callers who are let in to delete it.
+        client.Board(api, self.series).send(self.player, 5, finished_at=timezone.now().isoformat())
 
     def request(self, operation, method, path, season_id):
         names = {"season_id": season_id, "series_id": self.series, "player_id": self.player}

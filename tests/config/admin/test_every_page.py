@@ -30,7 +30,7 @@ COUNTS_OR_SKIPS = re.compile(r"(?i)\bcount\s*\((?!\*\) FROM \([^()]* LIMIT )|\bo
 FOR_OPERATORS = {
     *("new_season", "edit_season", "close", "finalize", "rebuild", "verify", "correct", "new_series", "edit_series"),
     *("reject_dispute", "decline", "new_key", "revoke_key", "new_webhook", "delete_webhook", "new_upload"),
-    *("replace_secret", "dismiss", "season_board", "series_board"),
+    *("replace_secret", "dismiss", "season_board", "series_board", "delete_season", "delete_series"),
 }
 FOR_ADMINISTRATORS = {"logins", "new_login", "edit_login"}
 POST_ONLY = {"resend"}
@@ -113,7 +113,8 @@ def test_cancel_is_a_link_to_the_page_that_a_form_belongs_to(world, administrato
     belongs |= {"new_series": "series", "edit_series": "series", "new_login": "logins", "edit_login": "logins"}
     belongs |= {"new_webhook": "webhooks", "delete_webhook": "webhooks", "new_upload": "uploads"}
     belongs |= {"second_factor": "home", "replace_secret": "webhook", "series_board": "edit_series"}
-    belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify"), "season")
+    belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify", "delete_season"), "season")
+    belongs |= {"delete_series": "series"}
     found = {
         name: resolve(link).url_name
         for name, url in world.pages

@@ -81,6 +81,7 @@ def populate(service):
     ok(service.api.post("/internal/v1/series", json={"series_id": "daily", "cron": "daily"}), 201)
     ok(service.api.post("/internal/v1/series", json={"series_id": "stopped", "cron": "monthly"}), 201)
     ok(service.api.patch("/internal/v1/series/stopped", json={"active": False}))
+    ok(service.api.post("/internal/v1/series", json={"series_id": "doomed", "cron": "monthly"}), 201)
     scheduled = ok(service.api.get("/v1/seasons/stopped"))["next_season_id"]
     live.publish()
     finals = ("get_final_changes", "get_final_standings", "get_final_csv", "record_payout", "void_payout")
@@ -96,6 +97,8 @@ def populate(service):
         **{name: {"season_id": [final.id]} for name in finals},
         **{name: {"season_id": [closing.id]} for name in ("accept_held", "reject_held")},
         **{name: {"season_id": [service.make_season().id]} for name in ("edit_season", "close_season")},
+        "delete_season": {"season_id": [service.make_season().id, final.id]},
+        "delete_series": {"series_id": ["doomed"]},
         "create_player_token": {"seasons": [live.id, "daily"]},
         "cancel_season": {"season_id": [scheduled]},
         "finalize_season": {"season_id": [final.id, live.id]},
