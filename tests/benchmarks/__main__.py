@@ -20,6 +20,7 @@ SUITES = {
     "old_versions": "reads of a superseded version",
     "scale": "from small seasons to huge ones",
     "search": "finding players among many profiles",
+    "tokens": "reads with players' tokens against reads with a key",
 }
 DEFAULT_SUITES = ("old_versions", "compare", "many_seasons", "boards", "leagues")
 

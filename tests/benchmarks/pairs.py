@@ -27,7 +27,7 @@ def build(service, season, size):
 def wrk(service, season, kind, route, **options):
     """Requests a second. What they wrote is published before this returns."""
     path = f"{'/internal' if route.startswith('scores:') else ''}/v1/seasons/{season.slug}/{route}"
-    rate = load.wrk(service.url, kind, path, key=service.key, **options)["rate"]
+    rate = load.wrk(service.url, kind, path, **{"key": service.key, **options})["rate"]
     LiveBoard(service.api, season.slug).wait_for_version(epoch_reader.newest_epoch(season))
     return rate
 
