@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -n auto
 # Without bytecode files, each of the many processes that the tests start would compile its code again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test faults bench lint browser promtool provider
+.PHONY: demo quick test faults bench lint browser promtool provider clients
 
 demo: .venv/.installed
 	@exec $(BIN)/rankbook demo $(ARGS)
@@ -17,7 +17,7 @@ quick: lint provider
 
 # On a new machine, Chromium is downloaded while mypy runs.
 test: promtool provider
-	@$(MAKE) --no-print-directory -j2 lint browser
+	@$(MAKE) --no-print-directory -j2 lint clients
 	$(PYTEST) -m "not faults" $(ARGS)
 
 faults: browser
@@ -39,6 +39,22 @@ browser: .venv/.installed-dev
 	elif [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get update -qq && \
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium; then :; \
 	else $(BIN)/playwright install chromium; fi
+
+# For the examples of docs/game-clients.md. It follows `browser`, as only one apt-get can install at a time.
+MONO := mono-mcs libmono-system-net-http4.0-cil libnewtonsoft-json5.0-cil
+clients: browser
+	@set -e; missing=; \
+	dpkg --status $(MONO) >/dev/null 2>&1 || missing="$(MONO)"; \
+	command -v npm >/dev/null || missing="$$missing npm"; \
+	if [ -z "$$missing" ]; then :; \
+	elif [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then apt-get update -qq; \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing; \
+	else echo "Some tests of game clients will be skipped without these packages of Debian: $$missing" >&2; fi
+	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory .venv/typescript/.installed; fi
+
+.venv/typescript/.installed: tests/system/typescript/package.json tests/system/typescript/package-lock.json
+	mkdir -p $(@D) && cp $^ $(@D) && cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
 
 # conda-forge has none. Debian's package is only unpacked, as installing it would start a Prometheus server.
 promtool: .venv/.installed-dev

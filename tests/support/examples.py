@@ -1,8 +1,12 @@
-"""The Python examples of a page under docs/."""
+"""The examples of a page under docs/."""
 
 import re
 
 from tests.support.stack import CHECKOUT
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (CHECKOUT / "docs" / page).read_text())
 
 
 def source(page):
