@@ -11,7 +11,9 @@ from seasons.api import urls as seasons
 
 urlpatterns = [
     path("v1/", include(leaderboard.public + seasons.public)),
-    path("internal/v1/", include(scores.internal + leaderboard.internal + seasons.internal)),
+    path(
+        "internal/v1/", include(leaderboard.player_actions + scores.internal + leaderboard.internal + seasons.internal)
+    ),
     path("internal/v1/player-tokens", PlayerTokens.as_view({"post": "create"})),
     path("healthz", health.healthz),
     path("readyz", health.readyz),

@@ -69,7 +69,7 @@ class Standing(Struct, frozen=True, gc=False):
     region: str | None = None
     banned: bool = False
     score_version: int = 0
-    correction_id: str | None = None  # of the last revoke or set_score
+    correction_id: str | None = None  # of the last revoke, set_score or erasure
     tiebreakers: list[int] | None = None  # in the order of the board's rules
 
     @property

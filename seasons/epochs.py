@@ -24,6 +24,12 @@ def wait_for_writers(season: Season) -> None:
     raw_sql.results(locks.EXCLUSIVE, {"season": season.pk})
 
 
+def wait_for_all_writers() -> None:
+    """The same for every season, at the cost of those that are being written to."""
+    for season in Season.objects.filter(pk__in=locks.held_now()):
+        wait_for_writers(season)
+
+
 def sealed_at(season: Season, version: int) -> datetime:
     """Version 0, the empty board, dates from the season's creation."""
     params = {"season": season.pk, "version": version}

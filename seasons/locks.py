@@ -80,6 +80,12 @@ def season_deleted() -> NotFound:
     return NotFound("season_not_found", "the season has been deleted.", field="season_id")
 
 
+def held_now() -> list[int]:
+    """The ids of the seasons that are being written to or changed."""
+    held = f"SELECT DISTINCT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = {_SEASON_LOCKS}"
+    return [season_id for (season_id,) in raw_sql.rows(held)]
+
+
 @contextmanager
 def reporting_busy() -> Iterator[None]:
     """Turn the lock's time-out into a `Problem`."""

@@ -46,7 +46,7 @@ class Reference:
         return {player: metadata for player, (_, _, metadata, _) in self._standings(version).items()}
 
     def _standings(self, version):
-        counted, regions, banned = {}, {}, set()
+        counted, regions, banned, banned_everywhere = {}, {}, set(), set()
         for at, kind, player, what in self.log:
             if version is not None and at > version:
                 continue
@@ -61,16 +61,22 @@ class Reference:
                 own.update(dict.fromkeys(what["event_ids"]))
             elif kind == "set_score":
                 counted[player] = {**dict.fromkeys(own), "": (self._run(what), when(what["achieved_at"]), None)}
+            elif kind == "erase":
+                counted[player] = dict.fromkeys(own)
             elif kind == "set_region":
                 regions[player] = what["region"]
             elif kind == "ban":
                 banned.add(player)
             elif kind == "unban":
                 banned.discard(player)
+            elif kind == "ban_everywhere":
+                banned_everywhere.add(player)
+            elif kind == "unban_everywhere":
+                banned_everywhere.discard(player)
         standings = {}
         for player, own in counted.items():
             results = [Counted(event.encode(), *result) for event, result in own.items() if result]
-            if results and player not in banned:
+            if results and player not in banned | banned_everywhere:
                 standings[player] = (*self._standing(results), regions.get(player))
         return standings
 

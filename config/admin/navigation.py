@@ -25,10 +25,11 @@ def sidebar(request: HttpRequest) -> list[Item]:
         return {"title": title, "icon": icon, **link, **badge}
 
     seasons = ("season", "new_season", "edit_season", "close", "finalize", "rebuild", "verify", "revision", "compare")
+    everywhere = ("ban_player", "unban_player", "erase_player")
     everyday = [
         item("Home", "home", "home"),
         item("Seasons", "trophy", "seasons", *seasons),
-        item("Players", "person_search", "players", "player"),
+        item("Players", "person_search", "players", "player", "player_data", *everywhere),
     ]
     decisions = [
         item("Disputes", "gavel", "disputes", "dispute", "new_dispute"),

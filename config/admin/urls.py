@@ -17,6 +17,7 @@ from config.admin.views import (
     keys,
     leagues,
     logins,
+    player_data,
     players,
     records,
     season,
@@ -61,6 +62,12 @@ _pages: list[URLPattern | URLResolver] = [
     path("series/<slug:series_id>/divisions/", leagues.divisions, name="divisions"),
     path("series/<slug:series_id>/delete/", deletions.series, name="delete_series"),
     path("players/", players.search, name="players"),
+    path("players/everywhere/", player_data.overview, name="player_data"),
+    path("players/everywhere/export/", player_data.download, name="export_player"),
+    *(
+        path(f"players/everywhere/{kind}/", player_data.correct, {"kind": kind}, name=f"{kind}_player")
+        for kind in player_data.Kind
+    ),
     path("disputes/", disputes.listing, name="disputes"),
     path("disputes/<int:number>/", disputes.detail, name="dispute"),
     path("disputes/<int:number>/reject/", disputes.reject, name="reject_dispute"),

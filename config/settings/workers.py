@@ -22,6 +22,7 @@ CELERY_TASK_ANNOTATIONS = {
     "leaderboard.uploads.tasks.run_next": {"lane": "long"},
     "leaderboard.tasks.finalize": {"lane": "close"},
     "leaderboard.tasks.adopt_regions": {"lane": "regions"},
+    "config.tasks.finish_global_corrections": {"lane": "regions"},
 }
 CELERY_WORKER_CONCURRENCY = max(8, os.cpu_count() or 1)  # For a plain `celery worker`: enough for every lane.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -38,6 +39,7 @@ CELERY_BEAT_SCHEDULE = {
         ("webhooks", "config.tasks.send_webhooks", 1, "jobs"),
         ("uploads", "leaderboard.uploads.tasks.run_next", 2, "jobs"),
         ("regions", "leaderboard.tasks.adopt_regions", 5, "jobs"),
+        ("global corrections", "config.tasks.finish_global_corrections", 5, "jobs"),
         ("audit", "leaderboard.tasks.audit", 60, "jobs"),
         ("sweep", "leaderboard.tasks.sweep", 600, "jobs"),
     ]

@@ -28,7 +28,7 @@ TIME = '<time title="{}">{}</time>'
 TONES = {
     "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban", "up"),
     "success": ("delivered", "checked", "imported"),
-    "bad": ("failed", "ban", "banned", "revoke", "revoked", "expired", "loses", "drops", "refusal", "down"),
+    "bad": ("failed", "ban", "banned", "erase", "revoke", "revoked", "expired", "loses", "drops", "refusal", "down"),
     "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending"),
     "brand": ("final season", "set_score", "set_region", "set_division", "accept_held", "running"),
 }

@@ -65,6 +65,8 @@ class CorrectionInfo(Struct, kw_only=True):
     achieved_at: datetime | UnsetType = UNSET
     region: str | UnsetType = UNSET
     whole_series: bool | UnsetType = UNSET
+    everywhere: Annotated[bool | UnsetType, Meta(description="It is part of a global ban, unban or erasure.")] = UNSET
+    global_correction_id: str | UnsetType = UNSET
     held_id: int | UnsetType = UNSET
     division: str | UnsetType = UNSET
     board_id: Annotated[str | None, Meta(description="Null if it holds on every board.")] = MAIN
@@ -179,7 +181,7 @@ class Histories(Api):
         ]
         own = history.standing(season, player_id, board_id)
         row = own or history.any_standing(season, player_id)
-        banned = row.banned if row else history.banned_from_series(season, player_id)
+        banned = row.banned if row else history.banned_on_arrival(season, player_id)
         now = (own.score if own else None, row.region if row else None, banned)
         more = mark and cursors.write(route, (season.slug, mark))
         return Response(History(season.slug, player_id, *now, places, entries, more, board_id))

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from leaderboard.api.shapes import BoardId, Position, PrevCursor
 from leaderboard.finals import chunks, revisions, sections, stretches
 from leaderboard.finals.csv_format import Placing
+from leaderboard.finals.stand_ins import StandIns
 from leaderboard.models import Final, Payout
 from leaderboard.reads import details
 from leaderboard.verification.verifier import Check
@@ -21,7 +22,7 @@ from seasons.api.base import Api, PageQuery, PublicApi
 from seasons.api.schema import operation
 from seasons.boards import MAIN, BoardRules
 from seasons.common import paging, values
-from seasons.common.errors import Invalid
+from seasons.common.errors import Invalid, Problem
 from seasons.models import Season
 from seasons.tiers import Tier
 
@@ -188,6 +189,8 @@ class Finals(PublicApi):
         place = _standings_place(route, query)
         read = stretches.ending_at if place.backwards else stretches.following
         members, after, last = read(final, place.region, place.position, query.limit, board_id)
+        if not self.has_key_for_season:
+            StandIns(self.season).hide(members)
         details.add(rules, members)
         if query.include:
             details.check_metadata_is_shown(rules)
@@ -200,7 +203,12 @@ class Finals(PublicApi):
 
     @operation("get_final_csv", "The bytes that `sha256` is of", {(200, "text/csv"): {"type": "string"}})
     def csv(self, request: Request, **path: Any) -> StreamingHttpResponse:
+        """The file of a revision with an erased player needs a key, even in a public season."""
         final = _final(self)
+        if not self.has_key_for_season and revisions.names_erased_player(final):
+            detail = "this revision names a player who was erased, so its file needs a key that reads the season."
+            code, status = ("key_required", 401) if self.grant is None else ("scope_required", 403)
+            raise Problem(code, detail, field="Authorization", status=status)
         headers = {"Content-Disposition": f'attachment; filename="{self.season.slug}-r{final.revision}.csv"'}
         return StreamingHttpResponse(chunks.file(final), content_type="text/csv; charset=utf-8", headers=headers)
 
@@ -213,16 +221,24 @@ class Finals(PublicApi):
         query.cursor, named = _split_cursor(query.cursor, query.board_id)
         board_id, rules = _board(self, named)
         route = _on_board(board_id, f"moves:{self.season.slug}:{newer.revision}")
-        since, after = query.from_revision or max(1, newer.revision - 1), ""
+        since, after, stand_ins = query.from_revision or max(1, newer.revision - 1), "", StandIns(self.season)
         if query.cursor:
-            since, after = cursors.read(route, query.cursor, tuple[int, str])
+            since, last = cursors.read(route, query.cursor, tuple[int, str | int])
+            after = last if isinstance(last, str) else stand_ins.player_of(last)
         if since > newer.revision or query.from_revision not in (None, since):
             raise Invalid(f"must be {newer.revision} or less, and the same on every page.", field="from_revision")
         older = revisions.get(self.season, since)
         fetch = partial(revisions.moves, older, newer, after=after, board_id=board_id)
         moves = paging.page(lambda count: fetch(limit=count), query.limit, lambda move: move.player_id)
-        details.add(rules, [placing for move in moves.rows for placing in (move.old, move.new) if placing])
-        more = moves.after and _on_board(board_id, cursors.write(route, (since, moves.after)))
+        placings = [placing for move in moves.rows for placing in (move.old, move.new) if placing]
+        details.add(rules, placings)
+        mark: str | int | None = moves.after
+        if not self.has_key_for_season:
+            stand_ins.hide([*moves.rows, *placings])
+            moves.rows.sort(key=lambda move: move.player_id)
+            # Anybody can read a cursor, so it names an erased player by the number of the erasure.
+            mark = moves.after and stand_ins.erased([moves.after]).get(moves.after, moves.after)
+        more = _on_board(board_id, cursors.write(route, (since, mark))) if mark else None
         return Response(MovePage(self.season.slug, since, newer.revision, moves.rows, more, board_id))
 
 

@@ -1,4 +1,8 @@
-from django.urls import re_path
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import URLPattern, re_path
 
 from leaderboard.api.board_lists import BoardLists
 from leaderboard.api.boards import Boards
@@ -8,8 +12,26 @@ from leaderboard.api.deletions import OneSeason, OneSeries
 from leaderboard.api.finals import Finals, Payouts
 from leaderboard.api.leagues import Leagues
 from leaderboard.api.payout_voids import PayoutVoids
+from leaderboard.api.players import PlayersEverywhere
+from scores.api.urls import profile
 from seasons.api.base import PLAYER, REVISION, SEASON
 
+
+def _player_action(name: str) -> URLPattern:
+    """A player's id may end in `:ban`, so any other method than POST still goes to that player's profile."""
+    action = PlayersEverywhere.as_view({"post": name})
+
+    @wraps(action)
+    def view(request: HttpRequest, player_id: str) -> Any:
+        if request.method == "POST":
+            return action(request, player_id=player_id)
+        return profile(request, player_id=f"{player_id}:{name}")
+
+    return re_path(rf"^{PLAYER}:{name}$", view)
+
+
+# These go before the profile's route.
+player_actions = [_player_action(name) for name in ("ban", "unban", "erase")]
 # The busiest first: Django tries them in turn.
 public = [
     re_path(rf"^{SEASON}/{PLAYER}/rank$", Boards.as_view({"get": "rank"})),
@@ -39,4 +61,5 @@ internal = [
     ),
     re_path(rf"^{SEASON}:cancel$", Cancellations.as_view({"post": "create"})),
     re_path(rf"^{SEASON}/{REVISION}/payouts:void$", PayoutVoids.as_view({"post": "create"})),
+    re_path(rf"^{PLAYER}/export$", PlayersEverywhere.as_view({"get": "export"})),
 ]

@@ -55,8 +55,9 @@ class VersionedApi(PublicApi):
             if query.version is not None and query.min_version is not None:
                 raise Invalid("does not go with version. Send one of the two.", field="min_version")
         season, region = self.season, values.optional_identifier(getattr(query, "region", None), "region")
+        read = partial(snapshots.read, season, hide_erased=not self.has_key_for_season)
         if not (wanted := query.version is None and query.min_version):
-            return snapshots.read(season, query.version, region, question)
+            return read(query.version, region, question)
 
         def once_published(at: Snapshot) -> T:
             if at.version < wanted:
@@ -64,13 +65,13 @@ class VersionedApi(PublicApi):
             return question(at)
 
         try:
-            return snapshots.read(season, None, region, once_published)
+            return read(None, region, once_published)
         except Wait as wait:
             if self.request.META.get(MAY_WAIT):
                 self.request.META[WAIT] = wait
                 raise
         self.may_be_cached = False
-        return snapshots.read(season, None, region, question)
+        return read(None, region, question)
 
     def add_details(self, at: Snapshot, members: list[Any], include: str | None) -> dict[str, Card | None] | None:
         """Complete the members in place. Gives their profiles, if those were asked for."""

@@ -34,6 +34,7 @@ def archive(
             _verify_files(season, folder, written)
             kept_metadata.copy_from_ledger(season)
             _mark_archived(season, folder, written, actor, now)
+        kept_metadata.erase_again(season)
         say("Dropping the tables, once the queries that are running have ended.")
         tables.remove(season)
         return written

@@ -9,6 +9,7 @@ from django.db import transaction
 from leaderboard.archives import archive_lock, files, manifest, tables
 from leaderboard.archives.manifest import ArchiveManifest, BadArchive
 from leaderboard.models import Archive
+from scores.corrections import redaction
 from scores.ledger import partitions
 from seasons import lifecycle
 from seasons.models import Season
@@ -37,6 +38,8 @@ def restore(folder: Path, *, actor: str, say: Callable[[str], object]) -> tuple[
             for part, table in ((found.entries, tables.ENTRIES), (found.standings, tables.STANDINGS)):
                 tables.copy_in(season, table, part.columns, files.read(folder, part))
             lifecycle.mark_archived(season, at=None, actor=actor)
+            # The season is locked now, so an erasure has either been stored, or will find the ledger.
+            redaction.of_restored_ledger(season)
         return found, True
 
 

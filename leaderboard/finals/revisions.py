@@ -4,10 +4,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import ProgrammingError, transaction
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from leaderboard.finals import chunks, rows
 from leaderboard.finals.csv_format import Placing
+from leaderboard.index.boards import Erased
 from leaderboard.models import Final, FinalChange, Payout, PayoutVoid
 from scores.corrections.parsing import MAX_REASON
 from seasons import audit
@@ -26,6 +27,7 @@ class Move(Struct):
     player_id: str
     old: Placing | None
     new: Placing | None
+    erased: Erased = UNSET
 
 
 class InRevision(NamedTuple):
@@ -82,6 +84,21 @@ def placings(season: Season, player_id: str, board_id: str = MAIN) -> list[InRev
     return retry(lambda: _placings(season, player_id, board_id), on=ProgrammingError, times=2)
 
 
+def boards_of(season: Season, player_id: str) -> list[str]:
+    """The boards on which some revision has the player."""
+
+    def ask() -> list[str]:
+        if not (final := newest(season)):
+            return []
+        sql = (
+            f"SELECT board_id FROM {rows.table(season.pk, final.revision)} WHERE player_id = %(player)s UNION "
+            "SELECT board_id FROM leaderboard_finalchange WHERE season_id = %(season)s AND player_id = %(player)s"
+        )
+        return sorted(board_id for (board_id,) in raw_sql.rows(sql, {"season": season.pk, "player": player_id}))
+
+    return retry(ask, on=ProgrammingError, times=2)
+
+
 def _placings(season: Season, player_id: str, board_id: str) -> list[InRevision]:
     finals = list(season.finals.order_by("-revision"))
     if not finals:
@@ -97,6 +114,15 @@ def _placings(season: Season, player_id: str, board_id: str) -> list[InRevision]
             standing = (change.old_score, change.old_achieved_at, change.old_tiebreakers)
         found.append(InRevision(final, chunks.Finder(final, board_id).find(player_id, *standing)))
     return found[::-1]
+
+
+def names_erased_player(final: Final) -> bool:
+    def ask() -> bool:
+        table = rows.table(final.season_id, get(final.season, None).revision)
+        params = {"season": final.season_id, "revision": final.revision, "cutoff": final.season.cutoff}
+        return bool(raw_sql.scalar(raw_sql.load("leaderboard.finals", "has_erased_player").format(table=table), params))
+
+    return retry(ask, on=ProgrammingError, times=2)  # An amendment may just have replaced the newest rows.
 
 
 def payouts(season: Season) -> list[Payout]:

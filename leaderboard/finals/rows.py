@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from msgspec import UNSET
 
+from leaderboard.finals.stand_ins import StandIns
 from leaderboard.index.ranks import Member
 from leaderboard.models import Final
 from seasons.boards import MAIN
@@ -28,8 +29,12 @@ def drop_superseded(season: Season, newest: int) -> None:
 
 
 class FinalBoard:
-    def __init__(self, final: Final, region: str | None = None, board_id: str = MAIN) -> None:
+    def __init__(
+        self, final: Final, region: str | None = None, board_id: str = MAIN, stand_ins: StandIns | None = None
+    ) -> None:
+        """With `stand_ins`, an erased player is listed under a stand-in, and is not found by their own id."""
         self.final = final
+        self.stand_ins = stand_ins
         self.region = region
         self.board_id = board_id
         self.rules = final.season.board_rules.get(board_id)
@@ -44,10 +49,10 @@ class FinalBoard:
         }
 
     def in_region(self, region: str | None) -> "FinalBoard":
-        return FinalBoard(self.final, region, self.board_id)
+        return FinalBoard(self.final, region, self.board_id, self.stand_ins)
 
     def sibling(self, board_id: str) -> "FinalBoard":
-        return FinalBoard(self.final, self.region, board_id)
+        return FinalBoard(self.final, self.region, board_id, self.stand_ins)
 
     def total(self) -> int:
         self._count([self])
@@ -72,17 +77,22 @@ class FinalBoard:
 
     def members_on(self, asked: Mapping["FinalBoard", Sequence[str]]) -> list[list[Member]]:
         self._count(asked)
+        everyone = list(chain.from_iterable(asked.values()))
+        stored = self.stand_ins.to_look_up(everyone) if self.stand_ins else dict(zip(everyone, everyone, strict=True))
         rows = self._rows(
             f"SELECT board_id, {_MEMBER} FROM unnest(%(boards)s::text[], %(ids)s::text[]) AS k (board, player), "
             "LATERAL (SELECT * FROM {table} WHERE player_id = player AND board_id = board AND {area} LIMIT 1) AS r",
             boards=raw_sql.text_array(board.board_id for board, ids in asked.items() for _ in ids),
-            ids=raw_sql.text_array(chain.from_iterable(asked.values())),
+            ids=raw_sql.text_array(stored.get(player, "") for player in everyone),
         )
         found = {(board_id, row[0]): row for board_id, *row in rows}
-        return [
-            [board._member(row) if (row := found.get((board.board_id, player))) else Member(player) for player in ids]
-            for board, ids in asked.items()
-        ]
+
+        def member(board: FinalBoard, player: str) -> Member:
+            if not (row := found.get((board.board_id, stored.get(player)))):
+                return Member(player)
+            return board._member([player, *row[1:]], erased=player != row[0])
+
+        return [[member(board, player) for player in ids] for board, ids in asked.items()]
 
     def around(self, player_id: str, radius: int) -> list[Member]:
         return self.around_each([player_id], radius)[0]
@@ -113,6 +123,8 @@ class FinalBoard:
         return list(fitting.values_list("board_id", flat=True)[:limit])
 
     def boards_of(self, player_id: str, prefix: str, after: str, limit: int) -> paging.Page[str, str]:
+        if self.stand_ins and self.stand_ins.erased([player_id]):
+            return paging.Page([])
         sql = (
             "SELECT board_id FROM {table} WHERE player_id = %(player)s AND board_id > %(after)s AND board_id <> 'main' "
             "AND starts_with(board_id, %(prefix)s) ORDER BY board_id LIMIT %(limit)s"
@@ -125,10 +137,13 @@ class FinalBoard:
 
     def _members(self, condition: str, **params: object) -> list[Member]:
         rows = self._rows(f"SELECT {_MEMBER} FROM {{table}} WHERE {{board}} AND {condition}", **params)
-        return list(map(self._member, rows))
+        members = list(map(self._member, rows))
+        if self.stand_ins:
+            self.stand_ins.hide(members)
+        return members
 
-    def _member(self, row: Sequence[Any]) -> Member:
-        return Member(*row[:-1], tiebreakers=self.rules.named(row[-1]) or UNSET)
+    def _member(self, row: Sequence[Any], *, erased: bool = False) -> Member:
+        return Member(*row[:-1], tiebreakers=self.rules.named(row[-1]) or UNSET, erased=erased or UNSET)
 
     def _rows(self, sql: str, **params: object) -> list[raw_sql.Row]:
         return raw_sql.rows(sql.format_map(self.names), {"region": self.region, "board": self.board_id, **params})

@@ -11,6 +11,7 @@ from seasons.common.paging import Page
 Tiebreakers = Annotated[dict[str, int] | UnsetType | None, Meta(description="If the board has any.")]
 ScoreText = Annotated[str | UnsetType | None, Meta(description="If the board has format or decimals.")]
 Metadata = Annotated[dict[str, Any] | UnsetType | None, Meta(description="With include=metadata.")]
+Erased = Annotated[bool | UnsetType, Meta(description="In a final, without a key: `player_id` is a stand-in.")]
 
 
 class Details(Struct, kw_only=True, gc=False):
@@ -19,6 +20,7 @@ class Details(Struct, kw_only=True, gc=False):
     tiebreakers: Tiebreakers = UNSET
     score_text: ScoreText = UNSET
     metadata: Metadata = UNSET
+    erased: Erased = UNSET
 
     def details(self) -> dict[str, Any]:
         return {"tiebreakers": self.tiebreakers, "score_text": self.score_text, "metadata": self.metadata}

@@ -66,9 +66,8 @@ def _ranked(division: Division, members: list[Member]) -> list[CohortMember]:
         if m.rank != last:
             rank, last = position, m.rank
         move = division.move(rank, len(ordered))
-        listed.append(
-            CohortMember(m.player_id, m.score, rank, position, m.achieved_at, m.rank, move, tiebreakers=m.tiebreakers)
-        )
+        place = (m.player_id, m.score, rank, position, m.achieved_at)
+        listed.append(CohortMember(*place, m.rank, move, tiebreakers=m.tiebreakers, erased=m.erased))
     return listed
 
 
@@ -80,6 +79,8 @@ def _fields(board: IndexBoard, prefix: str, names: Collection[str]) -> dict[str,
 def _seats(at: Snapshot, player_ids: Collection[str]) -> dict[str, SeatInfo]:
     if isinstance(at.world, IndexBoard):
         return {player: index_fields.seat_of(value) for player, value in _fields(at.world, SEAT, player_ids).items()}
+    if at.stand_ins:
+        player_ids = at.stand_ins.to_look_up(player_ids)
     rows = Seat.objects.filter(season=at.season, player_id__in=player_ids, version__lte=at.version)
     return {seat.player_id: SeatInfo(seat.division, seat.number, seat.previous_division) for seat in rows}
 
@@ -96,4 +97,5 @@ def _players(at: Snapshot, league: League, cohort_ids: Collection[str]) -> dict[
         end = int(number) * league.cohort_size
         own = seats.filter(division=division, number__gte=end - league.cohort_size, number__lt=end)
         players[cohort_id] = list(own.values_list("player_id", flat=True))
-    return players
+    hidden = at.stand_ins.of([player for ids in players.values() for player in ids]) if at.stand_ins else {}
+    return {cohort_id: [hidden.get(player, player) for player in ids] for cohort_id, ids in players.items()}

@@ -58,6 +58,8 @@ def tiers_of(snapshot: Snapshot, members: Sequence[Member]) -> list[str | None]:
 
 
 def pending(snapshot: Snapshot, player_id: str) -> Pending | None:
+    if snapshot.stand_ins and snapshot.stand_ins.erased([player_id]):
+        return None
     row = history.standing(snapshot.season, player_id, snapshot.board_id)
     return Pending(None if row.banned else row.score, row.epoch) if row and row.epoch > snapshot.version else None
 

@@ -14,6 +14,7 @@ from django.utils import timezone
 from leaderboard import index_connections
 from leaderboard.finals import revisions
 from leaderboard.finals.rows import FinalBoard
+from leaderboard.finals.stand_ins import StandIns
 from leaderboard.index import heartbeat, pointer
 from leaderboard.index.errors import IndexFailure, Lost
 from leaderboard.index.manifest import Manifest
@@ -53,6 +54,11 @@ class Snapshot:
     def rules(self) -> BoardRules:
         return self.season.board_rules.get(self.board_id)
 
+    @property
+    def stand_ins(self) -> StandIns | None:
+        """None unless this is a final that hides its erased players."""
+        return self.world.stand_ins if isinstance(self.world, FinalBoard) else None
+
     def on(self, board_id: str) -> "Snapshot":
         """The same version and region, on another board. Call it on the snapshot that `read` gave."""
         if board_id == self.board_id:
@@ -63,14 +69,21 @@ class Snapshot:
         return Snapshot(*facts, board, world, tiers, self.revision, self.region, board_id)
 
 
-def read(season: Season, version: int | None, region: str | None, question: Callable[[Snapshot], T]) -> T:
+def read(
+    season: Season,
+    version: int | None,
+    region: str | None,
+    question: Callable[[Snapshot], T],
+    *,
+    hide_erased: bool = False,
+) -> T:
     """Call `question` with a snapshot of `main`. Cached state may be a moment old, so a failed read is repeated."""
     with suppress(Lost, NotFound, ProgrammingError):
-        return question(_open(season, version, region, cached=True))
+        return question(_open(season, version, region, cached=True, hide_erased=hide_erased))
     with suppress(OperationalError, InterfaceError):
         season = catalog.reload(season) if _may_be_final(season) else season
     try:
-        return question(_open(season, version, region, cached=False))
+        return question(_open(season, version, region, cached=False, hide_erased=hide_erased))
     except Lost as error:
         with suppress(IndexFailure):
             pointer.request_check(index_connections.for_reads(), season.uid)
@@ -81,9 +94,9 @@ def _may_be_final(season: Season) -> bool:
     return season.cutoff_at is not None or pointer.read(index_connections.for_reads(), season.uid) is None
 
 
-def _open(season: Season, version: int | None, region: str | None, *, cached: bool) -> Snapshot:
+def _open(season: Season, version: int | None, region: str | None, *, cached: bool, hide_erased: bool) -> Snapshot:
     if season.state == State.FINAL:
-        return _open_final(season, version, region)
+        return _open_final(season, version, region, StandIns(season) if hide_erased else None)
     manifest, fresh_at = _current(season, cached)
     if version is not None and version != manifest.version:
         kept = next((kept for kept in manifest.kept if kept.version == version and kept.until > time.time()), None)
@@ -126,13 +139,13 @@ def _unpublished(season: Season) -> Manifest:
     return current_version.blank(season)
 
 
-def _open_final(season: Season, version: int | None, region: str | None) -> Snapshot:
+def _open_final(season: Season, version: int | None, region: str | None, stand_ins: StandIns | None) -> Snapshot:
     final = revisions.get(season, None)
     if version is not None and version != final.version:
         raise _no_such_version(version, final.version)
     long_ago = timezone.now() - timedelta(seconds=STALE_SECONDS)
     stale = Correction.objects.filter(season=season, epoch__gt=final.version, created_at__lt=long_ago).exists()
-    world = FinalBoard(final)
+    world = FinalBoard(final, stand_ins=stand_ins)
     board = world if region is None else world.in_region(region)
     return Snapshot(season, final.version, final.sealed_at, stale, board, world, final.tiers, final.revision, region)
 

@@ -8,10 +8,11 @@ from seasons.api.base import PLAYER, SEASON
 
 HELD = r"held/(?P<held_id>[0-9]{1,18})"
 
+profile = Players.as_view({"put": "update", "delete": "destroy"})
 internal = [
     re_path(rf"^{SEASON}/scores:apply$", Results.as_view({"post": "apply"})),
     re_path(rf"^{SEASON}/scores:batchApply$", Results.as_view({"post": "batch_apply"})),
-    re_path(rf"^{PLAYER}$", Players.as_view({"put": "update", "delete": "destroy"})),
+    re_path(rf"^{PLAYER}$", profile),
     re_path(r"^players:batchUpsert$", Players.as_view({"post": "batch_upsert"})),
     re_path(rf"^{SEASON}/changes$", Ledger.as_view({"get": "changes"})),
     re_path(rf"^{SEASON}/{PLAYER}/rank$", Ledger.as_view({"get": "past_rank"})),

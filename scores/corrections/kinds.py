@@ -29,6 +29,10 @@ def details(request: CorrectionRequest, actor: str) -> dict[str, Any]:
     return {**request.params, **{field: getattr(request, field) for field in named}, "actor": actor}
 
 
+def _corrected(new: Standing, request: CorrectionRequest) -> Standing:
+    return replace(new, score_version=new.score_version + 1, correction_id=request.correction_id)
+
+
 class CorrectionWriter:
     def __init__(
         self, ledger: LedgerWriter, requests: Sequence[CorrectionRequest], *, actor: str, now: datetime
@@ -62,6 +66,7 @@ class CorrectionWriter:
             case "set_score":
                 self._set_score(old, request)
             case "ban" | "unban":
+                self._check_global_ban(request)
                 self._append(request, replace(old, banned=request.kind == "ban"))
             case "set_region":
                 self._append(request, replace(old, region=request.params["region"]))
@@ -70,6 +75,23 @@ class CorrectionWriter:
                 self._append(request, old)
             case "accept_held":
                 self._accept(request)
+            case "erase":
+                self._erase(request)
+
+    def _check_global_ban(self, request: CorrectionRequest) -> None:
+        """A global unban leaves a fixed final alone, so there the season's own unban has to work."""
+        is_own_unban = request.kind == "unban" and not request.params.get("everywhere")
+        if is_own_unban and request.player_id in self.ledger.global_bans and self.ledger.season.high_water is None:
+            detail = f"{request.player_id!r} is banned from every season. Lift that ban first."
+            raise Problem("banned_everywhere", detail, field="player_id")
+
+    def _erase(self, request: CorrectionRequest) -> None:
+        player = request.player_id
+        self._rescore(request, rules.cleared(self.ledger.standing(player)))
+        for board_id in self.ledger.boards_of(player):
+            if (old := self.ledger.standing(player, board_id)).score is not None:
+                new = _corrected(rules.cleared(old), request)
+                self.ledger.append("erase", player, new, board_id, correction_id=request.correction_id)
 
     def _check_division(self, division: str) -> None:
         """The correction itself is all that is stored. Seating finds it there."""
@@ -88,8 +110,7 @@ class CorrectionWriter:
         self.ledger.append(request.kind, request.player_id, new, request.board_id, **columns)
 
     def _rescore(self, request: CorrectionRequest, new: Standing, **columns: Any) -> None:
-        new = replace(new, score_version=new.score_version + 1, correction_id=request.correction_id)
-        self._append(request, new, **columns)
+        self._append(request, _corrected(new, request), **columns)
 
     def _set_score(self, old: Standing, request: CorrectionRequest) -> None:
         season, score = self.ledger.season, request.params["score"]
@@ -114,13 +135,12 @@ class CorrectionWriter:
         revoked.update(event for entry in entries if entry.kind == "revoke" for event in entry.metadata["event_ids"])
         standing = rules.cleared(old)
         for entry in entries:
-            if entry.kind == "set_score":
+            if entry.kind in ("set_score", "erase"):
                 standing = rules.cleared(standing)
-            elif entry.kind != "result" or entry.event_id in revoked:
-                continue
-            standing = rules.fold(
-                board, standing, entry.score, entry.finished_at, entry.event_id or "", entry.tiebreakers
-            )
+            if entry.kind in ("result", "set_score") and entry.event_id not in revoked:
+                standing = rules.fold(
+                    board, standing, entry.score, entry.finished_at, entry.event_id or "", entry.tiebreakers
+                )
         rules.check_total(standing, "event_ids")
         return standing
 

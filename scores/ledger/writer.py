@@ -21,7 +21,7 @@ from django.db import DatabaseError, connection, transaction
 from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, LockNotAvailable, UndefinedTable, UniqueViolation
 
-from scores.ledger import archived, duplicates, partitions, series_bans
+from scores.ledger import archived, duplicates, global_bans, partitions, series_bans
 from scores.ledger.attempts import Attempts
 from scores.ledger.new_boards import NewBoards
 from scores.models import Entry, StandingRow
@@ -100,21 +100,25 @@ class LedgerWriter:
         # Only in a season with boards: a standing that has each player's region and ban, and the boards of some.
         self._any_standing: dict[str, Standing] = {}
         self._boards_of: dict[str, set[str]] = {}
-        lock = partitions.sql("lock_standings", season.id, columns=_SELECTED)
+        lock = partitions.sql("lock_standings", season.id, columns=_SELECTED) + global_bans.QUERY
         find_known, params = duplicates.query(season.id, results) if results else ("", {})
         params = {"players": raw_sql.text_array(players), **params}
         if season.boards is None:
-            locked, regions, *known = raw_sql.results(lock + find_known, params)
+            locked, regions, banned, *known = raw_sql.results(lock + find_known, params)
         else:
             wanted = {(r.board_id, r.player_id) for r in results} | set(map(split_key, keys))
-            locked, regions, *known = self._read_with_boards(lock, find_known, params, wanted, players)
+            locked, regions, banned, *known = self._read_with_boards(lock, find_known, params, wanted, players)
         self._keep(locked)
         self.known = duplicates.KnownResults(season, *known, boards=self.boards)
         if self.attempts:
             self.attempts.load(results)
         self.profile_regions: dict[str, str] = dict(regions)
         newcomers = [player for player in players if not (self.epochs.get(player) or player in self._any_standing)]
+        self.global_bans = global_bans.decoded(banned)
+        # A newcomer's ban is recorded with their first entry.
         self.series_bans = series_bans.inherited(season, newcomers)
+        for player in self.global_bans.keys() & newcomers if banned else ():
+            self.series_bans.setdefault(player, self.global_bans[player])
 
     def _read_with_boards(
         self, lock: str, find_known: str, params: raw_sql.Params, wanted: set[tuple[str, str]], players: Collection[str]
@@ -123,12 +127,12 @@ class LedgerWriter:
         arrays = {"key_boards": [b for b, _ in wanted], "key_players": [p for _, p in wanted], "boards": board_ids}
         sql = lock + partitions.sql("board_standings", self.season.id, columns=_SELECTED) + find_known
         params = {**params, **{name: raw_sql.text_array(items) for name, items in arrays.items()}}
-        locked, regions, asked, traits, in_use, *known = raw_sql.results(sql, params)
+        locked, regions, banned, asked, traits, in_use, *known = raw_sql.results(sql, params)
         self._any_standing = {player: Standing(region=region, banned=banned) for player, region, banned in traits}
         self._boards_of = {player: set() for player in players if player not in self._any_standing}
         self.new_boards.expect(board_ids, (board_id for (board_id,) in in_use))
         # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
-        return [locked + [row for row in asked if row[0] != MAIN], regions, *known]
+        return [locked + [row for row in asked if row[0] != MAIN], regions, banned, *known]
 
     def _keep(self, rows: Iterable[raw_sql.Row]) -> None:
         for board_id, player, epoch, *fields in rows:
@@ -148,6 +152,10 @@ class LedgerWriter:
         for board_id, player, *_ in (*rows, *unwritten):
             self._boards_of.get(player, set()).add(board_id)
         return len(rows)
+
+    def boards_of(self, player_id: str) -> list[str]:
+        """`main`, and every other board on which the player has a standing. Call `load_every_board` first."""
+        return [MAIN, *sorted(self._boards_of.get(player_id, set()) - {MAIN})]
 
     def standing(self, player_id: str, board_id: str = MAIN) -> Standing:
         if self.series_bans and (details := self.series_bans.pop(player_id, None)):

@@ -1,6 +1,6 @@
 """The tables of the ledger, the standings, corrections, disputes and profiles."""
 
-from scores.models.corrections import Correction, SeriesBan
+from scores.models.corrections import Correction, GlobalCorrection, SeriesBan
 from scores.models.disputes import Approval, Dispute, DisputeNote
 from scores.models.ledger import Entry, LateResult, Refusal, StandingRow
 from scores.models.profiles import Profile
@@ -11,6 +11,7 @@ __all__ = [
     "Dispute",
     "DisputeNote",
     "Entry",
+    "GlobalCorrection",
     "LateResult",
     "Profile",
     "Refusal",

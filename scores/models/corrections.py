@@ -4,7 +4,7 @@ from seasons.boards import MAIN
 from seasons.models import Season, Series
 
 # These belong to the player, and name no board.
-PLAYER_WIDE = ("ban", "unban", "set_region", "set_division")
+PLAYER_WIDE = ("ban", "unban", "set_region", "set_division", "erase")
 
 
 class Correction(models.Model):
@@ -57,3 +57,35 @@ class SeriesBan(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="series_ban_once", fields=["series", "player_id"])]
+
+
+class GlobalCorrection(models.Model):
+    """A ban, an unban or an erasure of a player in every season. Only `finished_at` is ever set later, and only once.
+
+    It is stored first and then carried out season by season, so a worker can finish one that a crash interrupted.
+    """
+
+    class Kind(models.TextChoices):
+        BAN = "ban"
+        UNBAN = "unban"
+        ERASE = "erase"
+
+    correction_id = models.TextField(unique=True, db_collation="C")
+    kind = models.TextField(choices=Kind.choices)
+    player_id = models.TextField(db_collation="C")
+    reason = models.TextField()
+    evidence = models.TextField(blank=True)
+    requested_by = models.TextField()
+    approved_by = models.TextField(blank=True)
+    actor = models.TextField()
+    created_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(name="global_correction_by_player", fields=["player_id", "id"]),
+            models.Index(name="global_correction_unfinished", fields=["id"], condition=models.Q(finished_at=None)),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.player_id} everywhere"

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, convert
 
 from scores.corrections import held_results
-from scores.ledger import archived, series_bans
+from scores.ledger import archived, global_bans, series_bans
 from scores.models import Correction, LateResult, StandingRow
 from scores.models.corrections import PLAYER_WIDE
 from seasons.boards import MAIN
@@ -66,6 +66,11 @@ def any_standing(season: Season, player_id: str) -> StandingRow | None:
 def banned_from_series(season: Season, player_id: str) -> bool:
     """A period that was made after a series-wide ban records it only with the player's first entry."""
     return player_id in series_bans.inherited(season, [player_id])
+
+
+def banned_on_arrival(season: Season, player_id: str) -> bool:
+    """Whether a player who has no entry would be banned with their first."""
+    return banned_from_series(season, player_id) or bool(global_bans.current([player_id]))
 
 
 def series_ban(season: Season, player_id: str, row: StandingRow | None) -> dict[str, Any] | None:

@@ -1,4 +1,4 @@
-"""Finds which players have played in some seasons, for the keys that are limited to seasons."""
+"""Finds which players have played in some seasons, and in which seasons a player has."""
 
 from collections.abc import Collection
 
@@ -12,15 +12,21 @@ SEASONS_AT_ONCE = 100
 
 
 def with_entries(seasons: QuerySet[Season], player_ids: Collection[str]) -> set[str]:
-    return _found("players_with_entries", seasons, player_ids)
+    return {player for _, player in _found("players_with_entries", seasons, player_ids)}
+
+
+def seasons_of(player_id: str, seasons: QuerySet[Season]) -> list[Season]:
+    """Those in which the player has an entry, oldest first."""
+    found = _found("players_with_entries", seasons, [player_id])
+    return list(seasons.filter(pk__in=[season_id for season_id, _ in found]).order_by("pk"))
 
 
 def with_scores(seasons: QuerySet[Season], player_ids: Collection[str]) -> set[str]:
     """Those who are on a board of one of the seasons, or will be with its next version."""
-    return _found("players_with_scores", seasons, player_ids)
+    return {player for _, player in _found("players_with_scores", seasons, player_ids)}
 
 
-def _found(query: str, seasons: QuerySet[Season], player_ids: Collection[str]) -> set[str]:
+def _found(query: str, seasons: QuerySet[Season], player_ids: Collection[str]) -> set[tuple[int, str]]:
     rows = list(seasons.values_list("pk", "archived_at"))
     found: set[str] = set()
     for start in range(0, len(rows), SEASONS_AT_ONCE):
@@ -29,5 +35,5 @@ def _found(query: str, seasons: QuerySet[Season], player_ids: Collection[str]) -
         live = ",".join(str(number) for number, archived in part if not archived)
         archived = ",".join(str(number) for number, archived in part if archived)
         sql = raw_sql.load("scores.players", query).format(live=live, archived=archived)
-        found.update(player for (player,) in raw_sql.rows(sql, {"players": raw_sql.text_array(player_ids)}))
+        found.update(raw_sql.rows(sql, {"players": raw_sql.text_array(player_ids)}))
     return found

@@ -248,6 +248,11 @@ class PublicApi(Api):
         """A public season shows the profiles of its own ranked players. Any other needs a key that reads everything."""
         return self.grant is not None and self.scope in self.grant.scopes and not self.reach.is_limited
 
+    @property
+    def has_key_for_season(self) -> bool:
+        """Whether the caller has a key that could read the season even if it were private."""
+        return not self.is_keyless and self.scope in self.grant.scopes and self.reach.covers(self.season.slug)
+
     def count_ids(self, number: int) -> None:
         """Charge a request without a key for the players that it asks about."""
         if self.is_keyless and (count := self.request.META.get(COUNT_IDS)):

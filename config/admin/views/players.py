@@ -19,7 +19,7 @@ from leaderboard.pages.content import top_percent
 from leaderboard.reads import nearest_tier, queries
 from leaderboard.reads.snapshots import Snapshot
 from scores.corrections import approvals
-from scores.ledger import past_ranks
+from scores.ledger import global_bans, past_ranks
 from scores.models import Dispute, StandingRow
 from scores.players import history, profiles
 from scores.players import search as player_search
@@ -129,6 +129,7 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
     standing = history.standing(season, player_id, board_id)
     anywhere = standing or history.any_standing(season, player_id)  # It has the region and the ban.
     series_ban = history.series_ban(season, player_id, anywhere)
+    global_ban = global_bans.current([player_id]).get(player_id) if season.high_water is None else None
     placings = revisions.placings(season, player_id, board_id)
     story = league_seats.story(season, player_id, index)
     only = board_id if request.GET.get("history") == "board" else None
@@ -156,7 +157,8 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         warning=index.warning,
         standing=standing,
         page=history_page,
-        banned=bool(series_ban or (anywhere and anywhere.banned)),
+        global_ban=global_ban,
+        banned=bool(global_ban or series_ban or (anywhere and anywhere.banned)),
         series_ban=series_ban,
         other_region=card.region if card and anywhere and card.region != anywhere.region else None,
         waiting=approvals.waiting(season, [player_id]),

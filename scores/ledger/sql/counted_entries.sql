@@ -1,13 +1,13 @@
 -- The start of a WITH. `entries` has the ledger up to a version, with each entry's rules. Its score and tie-breakers
--- are null if it was revoked, or came before a set_score.
+-- are null if it was revoked, or came before a set_score or an erasure.
 corrections AS MATERIALIZED (
     SELECT id, kind, player_id, board_id, correction_id, region, metadata FROM scores_entry
     WHERE season_id = %(season)s AND epoch <= %(version)s AND kind NOT IN ('result', 'region')
       AND (%(everyone)s OR player_id = ANY (%(players)s::text[]))
 ), corrected AS (
-    SELECT player_id, board_id, max(id) FILTER (WHERE kind = 'set_score') AS reset_id,
+    SELECT player_id, board_id, max(id) FILTER (WHERE kind IN ('set_score', 'erase')) AS reset_id,
            (array_agg(correction_id ORDER BY id DESC))[1] AS correction_id
-    FROM corrections WHERE kind IN ('revoke', 'set_score') GROUP BY player_id, board_id
+    FROM corrections WHERE kind IN ('revoke', 'set_score', 'erase') GROUP BY player_id, board_id
 ), revoked AS (
     SELECT DISTINCT player_id, board_id, jsonb_array_elements_text(metadata->'event_ids') COLLATE "C" AS event_id
     FROM corrections WHERE kind = 'revoke'

@@ -2,7 +2,9 @@
 SELECT * FROM (
     SELECT coalesce(inherited.at, recorded_at) AS at, 0 AS source, id, kind, event_id, match_id, score AS sent_score, finished_at,
            new_score AS score, new_achieved_at AS achieved_at, new_region AS region, new_banned AS banned, score_version,
-           epoch AS leaderboard_version, correction_id, NULL AS code, inherited.detail, metadata::text,
+           epoch AS leaderboard_version, correction_id, NULL AS code,
+           CASE WHEN kind <> 'result' AND metadata @> '{{"everywhere": true}}' THEN 'In every season.'
+                ELSE inherited.detail END AS detail, metadata::text,
            NULL::bigint AS count, NULL::timestamptz AS last_at,
            CASE WHEN kind <> ALL (%(player_wide)s) THEN board_id END AS board_id, tiebreakers AS sent_tiebreakers,
            new_tiebreakers AS tiebreakers

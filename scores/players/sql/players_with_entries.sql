@@ -1,9 +1,9 @@
 -- An archived season has no standings. Each of its players is in its final, or was taken out by a correction.
-SELECT player_id FROM scores_standing
+SELECT season_id, player_id FROM scores_standing
 WHERE season_id = ANY ('{{{live}}}') AND player_id = ANY (%(players)s::text[]) AND epoch > 0
 UNION
-SELECT player_id FROM leaderboard_finalrow
+SELECT season_id, player_id FROM leaderboard_finalrow
 WHERE season_id = ANY ('{{{archived}}}') AND player_id = ANY (%(players)s::text[])
 UNION
-SELECT player_id FROM scores_correction
+SELECT season_id, player_id FROM scores_correction
 WHERE season_id = ANY ('{{{archived}}}') AND player_id = ANY (%(players)s::text[])

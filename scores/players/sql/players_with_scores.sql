@@ -1,5 +1,5 @@
-SELECT player_id FROM scores_standing
+SELECT season_id, player_id FROM scores_standing
 WHERE season_id = ANY ('{{{live}}}') AND player_id = ANY (%(players)s::text[]) AND score IS NOT NULL AND NOT banned
 UNION
-SELECT player_id FROM leaderboard_finalrow
+SELECT season_id, player_id FROM leaderboard_finalrow
 WHERE season_id = ANY ('{{{archived}}}') AND player_id = ANY (%(players)s::text[])

@@ -32,6 +32,8 @@ FOR_OPERATORS = {
     *("reject_dispute", "decline", "new_key", "revoke_key", "new_webhook", "delete_webhook", "new_upload"),
     *("replace_secret", "dismiss", "season_board", "series_board", "delete_season", "delete_series"),
 }
+FOR_OPERATORS |= {"ban_player", "unban_player", "erase_player"}
+DOWNLOADS = {"download", "export_player"}
 FOR_ADMINISTRATORS = {"logins", "new_login", "edit_login"}
 POST_ONLY = {"resend"}
 SUPPORT_MAY_POST = {"new_dispute", "dispute", "change_password", "second_factor"}
@@ -102,7 +104,7 @@ def test_every_page_shows_markup_as_text_and_neither_counts_nor_skips_rows(world
         assert reply.status_code == 200, url
         assert queries.captured_queries
         assert not [query["sql"] for query in queries if COUNTS_OR_SKIPS.search(query["sql"])], url
-        if name != "download":
+        if name not in DOWNLOADS:
             assert "<img src=x" not in reply.text and 'href="javascript:' not in reply.text, url
     assert words(visit(administrator, f"/admin/season/{world.ended.id}/player/")).count(NASTY) > 8
 
@@ -115,10 +117,11 @@ def test_cancel_is_a_link_to_the_page_that_a_form_belongs_to(world, administrato
     belongs |= {"second_factor": "home", "replace_secret": "webhook", "series_board": "edit_series"}
     belongs |= dict.fromkeys(("edit_season", "close", "rebuild", "verify", "delete_season"), "season")
     belongs |= {"delete_series": "series"}
+    belongs |= dict.fromkeys(("ban_player", "unban_player", "erase_player"), "player_data")
     found = {
         name: resolve(link).url_name
         for name, url in world.pages
-        if name != "download"
+        if name not in DOWNLOADS
         for link in re.findall(r'href="([^"?]*)[^"]*">Cancel<', visit(administrator, url).text)
     }
     assert found == belongs
@@ -129,7 +132,7 @@ def test_the_server_refuses_support_all_but_reading_and_disputes(world, support)
     for name, url in world.pages:
         assert visit(support, url).status_code == (403 if name in FOR_OPERATORS | FOR_ADMINISTRATORS else 200), url
         assert support.client.post(url).status_code == (200 if name in SUPPORT_MAY_POST else 403), url
-    assert AuditEvent.objects.latest("id") == before
+    assert list(AuditEvent.objects.filter(pk__gt=before.pk).values_list("action", flat=True)) == ["player.exported"]
 
 
 def test_only_an_administrator_manages_logins(world, operator):

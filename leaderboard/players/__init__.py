@@ -1,0 +1,1 @@
+"""A player across all seasons: their export, and global bans, unbans and erasures."""

@@ -1,0 +1,33 @@
+"""Which players are banned from every season.
+
+A global ban or unban writes an entry in each season that has the player and whose final is not fixed. Any other season
+records the ban with the player's first entry. These entries have `everywhere` in their metadata, which tells them from
+the season's own.
+"""
+
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from scores.ledger.series_bans import Bans
+from scores.models import Entry
+from seasons.boards import MAIN
+from seasons.common import raw_sql
+
+EVERYWHERE = {"everywhere": True}
+QUERY = raw_sql.load("scores.ledger", "global_bans")  # A writer sends it with its locks.
+
+
+def decoded(rows: Iterable[raw_sql.Row]) -> Bans:
+    return {player_id: msgspec.json.decode(details) for player_id, details in rows}
+
+
+def current(players: Collection[str]) -> Bans:
+    return decoded(raw_sql.rows(QUERY, {"players": raw_sql.text_array(players)}))
+
+
+def has_own_ban(season_id: int, player_id: str) -> bool:
+    """Whether the season, or its series, has banned the player itself."""
+    theirs = Entry.objects.filter(season_id=season_id, player_id=player_id, board_id=MAIN, kind__in=["ban", "unban"])
+    own = theirs.exclude(metadata__contains=EVERYWHERE).order_by("-epoch", "-id")
+    return own.values_list("kind", flat=True).first() == "ban"
