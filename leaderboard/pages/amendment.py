@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from leaderboard.finals import revisions
+from leaderboard.finals.stand_ins import NAME, StandIns
 from leaderboard.models import Final
 from scores.players import profiles
 from seasons.boards import MAIN
@@ -23,6 +24,7 @@ class Change(NamedTuple):
     new_tier: str | None
     tiebreakers_changed: bool
     name: str | None = None
+    erased: bool = False
 
 
 class Amendment(NamedTuple):
@@ -34,7 +36,7 @@ class Amendment(NamedTuple):
         return self.players - len(self.changes)
 
 
-_amendments = SharedCache("amendment.2", Amendment, KEPT_SECONDS)
+_amendments = SharedCache("amendment.3", Amendment, KEPT_SECONDS)
 _changed_boards = SharedCache("changed_boards.1", list[str], KEPT_SECONDS)
 
 
@@ -50,7 +52,14 @@ def of(final: Final, board_id: str = MAIN) -> Amendment | None:
     # Names are not cached here, as they can be erased. Only ranked players' profiles are public.
     cards = profiles.cards([change.player_id for change in changes if change.new_score is not None])
     names = {player_id: (card.display_name or "").strip() for player_id, card in cards.items() if card}
-    return Amendment(players, [change._replace(name=names.get(change.player_id)) for change in changes])
+    hidden = StandIns(final.season).of([change.player_id for change in changes])
+    shown = [
+        change._replace(player_id=hidden[change.player_id], name=NAME, erased=True)
+        if change.player_id in hidden
+        else change._replace(name=names.get(change.player_id))
+        for change in changes
+    ]
+    return Amendment(players, shown)
 
 
 def changed_boards(final: Final) -> list[str]:

@@ -44,6 +44,7 @@ class PageContent:
     search_pager: SearchPager | None = None
     amendment: Amendment | None = None
     outsider: MemberRow | None = None  # the player who was asked for, if they are ranked outside the chosen region
+    file_needs_key: bool = False  # The final's CSV has the id of an erased player.
     # The rest is only for a season with boards.
     picker: BoardLinks | None = None
     player_boards: BoardLinks | None = None
@@ -125,6 +126,7 @@ def _of_board(snapshot: Snapshot, query: Query) -> PageContent:
         search_pager=pager.of_search(matches, query) if matches else None,
         amendment=amendment.of(final, snapshot.board_id) if final else None,
         outsider=outsider,
+        file_needs_key=final is not None and revisions.names_erased_player(final),
     )
 
 

@@ -51,7 +51,10 @@ def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> dict[str, str |
         return {fields[field]: region_of(standing).decode() or None for field, standing in standings.items()}
     theirs = "player_id = ANY (%(ids)s::text[]) AND board_id = %(board)s"
     sql = f"SELECT player_id, region FROM {final_table(snapshot)} WHERE {theirs}"
-    return dict(raw_sql.rows(sql, {"ids": raw_sql.text_array(player_ids), "board": snapshot.board_id}))
+    real_ids = snapshot.stand_ins.real_ids if snapshot.stand_ins else {}
+    shown = {real_ids.get(player_id, player_id): player_id for player_id in player_ids}
+    found = raw_sql.rows(sql, {"ids": raw_sql.text_array(list(shown)), "board": snapshot.board_id})
+    return {shown[player_id]: region for player_id, region in found}
 
 
 def final_table(snapshot: Snapshot) -> str:

@@ -8,6 +8,7 @@ from zlib import crc32
 
 from django.db import InterfaceError, OperationalError
 
+from leaderboard.finals import stand_ins
 from leaderboard.index.ranks import Member
 from leaderboard.pages import regions
 from leaderboard.pages.query import Query
@@ -34,7 +35,7 @@ class MemberRow:
     world_rank: int
     shared: bool
     tier: str | None
-    link: str
+    link: str  # empty for an erased player, who has no page
     tiebreakers: Facts = ()
     metadata: Facts | None = ()  # None if it could not be read just now
 
@@ -66,7 +67,7 @@ def of(snapshot: Snapshot, members: Sequence[Member], query: Query) -> list[Memb
         card = cards[member.player_id] or profiles.Card(None, None, None)
         row = MemberRow(
             player_id=member.player_id,
-            name=(card.display_name or "").strip() or member.player_id,
+            name=stand_ins.NAME if member.erased else (card.display_name or "").strip() or member.player_id,
             avatar_url=card.avatar_url,
             region=homes.get(member.player_id),
             score=member.score,
@@ -75,7 +76,7 @@ def of(snapshot: Snapshot, members: Sequence[Member], query: Query) -> list[Memb
             world_rank=world.rank,
             shared=member.rank != member.position or holders[member.rank] > 1,
             tier=tiers.tier_of(snapshot.tiers, order=order, rank=world.rank, total=total, score=member.score),
-            link=query.link(player=member.player_id),
+            link="" if member.erased else query.link(player=member.player_id),
             tiebreakers=[(name, f"{value:,}") for name, value in (member.tiebreakers or {}).items()],
             metadata=[(name, _text(value)) for name, value in (member.metadata or {}).items()]
             if has_metadata

@@ -13,6 +13,10 @@ from seasons.common.errors import Unavailable
 
 MOST = 20
 SECONDS = 1
+NOT_ERASED = (
+    "player_id NOT IN (SELECT player_id FROM scores_globalcorrection "
+    "WHERE kind = 'erase' AND coalesce(finished_at >= %(cutoff)s, true))"
+)
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,9 @@ def find(snapshot: Snapshot, text: str, region: str | None, after: str = "") -> 
 
 def _ranked(snapshot: Snapshot, region: str | None) -> search.Among:
     if snapshot.revision:
-        table, ranked = regions.final_table(snapshot), "true"
+        table, ranked = regions.final_table(snapshot), NOT_ERASED
     else:
         table, ranked = f"scores_standing_{snapshot.season.pk}", "score IS NOT NULL AND NOT banned"
     here = "board_id = %(board)s AND (%(region)s::text IS NULL OR region = %(region)s)"
     sql = f"SELECT player_id FROM {table} WHERE {ranked} AND {here}"
-    return search.Among(sql, {"board": snapshot.board_id, "region": region})
+    return search.Among(sql, {"board": snapshot.board_id, "region": region, "cutoff": snapshot.season.cutoff})

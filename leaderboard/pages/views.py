@@ -94,7 +94,7 @@ def _render_board(request: HttpRequest, season_id: str) -> tuple[int, str]:
         asked = Query.parse(request.GET)
         if asked.board_id and not season.board_rules.find(asked.board_id):
             return 404, render_to_string("boards/board.html", {**context, "problem": "This season has no such board."})
-        query, board = snapshots.read(season, None, asked.region, lambda snapshot: _content(snapshot, asked))
+        query, board = snapshots.read(season, None, asked.region, lambda at: _content(at, asked), hide_erased=True)
         if board.matches and board.matches.exact and not query.after:
             return 302, board.rows[0].link
         context.update(query=query, board=board, season=board.snapshot.season, related=related.to(season))

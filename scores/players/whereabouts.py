@@ -28,7 +28,7 @@ def with_scores(seasons: QuerySet[Season], player_ids: Collection[str]) -> set[s
 
 def _found(query: str, seasons: QuerySet[Season], player_ids: Collection[str]) -> set[tuple[int, str]]:
     rows = list(seasons.values_list("pk", "archived_at"))
-    found: set[str] = set()
+    found: set[tuple[int, str]] = set()
     for start in range(0, len(rows), SEASONS_AT_ONCE):
         part = rows[start : start + SEASONS_AT_ONCE]
         # The ids are written into the statement, so that its plan leaves out the other seasons' partitions.

@@ -203,6 +203,26 @@ def test_asking_for_the_erased_id_gives_what_a_made_up_id_gives(anonymous, jo, a
     assert replies(jo.id) == replies("nobody@example.com")
 
 
+def test_the_public_page_says_erased_player_and_no_search_finds_them(anonymous, jo, amended):
+    def page(**query):
+        reply = anonymous.get(f"/boards/{amended.id}", params=query)
+        assert reply.status_code in (200, 302)
+        return reply.text
+
+    name = jo.id.partition("@")[0]
+    assert name in page(q="example") and 'id="download"' in page()
+    jo.do("erase")
+    for query in ({}, {"player": "amy"}, {"board_id": "t", "region": "DE"}):
+        text = page(**query)
+        assert name not in text and "Jo Private" not in text and "player=erased" not in text
+        assert "Erased player" in text and 'id="no-download"' in text and 'id="download"' not in text
+    assert page().count('<bdi class="region">DE</bdi>') == 3
+    assert page().count("Erased player") == 2  # on the podium, and in what the amendment changed
+    assert name not in page(q="example")
+    for query in ({"q": jo.id}, {"q": name}, {"player": jo.id}):
+        assert "No player found" in page(**query)
+
+
 def test_only_a_revision_that_has_the_player_needs_a_key_for_its_file(api, anonymous, jo):
     season = Board.create(api, public=True)
     season.fill({jo.id: 9, "amy": 5})
