@@ -1,5 +1,6 @@
 """The routes about one player in every season."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from leaderboard.players import export, global_corrections
 from scores.corrections.parsing import Justification
 from scores.models import GlobalCorrection
 from seasons.api.base import Api
-from seasons.api.schema import operation
+from seasons.api.schema import F, operation
 from seasons.common.values import Id
 
 Kind = GlobalCorrection.Kind
@@ -36,7 +37,7 @@ class GlobalCorrectionInfo(Struct):
     seasons: Annotated[list[str], Meta(description="Those in which it has changed the player's standing.")]
 
 
-def _documented(name: str, summary: str, reason: str) -> Any:
+def _documented(name: str, summary: str, reason: str) -> Callable[[F], F]:
     replies = {200: GlobalCorrectionInfo, 202: GlobalCorrectionInfo}
     sent = {"correction_id": "case-412", "reason": reason}
     return operation(name, summary, replies, body=GlobalCorrectionBody, sent=sent)
