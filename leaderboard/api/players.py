@@ -38,9 +38,10 @@ class GlobalCorrectionInfo(Struct):
 
 
 def _documented(name: str, summary: str, reason: str) -> Callable[[F], F]:
-    replies = {200: GlobalCorrectionInfo, 202: GlobalCorrectionInfo}
     sent = {"correction_id": "case-412", "reason": reason}
-    return operation(name, summary, replies, body=GlobalCorrectionBody, sent=sent)
+    return operation(
+        name, summary, dict.fromkeys((200, 202), GlobalCorrectionInfo), body=GlobalCorrectionBody, sent=sent
+    )
 
 
 class PlayersEverywhere(Api):

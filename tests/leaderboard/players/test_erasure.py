@@ -205,8 +205,8 @@ def test_asking_for_the_erased_id_gives_what_a_made_up_id_gives(anonymous, jo, a
 
 def test_the_public_page_says_erased_player_and_no_search_finds_them(anonymous, jo, amended):
     def page(**query):
-        reply = anonymous.get(f"/boards/{amended.id}", params=query)
-        assert reply.status_code in (200, 302)
+        reply = anonymous.get(f"/boards/{amended.id}/", params=query)
+        assert reply.status_code == 200
         return reply.text
 
     name = jo.id.partition("@")[0]
