@@ -11,10 +11,10 @@ import redis
 from redis import exceptions
 
 from scores.imports import importer, staging
-from scores.imports.options import Options
+from scores.imports.options import Options, check_scale
 from scores.imports.report import ImportReport, Progress
 from scores.imports.rows import Fault, Row, shown
-from seasons import catalog
+from seasons.boards import MAIN, Boards
 from seasons.common import values
 from seasons.common.errors import Invalid, Unavailable
 
@@ -32,13 +32,12 @@ UNTRUSTED = (
 def import_sorted_set(
     season_id: str, url: str, key: str, options: Options, *, scale: int = 1, actor: str, progress: Progress
 ) -> ImportReport:
-    if not 1 <= scale <= values.MAX_INTEGER:
-        raise Invalid("give a whole number of 1 or more, such as 100 for scores with two decimals.", field="--scale")
+    check_scale(scale)
     values.text(key, "KEY", 1000)
     # Under `best`, a changed score is safe to import as a new result. Under `sum` it would count the player twice, and
     # under `latest` a return to an earlier score would look like a retry. So under those two, a member always has the
     # same event id, and a changed score is refused.
-    follows_changes = catalog.resolve(season_id).policy == "best"
+    follows_changes = Boards(importer.current_target(season_id)).get(options.board or MAIN).policy == "best"
     moment = importer.default_time(options)
     finished_at = values.rfc3339(moment) if moment else None
 

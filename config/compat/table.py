@@ -223,7 +223,10 @@ NAMES: dict[str, dict[str, str]] = {
         "Forecast": "scores.imports.precheck:Precheck",
         "Known": "config.compat.scores_adapters:Known",
     },
-    "scores.files.reader": {"Reader": "scores.imports.reader:FileReader"},
+    "scores.files.reader": {
+        "JSON_OBJECT": "scores.imports.source:JSON_OBJECT",
+        "Reader": "scores.imports.reader:FileReader",
+    },
     "scores.files.report": {"Report": "scores.imports.report:ImportReport"},
     "scores.files.spool": {"Spool": "scores.imports.external_sort:ExternalSort"},
     "scores.finding": {"players": "config.compat.search_adapters:players"},

@@ -32,18 +32,19 @@ class LatestTies:
     """Under `latest`, finds a player whose last result would be chosen by a hash or by the clock."""
 
     def __init__(self) -> None:
-        self._by_season: dict[str, Newest] = {}
+        self._by_board: dict[tuple[str, str], Newest] = {}
 
     def see(self, season_id: str, row: Staged, now: datetime) -> None:
-        time, newest = row.finished_at or now, self._by_season.get(season_id)
+        board = (season_id, row.board_id)
+        time, newest = row.finished_at or now, self._by_board.get(board)
         if newest is None or time > newest.time:
-            self._by_season[season_id] = Newest(time, row)
-        elif time == newest.time and row.score != newest.row.score and (row.derived or not row.finished_at):
-            self._by_season[season_id] = newest._replace(rival=row)
+            self._by_board[board] = Newest(time, row)
+        elif time == newest.time and row.run != newest.row.run and (row.derived or not row.finished_at):
+            self._by_board[board] = newest._replace(rival=row)
 
     def end_of_player(self) -> list[Fault]:
-        tied = [sorted((row.line, rival.line)) for _, row, rival in self._by_season.values() if rival]
-        self._by_season.clear()
+        tied = [sorted((row.line, rival.line)) for _, row, rival in self._by_board.values() if rival]
+        self._by_board.clear()
         return [
             Fault(
                 later,

@@ -1,4 +1,4 @@
-"""The rows of a CSV file, as text."""
+"""The rows of a CSV file or of a workbook's sheet, as text."""
 
 import csv
 import re
@@ -14,15 +14,24 @@ from seasons.common.spreadsheet import unguard
 # How other programs keep a spreadsheet from turning 007 into 7.
 TEXT_FORMULA = re.compile(r'="([^"]*)"')
 
+# A record's first line, its cells, and whether a line break follows it.
+Record = tuple[int, list[str], bool]
+
 
 def rows(lines: Iterator[Line], header: Header, remarks: Remarks) -> Iterator[Row | Fault]:
-    places = columns.locate(header.names, header.line)
+    return below(header, records(lines, header), remarks)
+
+
+def below(header: Header, source: Iterator[Record], remarks: Remarks) -> Iterator[Row | Fault]:
+    places = columns.locate(header.names, header.line, header.choices)
     width = len(header.names)
     remarks.header_line = header.line
     remarks.ignore(name for at, name in enumerate(header.names) if at not in places.values())
-    for line, cells, ended in _records(lines, header):
+    for line, cells, ended in source:
         short = len(cells) < width
         cells = trimmed(cells)
+        # In a sheet, what stands to the right of the table is a remark, and shifts no cell.
+        cells = cells if header.delimiter else trimmed(cells[:width])
         if not cells or cells == header.names:
             continue
         if len(cells) > width:
@@ -38,7 +47,7 @@ def rows(lines: Iterator[Line], header: Header, remarks: Remarks) -> Iterator[Ro
                 "if the row is whole, put a line break after it",
             )
         else:
-            remarks.short_rows += short
+            remarks.short_rows += short and bool(header.delimiter)
             filled = len(cells)
             yield Row(
                 line,
@@ -51,8 +60,7 @@ def _text(cell: str) -> str:
     return formula[1] if formula else unguard(cell)
 
 
-def _records(lines: Iterator[Line], header: Header) -> Iterator[tuple[int, list[str], bool]]:
-    """Each record's first line, its cells, and whether a line break follows it."""
+def records(lines: Iterator[Line], header: Header) -> Iterator[Record]:
     delimiter = re.escape(header.delimiter)
     padded = re.compile(rf'(?:^|(?<={delimiter})) *+("(?:[^"]|"")*+") *(?={delimiter}|[\r\n]|$)')
     last, text = header.line, ""

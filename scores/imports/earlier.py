@@ -6,12 +6,13 @@ from typing import Any
 import msgspec
 from django.db.models import Max, Min, Q, QuerySet
 
-from scores.imports.external_sort import Staged
+from scores.imports.external_sort import Staged, run_of
 from scores.imports.lookalikes import Imported
 from scores.imports.staging import DERIVED_PREFIX
 from scores.imports.times import microseconds
 from scores.models import Entry, LateResult
 from scores.rules import Result
+from seasons.boards import standing_key
 from seasons.models import AuditEvent, Season
 
 STARTED = "import.started"
@@ -22,6 +23,7 @@ class EarlierImports:
 
     def __init__(self, seasons: Collection[Season]) -> None:
         derived = Q(season__in=[season.pk for season in seasons], event_id__startswith=DERIVED_PREFIX)
+        self._boards = {season.pk: season.board_rules for season in seasons}
         self._entries = Entry.objects.filter(derived)
         self._late = LateResult.objects.filter(derived).exclude(state=LateResult.State.ACCEPTED)
         series = list({season.series.slug for season in seasons if season.series})
@@ -30,13 +32,14 @@ class EarlierImports:
 
     def of_players(self, players: Collection[str]) -> Iterator[Imported]:
         columns = ("player_id", "event_id", "score", "match_id", "finished_at", "time_sent")
-        entries = self._entries.filter(player_id__in=players).values_list(*columns)
-        for player, event, score, match, finished_at, timed in entries.iterator():
-            yield Imported(player, event, score, match, microseconds(finished_at), timed)
+        entries = self._entries.filter(player_id__in=players).values_list(*columns, "season", "board_id", "tiebreakers")
+        for player, event, score, match, finished_at, timed, season, board, values in entries.iterator():
+            run = run_of(score, self._boards[season].get(board).named(values)) if values else score
+            yield Imported(standing_key(board, player), event, run, match, microseconds(finished_at), timed)
         for sent in self._late.filter(player_id__in=players).values_list("result", flat=True).iterator():
             late = msgspec.convert(sent, Result)
-            at = microseconds(late.finished_at)
-            yield Imported(late.player_id, late.event_id, late.score, late.match_id, at, late.time_sent)
+            at, run = microseconds(late.finished_at), run_of(late.score, late.tiebreakers)
+            yield Imported(late.key, late.event_id, run, late.match_id, at, late.time_sent)
 
     def more_results_than(self, count: int) -> bool:
         return self._entries[: count + 1].count() + self._late[: count + 1].count() > count

@@ -9,17 +9,18 @@ from pathlib import Path
 from django.utils import timezone
 
 from scores import validation
-from scores.imports import earlier, names, precheck, staging, times
+from scores.imports import earlier, names, precheck, staging, suggestions, times
 from scores.imports.external_sort import ExternalSort, Staged
 from scores.imports.options import Options
 from scores.imports.reader import FileReader
 from scores.imports.repeats import Repeats
-from scores.imports.report import ImportReport, Progress
-from scores.imports.rows import BadValue, Fault, Row, shown
+from scores.imports.report import Cancelled, ImportReport, Progress
+from scores.imports.rows import BadValue, Fault, Question, Row, shown
 from scores.ledger import submission
 from seasons import audit, catalog
+from seasons.boards import Boards
 from seasons.common.errors import Invalid, Problem, Unavailable
-from seasons.models import Season
+from seasons.models import Season, Series
 
 
 def import_file(
@@ -33,7 +34,8 @@ def import_file(
     time_settles: bool = True,
 ) -> ImportReport:
     """What is wrong with the file is in the report. A Problem is raised for a wrong season or option."""
-    reader = FileReader(path, options)
+    boards = Boards(current_target(season_id))
+    reader = FileReader(path, options, boards)
     size = 0
     with suppress(OSError):  # The reader reports this error.
         size = path.stat().st_size
@@ -48,6 +50,9 @@ def import_file(
         season_id, rows(), options, source=source, actor=actor, progress=progress, time_settles=time_settles
     )
     report.notes[:0] = reader.remarks.notes()
+    report.skipped = reader.scores.skipped
+    if reader.sample:
+        suggestions.add_to(report, reader.sample, options, boards)
     return report
 
 
@@ -65,18 +70,23 @@ def import_rows(
 
     With `time_settles`, the option `finished_at` is trusted to say which round the rows without a time belong to.
     """
-    target = catalog.resolve(season_id)
+    target = current_target(season_id)
+    if options.board:
+        Boards(target).get(options.board)
     season = target if isinstance(target, Season) else None
     report = ImportReport(season_id)
     finished_at = default_time(options)
-    with _explaining_full_disk(), ExternalSort() as sorted_rows:
-        _stage(rows, finished_at, options.match_id, sorted_rows, report)
+    with _until_cancelled(report), _explaining_full_disk(), ExternalSort() as sorted_rows:
+        if not (first := _stage(rows, finished_at, options, sorted_rows, report)):
+            return report
         check = precheck.Precheck(target, report, timezone.now())
         with closing(Repeats(sorted_rows, options, finished_at, time_settles=time_settles)) as repeats:
             if report.ok:  # With bad rows left out, a repeated file would seem to overlap its import only in part.
                 repeats.settle(check.seasons, source, report, progress)
             if report.unclear:
                 return report
+            if options.dry_run and report.ok:
+                check.show_top_for(first)
             for batch in staging.batches(repeats.rows(), "checking", report.rows, progress):
                 check.add(batch)
             check.finish()
@@ -91,8 +101,22 @@ def import_rows(
                 if named := [row for row in batch if row.display_name]:
                     names.store(named, check.recorded(named))
                 _write(batch, report)
-    audit.record("import.finished", actor=actor, season=season, source=source, summary=report.summary())
+    if report.written:
+        audit.record("import.finished", actor=actor, season=season, source=source, summary=report.summary())
     return report
+
+
+def current_target(season_id: str) -> Season | Series:
+    found = catalog.resolve(season_id)
+    return catalog.reload(found) if isinstance(found, Season) else found
+
+
+@contextmanager
+def _until_cancelled(report: ImportReport) -> Iterator[None]:
+    try:
+        yield
+    except Cancelled:
+        report.cancelled = True
 
 
 @contextmanager
@@ -118,17 +142,20 @@ def default_time(options: Options) -> datetime | None:
 def _stage(
     rows: Iterable[Row | Fault],
     finished_at: datetime | None,
-    match_id: str | None,
+    options: Options,
     sorted_rows: ExternalSort,
     report: ImportReport,
-) -> None:
-    now = timezone.now()
+) -> Staged | None:
+    """Gives the first good row, or None if there is nothing to check."""
+    now, first, asked = timezone.now(), None, False
     for row in rows:
         if isinstance(row, Fault):
             report.refuse(row)
+            asked |= isinstance(row, Question)
             continue
         try:
-            sorted_rows.add(staging.stage(row, finished_at, now, match_id))
+            sorted_rows.add(staged := staging.stage(row, finished_at, now, options.match_id, options.board))
+            first = first or staged
             report.rows += 1
         except Invalid as problem:
             report.refuse(staging.fault(row.line, row.values["player_id"], problem.detail))
@@ -138,6 +165,7 @@ def _stage(
             ) from error
     if report.ok and not report.rows:
         report.refuse(Fault(0, "there is no row to import"))
+    return None if asked else first
 
 
 def _write(batch: list[Staged], report: ImportReport) -> None:

@@ -50,7 +50,7 @@ def _numbered(text: TextIO) -> Generator[Line]:
 def _not_text(line: int, encoding: str) -> Unreadable:
     return Unreadable(
         line,
-        f"the text is not {encoding.upper().removesuffix('-SIG')}; unpack an archive, save a workbook as "
+        f"the text is not {encoding.upper().removesuffix('-SIG')}; unpack an archive, save the file as "
         '"CSV UTF-8", or name the encoding: --encoding cp1252 for Excel\'s plain CSV in the West, '
         '--encoding utf-16 for "Unicode Text"',
     )

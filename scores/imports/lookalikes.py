@@ -1,6 +1,7 @@
 """Pairs a file's rows with imported results that have the same player and score under another event id.
 
-Both wait in a temporary SQLite file, which keeps memory flat however many results one player has.
+Here a `player` is a standing's key, which names the board too, a `score` has its tie-breakers, and a `line` is a row's
+`place`. Rows and results wait in a temporary SQLite file, which keeps memory flat however many one player has.
 """
 
 import sqlite3
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scores.imports.external_sort import Staged
+from scores.imports.external_sort import MAX_CELLS, Staged
 from scores.imports.times import EPOCH, is_midnight, microseconds
 
 SECOND = 1_000_000
@@ -52,7 +53,7 @@ class Imported(NamedTuple):
 
     player_id: str
     event_id: str
-    score: int
+    score: int | str
     match_id: str | None
     at: int
     timed: bool
@@ -67,7 +68,7 @@ class Fresh(NamedTuple):
 
     line: int
     player_id: str
-    score: int
+    score: int | str
     match_id: str | None
     at: int | None
 
@@ -101,7 +102,7 @@ class Lookalikes:
         at = microseconds(row.finished_at) if timed and row.finished_at else None
         self._db.execute(
             "INSERT INTO fresh SELECT ?, ?, ?, ?, ? WHERE EXISTS (SELECT 1 FROM earlier WHERE player = ?)",
-            (row.line, row.player_id, row.score, row.match_id, at, row.player_id),
+            (row.place, row.key, row.run, row.match_id, at, row.key),
         )
 
     def pair(self, *, every_untimed_row: bool) -> None:
@@ -119,12 +120,12 @@ class Lookalikes:
 
     def first_pairs(self, limit: int) -> list[tuple[int, Imported]]:
         found = self._db.execute("SELECT * FROM pairs ORDER BY line LIMIT ?", (limit,))
-        return [(line, Imported(*twin)) for line, *twin in found]
+        return [(place // MAX_CELLS, Imported(*twin)) for place, *twin in found]
 
     def as_recorded(self, row: Staged) -> Staged:
         """A paired row becomes a retry of its result."""
         query = "SELECT player, event, score, match, at, timed FROM pairs WHERE line = ?"
-        found = self._db.execute(query, (row.line,)).fetchone()
+        found = self._db.execute(query, (row.place,)).fetchone()
         if not found:
             return row
         twin = Imported(*found)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from heapq import nsmallest
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from scores.imports.lookalikes import Imported, Lookalikes
 from scores.imports.options import Options
 from scores.imports.report import MAX_UNCLEAR_LISTED, ImportReport, Progress
 from scores.imports.rows import Fault, shown
+from seasons.boards import MAIN, split_key
 from seasons.common import values
 from seasons.models import Season
 
@@ -86,8 +88,7 @@ class Repeats:
         if before and before["counted"] != AS_SAME:
             self._counted = before["counted"]
             return
-        # An equal score does not move a best, so there a row that is taken for a repeat loses nothing.
-        every_row_counts = any(season.policy != "best" for season in seasons)
+        every_row_counts = self._every_row_counts(seasons)
         overlap = self._compare(earlier, progress)
         self._lookalikes.pair(every_untimed_row=every_row_counts or bool(before) or self._options.same_results)
         if before or self._options.same_results:
@@ -99,6 +100,17 @@ class Repeats:
             report.notes.append("The file holds every row of an earlier import, and those are not counted again.")
         pairs = self._lookalikes.first_pairs(MAX_UNCLEAR_LISTED)
         report.add_unclear(self._lookalikes.count, [_lookalike_fault(line, twin) for line, twin in pairs])
+
+    def _every_row_counts(self, seasons: list[Season]) -> bool:
+        """An equal score does not move a best, so there a row that is taken for a repeat loses nothing."""
+        if not any(season.boards for season in seasons):
+            return any(season.policy != "best" for season in seasons)
+
+        @lru_cache(maxsize=4096)
+        def counts(board_id: str) -> bool:
+            return any((rules := season.board_rules.find(board_id)) and rules.policy != "best" for season in seasons)
+
+        return any(counts(row.board_id) for row in self._sorted_rows if row.derived)
 
     def _rows_with_derived_ids(self) -> Iterator[Staged]:
         return (row for row in staging.numbered(self._sorted_rows) if row.derived)
@@ -133,7 +145,7 @@ class Repeats:
             for row in batch:
                 default_time = self._has_default_time(row)
                 settled = default_time and self._time_settles
-                if self._lookalikes.claim(row.player_id, row.event_id):
+                if self._lookalikes.claim(row.key, row.event_id):
                     overlap.add(row, vague=self._lacks_match_and_time(row) and not settled)
                 elif not settled:
                     self._lookalikes.add_row(row, timed=not default_time)
@@ -164,10 +176,12 @@ class Overlap:
 
 
 def _overlap_fault(row: Staged) -> Fault:
-    return Fault(row.line, f"{shown(row.player_id)} with {row.score} is also in an earlier import that has other rows")
+    return Fault(row.line, f"{shown(row.player_id)} with {row.run} is also in an earlier import that has other rows")
 
 
 def _lookalike_fault(line: int, twin: Imported) -> Fault:
     match = f" in match {shown(twin.match_id)}" if twin.match_id else ""
     time = f"finished at {values.rfc3339(twin.finished_at)}" if twin.timed else "without a time"
-    return Fault(line, f"{shown(twin.player_id)} with {twin.score} was imported before{match}, {time}")
+    board_id, player_id = split_key(twin.player_id)
+    board = "" if board_id == MAIN else f" on {board_id}"
+    return Fault(line, f"{shown(player_id)} with {twin.score} was imported before{board}{match}, {time}")

@@ -3,7 +3,9 @@
 from bisect import insort
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from scores.imports.options import Options
 from scores.imports.rows import Fault
 
 MAX_LISTED = 50
@@ -15,6 +17,19 @@ CURES = (
 
 # It is called with the phase (reading, comparing, checking, writing), the amount done, and the total.
 Progress = Callable[[str, int, int], None]
+
+
+class Cancelled(Exception):
+    """A `Progress` raises it to stop the import."""
+
+
+class Leader(NamedTuple):
+    """A line of a board's top, as it is shown."""
+
+    rank: int
+    player_id: str
+    score: str
+    tiebreakers: str
 
 
 @dataclass
@@ -32,6 +47,11 @@ class ImportReport:
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unclear: int = 0  # rows that may be new or may repeat an earlier import
+    skipped: int = 0  # scores that a score word left out; they are not among the `rows`
+    cancelled: bool = False
+    suggestion: Options | None = None  # a guess at the options with which the file would import
+    top_of: str = ""  # the season and board of the file's first row
+    top: list[Leader] = field(default_factory=list)  # after a dry run: what the import would make of that board
 
     @property
     def ok(self) -> bool:
@@ -56,6 +76,8 @@ class ImportReport:
         self.accepted = self.duplicates = self.held = self.forwarded = 0
 
     def summary(self) -> str:
+        if self.cancelled and not self.written:
+            return "Cancelled. Nothing was written."
         if self.unclear:
             listed = f" (the first {MAX_UNCLEAR_LISTED} are listed)" if self.unclear > MAX_UNCLEAR_LISTED else ""
             rows = f"{self.unclear:,} of {_counted(self.rows, 'row')}"
@@ -70,9 +92,15 @@ class ImportReport:
             "refused while writing": self.fault_count,
         }
         counts = ", ".join([f"{self.accepted:,} new", *(f"{n:,} {label}" for label, n in others.items() if n)])
+        rows = _counted(self.rows, "row")
+        if self.cancelled:
+            done = self.accepted + sum(others.values())
+            return f"Cancelled after {done:,} of {rows}: {counts}. These stay; importing the file again adds the rest."
+        counts += f", {self.skipped:,} skipped" if self.skipped else ""
+        rows = _counted(self.rows + self.skipped, "row")
         if self.written:
-            return f"Imported {_counted(self.rows, 'row')} into {self.season_id}: {counts}."
-        return f"Checked {_counted(self.rows, 'row')} for {self.season_id}: {counts}. Dry run: nothing was written."
+            return f"Imported {rows} into {self.season_id}: {counts}."
+        return f"Checked {rows} for {self.season_id}: {counts}. Dry run: nothing was written."
 
 
 def _counted(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ MAX_SHOWN = 60
 class Row(NamedTuple):
     line: int
     values: dict[str, object]
+    cell: int = 0  # counts the results of one line, where several columns hold scores
 
 
 class Fault(NamedTuple):
@@ -18,6 +19,14 @@ class Fault(NamedTuple):
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.detail}" if self.line else self.detail
+
+
+class Question(Fault):
+    """Until the user has answered it, the rows' values are not known, so they are not checked."""
+
+
+class NumberCell(str):
+    """The digits of a number in a workbook. Its point is always a decimal point."""
 
 
 class Unreadable(Exception):

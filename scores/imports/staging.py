@@ -15,6 +15,7 @@ from scores.imports.report import Progress
 from scores.imports.rows import Fault, Row, shown
 from scores.imports.times import microseconds
 from scores.rules import Result
+from seasons.boards import MAIN
 from seasons.common import values
 
 DERIVED_PREFIX = "import-"
@@ -25,9 +26,17 @@ def digest(*content: str | int | None) -> str:
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:24]
 
 
-def stage(row: Row, default_time: datetime | None, now: datetime, default_match: str | None = None) -> Staged:
+def stage(
+    row: Row, default_time: datetime | None, now: datetime, default_match: str | None = None, board: str | None = None
+) -> Staged:
     """Raises Invalid for what the API would refuse."""
-    fields = {"event_id": "derived", "finished_at": default_time, "match_id": default_match, **row.values}
+    fields: dict[str, object] = {
+        "event_id": "derived",
+        "finished_at": default_time,
+        "match_id": default_match,
+        "board_id": board,
+    }
+    fields |= row.values
     name = fields.pop("display_name", None)
     result = validation.result(fields, now=now)
     if name is not None:
@@ -37,17 +46,26 @@ def stage(row: Row, default_time: datetime | None, now: datetime, default_match:
     if derived:
         # The id depends only on the values by which the ledger tells results apart, not on their spelling or line.
         time = microseconds(finished_at) if finished_at else None
-        event_id = DERIVED_PREFIX + digest(result.player_id, result.score, result.match_id, time)
+        content: list[str | int | None] = [result.player_id, result.score, result.match_id, time]
+        if result.board_id != MAIN or result.tiebreakers:
+            content.append(result.board_id)
+            for pair in sorted((result.tiebreakers or {}).items()):
+                content += pair
+        event_id = DERIVED_PREFIX + digest(*content)
     return Staged(
         player_id=result.player_id,
         event_id=event_id,
+        board_id=result.board_id,
         line=row.line,
+        cell=row.cell,
         derived=derived,
         score=result.score,
         match_id=result.match_id,
         finished_at=finished_at,
         region=result.region,
         display_name=name if isinstance(name, str) else None,
+        tiebreakers=result.tiebreakers,
+        metadata=msgspec.json.encode(result.metadata) if result.metadata else None,
     )
 
 
@@ -68,7 +86,7 @@ def in_line_order(rows: Iterable[Staged]) -> Iterator[Staged]:
     for _, own in groupby(rows, attrgetter("player_id")):
         with ExternalSort() as by_line:
             for row in own:
-                by_line.add(replace(row, turn=row.line))
+                by_line.add(replace(row, turn=row.place))
             yield from by_line
 
 
@@ -89,6 +107,9 @@ def result_of(row: Staged, now: datetime) -> Result:
         time_sent=row.finished_at is not None,
         match_id=row.match_id,
         region=row.region,
+        board_id=row.board_id,
+        tiebreakers=row.tiebreakers,
+        metadata=msgspec.json.decode(row.metadata) if row.metadata else None,
     )
 
 

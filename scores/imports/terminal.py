@@ -25,4 +25,8 @@ def run(job: Callable[[Progress], ImportReport], tell: Callable[[str], object]) 
         tell(f"Note: {note}")
     for fault in report.faults:
         tell(str(fault))
+    if report.top:
+        tell(f"The top of {report.top_of} would be:")
+    for rank, player_id, score, tiebreakers in report.top:
+        tell(f"{rank:4}  {player_id}  {score}  {tiebreakers}".rstrip())
     return report

@@ -11,6 +11,10 @@ from seasons.common import raw_sql
 from seasons.common.errors import Problem
 
 
+def attempts_used(limit: int) -> Problem:
+    return Problem("attempts_used", f"has no attempt left: this board allows {limit:,}.", field="player_id")
+
+
 class Attempts:
     def __init__(self, season_id: int, boards: Boards) -> None:
         self.season_id = season_id
@@ -31,8 +35,11 @@ class Attempts:
     def check(self, result: Result) -> None:
         if limit := self.limit(result):
             self.load([result])
-            if len(self._events[result.key]) >= limit:
-                raise Problem("attempts_used", f"has no attempt left: this board allows {limit:,}.", field="player_id")
+            if self.used(result) >= limit:
+                raise attempts_used(limit)
+
+    def used(self, result: Result) -> int:
+        return len(self._events[result.key])
 
     def use(self, result: Result) -> None:
         if result.key in self._events:

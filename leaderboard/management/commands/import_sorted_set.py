@@ -16,7 +16,8 @@ class Command(ImportCommand):
         parser.add_argument("--scale", metavar="N", type=int, default=1, help="multiply by N: with 100, 12.34 is 1234")
 
     def handle(self, *, season: str, url: str, key: str, scale: int, **flags: Any) -> None:
-        options = Options(**{name: flags[name] for name in ("dry_run", "finished_at", "timezone", "date_order")})
+        names = ("dry_run", "finished_at", "timezone", "date_order", "board")
+        options = Options(**{name: flags[name] for name in names})
         self.run(
             lambda progress: sorted_set_import.import_sorted_set(
                 season, url, key, options, scale=scale, actor=self.actor, progress=progress

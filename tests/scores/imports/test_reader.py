@@ -92,7 +92,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_with_its_cause(read, content, 
     assert message in read(content)[1]
 
 
-def test_a_workbook_is_refused_with_the_way_to_save_it(read, tmp_path):
+def test_a_damaged_workbook_is_refused_with_the_way_to_save_it(read, tmp_path):
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as book:
         book.writestr("xl/workbook.xml", "<workbook/>")
     assert "CSV UTF-8" in read((tmp_path / "book.xlsx").read_bytes())[1]
