@@ -67,7 +67,9 @@ def populate(service):
     """Ids by operation: an open, an amended and a closing season, a series, and seasons to spoil."""
     players = [{"player_id": name, "score": n % 3, "region": "DE"} for n, name in enumerate(["mia", "zed", "é 1", "7"])]
     rules = {"tiers": [{"name": "gold", "max_rank": 1}], "public": True}
-    live, final = service.make_season(**rules), service.make_season(ties="first_to_reach", **rules)
+    league = {"divisions": ["bronze", "silver"], "cohort_size": 3, "promote": 1, "relegate": 1}
+    live = service.make_season(league=league, **rules)
+    final = service.make_season(ties="first_to_reach", **rules)
     closing = service.make_season(late_policy="review", finalize="manual", grace_seconds=0)
     for season in (live, final, closing):
         season.send_batch([{**player, "event_id": "match-8841"} for player in players])
@@ -97,6 +99,7 @@ def populate(service):
         **{name: {"season_id": [final.id]} for name in finals},
         **{name: {"season_id": [closing.id]} for name in ("accept_held", "reject_held")},
         **{name: {"season_id": [service.make_season().id]} for name in ("edit_season", "close_season")},
+        **{name: {"player_id": ["7", "unranked"]} for name in ("ban_player", "unban_player", "erase_player")},
         "delete_season": {"season_id": [service.make_season().id, final.id]},
         "delete_series": {"series_id": ["doomed"]},
         "create_player_token": {"seasons": [live.id, "daily"]},
