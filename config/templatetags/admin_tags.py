@@ -29,7 +29,7 @@ TONES = {
     "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban", "up"),
     "success": ("delivered", "checked", "imported"),
     "bad": ("failed", "ban", "banned", "erase", "revoke", "revoked", "expired", "loses", "drops", "refusal", "down"),
-    "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending"),
+    "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending", "choosing"),
     "brand": ("final season", "set_score", "set_region", "set_division", "accept_held", "running"),
 }
 WORDS = {

@@ -10,6 +10,7 @@ from scores.imports.rows import Fault
 
 MAX_LISTED = 50
 MAX_UNCLEAR_LISTED = 10
+CANCELLED = "Cancelled. Nothing was written."
 CURES = (
     "Give --match-id NAME if this is another round, --same-results if these rows repeat the earlier results, "
     "or --new-results to count them as they are."
@@ -77,7 +78,7 @@ class ImportReport:
 
     def summary(self) -> str:
         if self.cancelled and not self.written:
-            return "Cancelled. Nothing was written."
+            return CANCELLED
         if self.unclear:
             listed = f" (the first {MAX_UNCLEAR_LISTED} are listed)" if self.unclear > MAX_UNCLEAR_LISTED else ""
             rows = f"{self.unclear:,} of {_counted(self.rows, 'row')}"

@@ -4,37 +4,63 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
+from tests.scores.imports.test_workbooks import xlsx
 from tests.support import browser, servers
 from tests.support.live import Service
 from tests.support.stack import wait_for
 
 
-def choose(page, content):
-    page.set_input_files("[name=file]", {"name": "scores.csv", "mimeType": "text/csv", "buffer": content.encode()})
+def choose(page, content, name="scores.csv"):
+    data = content.encode() if isinstance(content, str) else content
+    page.set_input_files("[name=file]", {"name": name, "mimeType": "application/octet-stream", "buffer": data})
 
 
-def upload(page, content):
-    choose(page, content)
-    expect(page.locator("[name=match_id]")).to_be_empty()
-    page.get_by_role("button", name="Upload", exact=True).click()
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
 
 
-def test_an_operator_settles_an_ambiguous_file_and_imports_it(service):
-    board = service.make_season()
-    content = "\ufeffPlayer ID;Score;Finished at;Level\r\n007;1200;2026-01-13 13:00;4\r\nkim;35;2026-01-13 13:05;2\r\n"
+def upload(page, content, name="scores.csv"):
+    choose(page, content, name)
+    press(page, "Upload")
+
+
+def test_an_operator_chooses_the_columns_checks_the_file_and_imports_it(service):
+    board = service.make_season(policy="sum", decimals=2)
+    content = "\ufeffRank;Name;Points;Date;Club\r\n1;007;12,5;2026-01-13 13:00;N\r\n2;kim;3;2026-01-13 13:05;S\r\n"
     with browser.page(service.url) as page:
         browser.log_in(page, browser.add_login(service, "Operator"))
         page.goto("/admin/uploads/upload/add/")
         page.select_option("[name=target]", board.id)
-        upload(page, content)
-        expect(page.locator("#problems")).to_contain_text("Line 2: finished_at '2026-01-13 13:00' has no offset")
-        page.get_by_role("link", name="Upload with these options").click()
-        page.select_option("[name=timezone]", "Europe/Berlin")
-        upload(page, content)
-        expect(page.get_by_role("status")).to_have_text(f"Imported 2 rows into {board.id}: 2 new.")
+        upload(page, content + "3;lee;DNF;2026-01-13 13:07;S\r\n")
+        for header, choice in {"Rank": "", "Name": "player_id", "Points": "score", "Date": "finished_at"}.items():
+            expect(page.get_by_label(header, exact=True)).to_have_value(choice)
+        expect(page.locator("#first-rows")).to_contain_text("12,5")
+        page.get_by_label("Club").select_option(label="Region")
+        page.get_by_label("Time zone").select_option("Europe/Berlin")
+        press(page, "Check")
+        expect(page.locator("#problems")).to_contain_text("give “Score words: DNF=skip” to leave it out")
+        expect(page.get_by_role("button", name="Import", exact=True)).to_have_count(0)
+        page.get_by_label("Score words").fill("DNF=skip")
+        press(page, "Check again")
+        expect(page.locator("#top-ten td")).to_have_text(["1", "007", "12.50", "2", "kim", "3.00"])
+        press(page, "Import")
+        expect(page.get_by_role("status")).to_have_text(f"Imported 3 rows into {board.id}: 2 new, 1 skipped.")
+
+        page.get_by_role("link", name="Import another file").click()
+        rows = [["Rank", "Name", "Points", "Date", "Club"], [1, "kim", 20.25, "2026-01-20 13:00", "S"]]
+        upload(page, xlsx(Notes=[["None"]], Week=rows), "week.xlsx")
+        page.get_by_label("Sheet").select_option("Week")
+        press(page, "Read again")
+        expect(page.get_by_label("Club")).to_have_value("region")
+        expect(page.get_by_label("Score words")).to_have_value("DNF=skip")
+        press(page, "Check")
+        expect(page.locator("#top-ten td")).to_have_text(["1", "kim", "23.25", "2", "007", "12.50"])
+        press(page, "Cancel the import")
+        expect(page.get_by_role("status")).to_have_text("Cancelled. Nothing was written.")
     wait_for(lambda: board.get("leaderboard/top").json().get("total_players") == 2)
-    assert board.ranks() == [("007", 1200, 1), ("kim", 35, 2)]
+    assert board.ranks() == [("007", 1250, 1), ("kim", 300, 2)]
     assert board.top()[0]["achieved_at"] == "2026-01-13T12:00:00Z"
+    assert board.ranks(region="S") == [("kim", 300, 1)]
 
 
 @pytest.mark.faults
@@ -54,6 +80,8 @@ def test_too_large_a_file_is_not_sent_and_an_import_outlives_its_worker(postgres
         assert "rankbook import_scores" in page.eval_on_selector("[name=file]", "input => input.validationMessage")
 
         upload(page, "player_id,score\n" + "".join(f"p{n % 7},3\n" for n in range(rows)))
+        press(page, "Check")
+        press(page, "Import")
         wait_for(lambda: entries() > rows // 4)
         service.kill("jobs")
         assert entries() < rows

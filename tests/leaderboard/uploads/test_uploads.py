@@ -63,10 +63,9 @@ def test_an_upload_is_imported_with_its_options_and_audited(operator, season, mo
     assert trail[1].details["source"] == "file 'scores.csv'"
 
 
-def test_a_dry_run_writes_nothing_and_leads_to_the_real_one(operator, season):
+def test_a_dry_run_writes_nothing(operator, season):
     report = run(operator, season, ONE, dry_run="on", timezone="UTC")
     assert "1 new. Dry run" in report
-    assert f'href="{ADD}?target={season.id}&amp;timezone=UTC"' in report
     assert (Upload.objects.get().state, standings(season.id)) == ("checked", {})
 
 
@@ -82,7 +81,7 @@ def test_bad_rows_are_listed_as_text_and_nothing_is_written(operator, season):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        (ONE, {"encoding": "klingon"}, "--encoding: &#x27;klingon&#x27; is unknown"),
+        (ONE, {"encoding": "klingon"}, "&#x27;klingon&#x27; is unknown"),
         (ONE, {"finished_at": "2026-01-13 12:00"}, "has no offset"),
         (ONE, {"target": "absent"}, "Select a valid choice"),
         ("", {}, "file is empty"),
@@ -164,7 +163,7 @@ def test_next_weeks_upload_waits_for_a_word_on_the_rows_that_it_shares(operator,
     run(operator, board, "player_id,score\nanna,3\nben,1\n", finished_at="2020-01-01T12:00Z")
     report = run(operator, board, second, finished_at="2020-01-01T12:00Z")
     assert "Line 2: &#x27;anna&#x27; with 3 is also in an earlier import" in report
-    assert "--match-id NAME" in report
+    assert "Give “Match id” if this is another round, “Same results” if" in report
     report = run(operator, board, second, match_id="week-2")
     assert f'href="{ADD}?target={board.id}"' in report
     assert standings(board.id) == {"anna": 6, "ben": 4}
