@@ -11,6 +11,7 @@ from config.admin.views import (
     deletions,
     deliveries,
     disputes,
+    final_workbook,
     finals,
     held_results,
     home,
@@ -48,6 +49,7 @@ _season_pages = [
     path("dispute/", disputes.new, name="new_dispute"),
     path("revision/<int:revision>/", finals.revision, name="revision"),
     path("revision/<int:revision>/standings.csv", finals.download, name="download"),
+    path("revision/<int:revision>/standings.xlsx", final_workbook.download, name="download_workbook"),
     path("compare/", finals.compare, name="compare"),
 ]
 _pages: list[URLPattern | URLResolver] = [

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Sum
+from django.db.models import Count, F, Sum
 
 from leaderboard.finals import csv_format
 from leaderboard.models import Final, FinalSection
@@ -26,6 +26,11 @@ def of_boards(final: Final, board_ids: Collection[str]) -> dict[str, Section]:
 
 def of(final: Final, board_id: str) -> Section:
     return of_boards(final, [board_id])[board_id]
+
+
+def has_more_lines(final: Final, limit: int) -> bool:
+    rows = FinalSection.objects.filter(season_id=final.season_id, revision=final.revision)
+    return final.total_players > limit or rows.filter(lines_before__gt=limit - F("total_players")).exists()
 
 
 def sizes(final: Final) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from config.access.roles import OPERATE
 from config.admin import board_lists, league_seats
 from config.admin.forms.base import CheckedForm, reason
 from config.admin.pages import PAGE_SIZE, actor, page, query_number, render_page, require
-from leaderboard.finals import chunks, revisions, sections
+from leaderboard.finals import chunks, revisions, sections, workbook
 from leaderboard.models import Final, Payout
 from scores.models import Correction
 from scores.players import profiles
@@ -132,6 +132,7 @@ def revision(request: HttpRequest, season: Season, revision: int) -> HttpRespons
         totals={key: section.total_players for key, section in found.items()},
         sizes={} if season.boards is None else sections.sizes(final),
         recorded=recorded,
+        fits_workbook=workbook.fits(final),
         paid_from_others=[payout for payout in revisions.payouts(season) if payout.final != final],
         page=placings,
         cards=profiles.cards([placing.player_id for placing in placings.rows]),

@@ -33,7 +33,7 @@ FOR_OPERATORS = {
     *("replace_secret", "dismiss", "season_board", "series_board", "delete_season", "delete_series"),
 }
 FOR_OPERATORS |= {"ban_player", "unban_player", "erase_player"}
-DOWNLOADS = {"download", "export_player"}
+DOWNLOADS = {"download", "download_workbook", "export_player"}
 FOR_ADMINISTRATORS = {"logins", "new_login", "edit_login"}
 POST_ONLY = {"resend"}
 SUPPORT_MAY_POST = {"new_dispute", "dispute", "change_password", "second_factor"}
@@ -83,7 +83,7 @@ def world(api):
             if (
                 isinstance(name, str)
                 and name not in POST_ONLY
-                and not (board is live and name in ("revision", "download", "compare"))
+                and not (board is live and name in ("revision", "compare", *DOWNLOADS))
             ):
                 known = {"slug": board and board.id, "revision": 1, "series_id": series, "number": numbers.get(name)}
                 pages.append((name, reverse(f"rankbook:{name}", kwargs={param: known[param] for param in params})))
