@@ -35,6 +35,7 @@ FIELDS = {
     "event_id": "Event id",
     "board_id": "Board",
 }
+GROUPS = {"tiebreakers": "Tie-breaker", "metadata": "Metadata"}
 _SHELL_WORD = r"""(?:'[^']*'|"'"|[\w@%+=:./-]|,(?! ))+"""
 _PARTS = re.compile(
     # First a user's value as `shown` quotes it, whole or cut short, so that nothing inside it is reworded.
@@ -48,6 +49,11 @@ _PARTS = re.compile(
 )
 
 
+def field_label(field: str) -> str:
+    group, dot, key = field.partition(".")
+    return FIELDS.get(field) or GROUPS.get(group, group) + (f": {key}" if dot else "")
+
+
 def for_form(message: str) -> str:
     return _PARTS.sub(_reword, message)
 
@@ -59,7 +65,7 @@ def _reword(found: re.Match[str]) -> str:
         return f"a “{OPTIONS['timezone']}”, and "
     if found["column"]:
         field, _, header = _unquoted(found["column"]).partition("=")
-        return f"“{FIELDS.get(field, field) if header else IGNORE}” above it"
+        return f"“{field_label(field) if header else IGNORE}” above it"
     if found["word"]:
         return f"“{OPTIONS['score_word']}: {_unquoted(found['word'])}”"
     name = (found["flag"] or "").replace("-", "_")
@@ -74,7 +80,7 @@ def _unquoted(word: str) -> str:
 
 def choices(options: Options) -> list[tuple[str, str]]:
     """The options that were given, by their labels."""
-    found = [(FIELDS.get(field, field), f"column {name}") for field, name in options.choices().named if name]
+    found = [(field_label(field), f"column {name}") for field, name in options.choices().named if name]
     for name, label in ({name: FIELDS[name] for name in ("score_columns", "board_columns")} | OPTIONS).items():
         if (value := getattr(options, name)) and value != getattr(Options, name):
             found.append((label, "yes" if value is True else ", ".join(value) if name == "score_word" else str(value)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from django import forms
 
-from config.admin.forms.import_wording import FIELDS, IGNORE
+from config.admin.forms.import_wording import FIELDS, IGNORE, field_label
 from config.admin.forms.uploads import OptionsForm
 from leaderboard.uploads import previews
 from leaderboard.uploads.models import Upload
@@ -33,13 +33,10 @@ class ColumnsForm(OptionsForm):
             sheets = [(name, name) for name in upload.sheets]
             self.fields["sheet"] = forms.ChoiceField(choices=[("", "Choose"), *sheets], required=False)
         chosen = {at: self._choice_of(field) for field, at in suggestions.located(self.sample, self._before).items()}
-        offered = {"": IGNORE, **FIELDS, METADATA: "Metadata"}
-        if not self._boards.listed:
-            del offered["board_columns"], offered["board_id"]
-        offered |= {f"tiebreakers.{name}": f"Tie-breaker: {name}" for name in guesses.tiebreaker_names(self._boards)}
-        # A header can name a field itself, as those of an export do.
-        offered |= {field: FIELDS.get(field, field.capitalize()) for field in chosen.values() if field not in offered}
-        self._offered = offered
+        fields = [field for field in FIELDS if self._boards.listed or not field.startswith("board_")]
+        fields += [f"tiebreakers.{name}" for name in guesses.tiebreaker_names(self._boards)]
+        # A header can name another field itself, as those of an export do.
+        offered = {"": IGNORE} | {field: field_label(field) for field in (*fields, METADATA, *chosen.values())}
         for at, label in enumerate(self._labels):
             self.fields[f"column_{at}"] = forms.ChoiceField(
                 label=label, choices=list(offered.items()), required=False, initial=chosen.get(at, "")
@@ -78,7 +75,7 @@ class ColumnsForm(OptionsForm):
 
     def _check(self, headers: dict[str, list[str]]) -> None:
         errors = [
-            f"“{self._offered.get(field, field)}” is chosen above {' and '.join(map(shown, names))}. Choose it once."
+            f"“{field_label(field)}” is chosen above {' and '.join(map(shown, names))}. Choose it once."
             for field, names in headers.items()
             if len(names) > 1 and field not in SEVERAL
         ]
