@@ -12,6 +12,7 @@ from leaderboard.leagues import seating
 from leaderboard.models import Final, Publication, Verification
 from leaderboard.publishing import current_version, garbage_collection, publisher
 from leaderboard.verification import reconciliation, verifier
+from scores.corrections import everywhere
 from scores.ledger import epoch_reader, recompute
 from scores.models import Entry, LateResult
 from seasons import audit, epochs, lifecycle
@@ -56,6 +57,8 @@ def advance(season_id: int, *, now: datetime) -> None:
 
 
 def _close(season: Season, now: datetime) -> None:
+    if season.high_water is None:
+        everywhere.carry_unfinished_into(season, now=now)
     again = season.high_water is not None and epoch_reader.newest_epoch(season) > season.high_water
     season = lifecycle.fix_high_water(season, now=now, again=again)
     publisher.publish(season.pk, wait=PUBLISH_WAIT_SECONDS)

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Annotated, Any
 
 import msgspec
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from msgspec import Meta, Struct
 
 from leaderboard.finals import revisions
-from leaderboard.models import FinalMetadata, Seat
+from leaderboard.models import Final, FinalMetadata, Seat
 from leaderboard.uploads import redaction as upload_redaction
 from scores.corrections import redaction
 from scores.models import (
@@ -41,7 +41,7 @@ class PlayerExport(Struct):
     player_id: str
     exported_at: datetime
     profile: Record | None
-    archived_seasons: Annotated[list[str], Meta(description="Their entries and standings are in the archive's files.")]
+    archived_seasons: Annotated[list[str], Meta(description="Those whose archive's files may have entries of theirs.")]
     standings: Records
     entries: Annotated[Records, Meta(description="Results, with their metadata, and corrections.")]
     final_places: Annotated[Records, Meta(description="Their line on each board of each revision.")]
@@ -68,9 +68,20 @@ def stream(player_id: str, *, actor: str, now: datetime) -> Iterator[bytes]:
         "player_id": player_id,
         "exported_at": now,
         "profile": Profile.objects.filter(pk=player_id).values("display_name", "avatar_url", "region").first(),
-        "archived_seasons": [season.slug for season in seasons if season.archived_at],
+        "archived_seasons": _archived_seasons(player_id, seasons),
     }
     return _chunks(_json(head, _lists(player_id, seasons)))
+
+
+def _archived_seasons(player_id: str, played: list[Season]) -> list[str]:
+    """A player who was banned on arrival is only in the files, so this has every season that such a ban may reach."""
+    corrections = Correction.objects.filter(season__in=played, player_id=player_id)
+    series_bans = corrections.filter(kind="ban", params__whole_series=True)
+    may_have = Q(pk__in=[season.pk for season in played]) | Q(series__in=series_bans.values("season__series"))
+    global_bans = GlobalCorrection.objects.filter(player_id=player_id, kind=GlobalCorrection.Kind.BAN)
+    if first := global_bans.order_by("id").first():
+        may_have |= Q(pk__in=Final.objects.filter(created_at__gte=first.created_at).values("season"))
+    return list(Season.objects.filter(may_have).exclude(archived_at=None).order_by("pk").values_list("slug", flat=True))
 
 
 def _lists(player_id: str, seasons: list[Season]) -> dict[str, Iterable[Record]]:

@@ -16,7 +16,7 @@ from scores.corrections.parsing import Justification
 from scores.models import GlobalCorrection, Profile
 from scores.players import profiles, whereabouts
 from seasons import epochs
-from seasons.common.errors import Gone, Unavailable
+from seasons.common.errors import Gone, NotFound, Unavailable
 from seasons.models import Season
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def _finish(correction: GlobalCorrection) -> None:
         redaction.of_records(player_id)  # This comes first too, as accepting a held result copies its metadata.
     seasons = Season.objects.filter(archived_at=None)
     for season in whereabouts.seasons_of(player_id, seasons if erasing else seasons.filter(high_water=None)):
-        with suppress(Gone):  # It has just been archived.
+        with suppress(Gone, NotFound):  # It has just been archived or deleted.
             everywhere.carry_into(season, correction, now=timezone.now())
     if erasing:
         redaction.of_records(player_id)

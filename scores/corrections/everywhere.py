@@ -1,5 +1,6 @@
 """Stores a global correction, and carries it into one season's ledger. Each step may be repeated, by anybody."""
 
+import uuid
 from datetime import datetime
 
 from django.db import transaction
@@ -58,6 +59,13 @@ def carry_into(season: Season, correction: GlobalCorrection, *, now: datetime) -
         batches.apply(season, [_request(season, due)], actor=due.actor, now=now)
 
 
+def carry_unfinished_into(season: Season, *, now: datetime) -> None:
+    """Call this before the final is fixed. After a crash, the close may come sooner than the worker that resumes."""
+    for correction in GlobalCorrection.objects.filter(finished_at=None).order_by("id"):
+        if StandingRow.objects.filter(season=season, player_id=correction.player_id, epoch__gt=0).exists():
+            carry_into(season, correction, now=now)
+
+
 def _due(season: LockedSeason, correction: GlobalCorrection) -> GlobalCorrection | None:
     """A ban or an unban brings the season in line with the newest of them, so two that cross cannot undo each other."""
     player = correction.player_id
@@ -74,8 +82,10 @@ def _due(season: LockedSeason, correction: GlobalCorrection) -> GlobalCorrection
 
 def _request(season: Season, correction: GlobalCorrection) -> CorrectionRequest:
     correction_id = f"global:{correction.correction_id}"
-    while Correction.objects.filter(season=season, correction_id=correction_id).exists():
-        correction_id += "+"  # Any caller may have used the id, and must not be able to ward off a ban with it.
+    # Any caller may have used the id, and must not be able to ward off a ban with it.
+    taken = Correction.objects.filter(season=season, correction_id=correction_id).exists()
+    if taken or len(correction_id.encode()) > values.MAX_ID_BYTES:  # A backend sends it back as after_correction_id.
+        correction_id = f"global:{uuid.uuid4().hex}"
     params = {**global_bans.EVERYWHERE, "global_correction_id": correction.correction_id}
     why = (getattr(correction, field) for field in _JUSTIFICATION)
     return CorrectionRequest(correction_id, correction.kind, correction.player_id, params, *why)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scores import rules
+from scores.corrections import redaction
 from scores.corrections.parsing import CorrectionRequest
 from scores.ledger import decisions, series_duplicates
 from scores.ledger.writer import LedgerWriter
@@ -53,6 +54,9 @@ class CorrectionWriter:
             raise Invalid(detail, field="corrections")
         accepting = [request.params["held_id"] for request in requests if request.kind == "accept_held"]
         self.held = LateResult.objects.in_bulk(accepting)
+        # A fixed final shows a stand-in for an erased player, but a live board would show the id again.
+        is_live = ledger.season.high_water is None
+        self.erased_held = redaction.from_before_erasure(accepting) if accepting and is_live else set()
         series_duplicates.check_not_counted(
             ledger.season, [msgspec.convert(h.result, Result) for h in self.held.values()]
         )
@@ -148,6 +152,9 @@ class CorrectionWriter:
         held = self.held[request.params["held_id"]]
         if held.state == LateResult.State.REJECTED:  # Only a dry run gets here with a rejected result.
             raise Problem("already_decided", f"The result {held.event_id!r} was already rejected by {held.decided_by}.")
+        if held.pk in self.erased_held:
+            detail = f"The player of the result {held.event_id!r} has been erased since it was held. Reject it."
+            raise Problem("player_erased", detail)
         result = msgspec.convert(held.result, Result)
         standing = self.ledger.standing(request.player_id, result.board_id)
         if rules.correction_unseen(standing, result):

@@ -4,11 +4,12 @@ The database's guards allow exactly these changes, and only for a player who has
 """
 
 import json
+from collections.abc import Collection
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from scores.models import Correction, Entry, GlobalCorrection, Refusal
+from scores.models import Correction, Entry, GlobalCorrection, LateResult, Refusal
 from seasons.common import raw_sql
 from seasons.models import Event, Season
 
@@ -52,6 +53,13 @@ def erased_since_cutoff(season: Season) -> QuerySet[GlobalCorrection]:
     """The erasures that may have left a player in the season's final. An earlier one cleared their standings."""
     erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE)
     return erasures.exclude(finished_at__lt=season.cutoff)
+
+
+def from_before_erasure(late_ids: Collection[int]) -> set[int]:
+    """Those of the late results whose player has been erased since they came."""
+    erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE, player_id=OuterRef("player_id"))
+    since = erasures.filter(Q(finished_at=None) | Q(finished_at__gte=OuterRef("at")))
+    return set(LateResult.objects.filter(Exists(since), pk__in=late_ids).values_list("pk", flat=True))
 
 
 def _all_seasons() -> list[int]:

@@ -12,7 +12,7 @@ from leaderboard.verification import reconciliation
 from scores.corrections import disputes
 from scores.imports.rows import shown
 from scores.ledger import refusals
-from scores.models import Dispute, DisputeNote, Entry, GlobalCorrection, Refusal
+from scores.models import Dispute, DisputeNote, Entry, GlobalCorrection, LateResult, Refusal
 from tests.support.client import Board, code, ok, player_path, unique
 from tests.support.credentials import key_holder, token_holder
 from tests.support.leagues import Period
@@ -120,6 +120,33 @@ def test_no_unban_or_revoke_restores_a_cleared_standing_and_a_later_result_start
     (member,) = Board(anonymous, season.id).top(include="metadata")
     assert (member["player_id"], member["score"], member["metadata"]) == (jo.id, 2, {"car": "new"})
     assert "erase" in [change["kind"] for change in ok(season.audit("changes"))["changes"]]
+
+
+def test_a_backend_can_acknowledge_an_erasure_whose_id_is_as_long_as_any(season, jo):
+    season.send(jo.id, 9)
+    jo.do("erase", correction_id=unique().ljust(128, "x"))
+    refused = season.apply(jo.id, best_score=2, score_version=5)
+    assert code(refused) == (409, "correction_unseen")
+    seen = refused.json()["correction_id"]
+    assert season.send(jo.id, best_score=2, score_version=5, after_correction_id=seen)["score"] == 2
+
+
+def test_a_result_that_was_held_before_the_erasure_cannot_put_the_id_back_on_a_live_board(api, anonymous, jo):
+    season = Board.create(api, public=True, late_policy="review", finalize="manual", grace_seconds=0)
+    ok(season.post(":close"), 202)
+    season.send(jo.id, 9)
+    jo.do("erase")
+    season.send(jo.id, 2)
+    earlier, later = LateResult.objects.filter(player_id=jo.id).order_by("id")
+    assert code(season.post(f"held/{earlier.pk}:accept", {})) == (409, "player_erased")
+    ok(season.post(f"held/{later.pk}:accept", {}))
+    season.publish()
+    assert Board(anonymous, season.id).ranks() == [(jo.id, 2, 1)]
+
+    season.close()
+    ok(season.post(f"held/{earlier.pk}:accept", {"approved_by": "live-ops"}))
+    season.settle()
+    assert [(member["score"], member["erased"]) for member in Board(anonymous, season.id).top()] == [(9, True)]
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -143,6 +144,50 @@ def test_a_worker_finishes_what_a_crash_interrupted(api, jo, kind):
     export = jo.export()
     assert [entry["kind"] for entry in export["entries"]] == ["result", kind] * 2
     assert export["global_corrections"][0]["finished_at"]
+
+
+@pytest.mark.parametrize("kind", ["ban", "unban", "erase"])
+def test_a_final_is_not_fixed_without_an_action_that_a_crash_interrupted(season, jo, kind):
+    season.fill({jo.id: 9, "amy": 5})
+    if kind == "unban":
+        jo.do("ban")
+    now = timezone.now()
+    everywhere.record(kind, jo.id, Justification(reason="Asked for."), actor="tests", now=now)
+    final = season.close()
+    global_corrections.finish_interrupted(now + timedelta(minutes=1))
+    season.settle()
+    assert (season.finals(), final["total_players"]) == ([final], 2 if kind == "unban" else 1)
+
+
+def test_a_season_that_is_deleted_meanwhile_does_not_stop_the_ban(api, jo, monkeypatch):
+    deleted, kept = Board.create(api, test=True), Board.create(api)
+    for season in (deleted, kept):
+        season.send(jo.id, 9)
+
+    def carry_into(season, correction, *, now, original=everywhere.carry_into):
+        if season.slug == deleted.id:
+            assert api.delete(f"/internal/v1/seasons/{deleted.id}").is_success
+        original(season, correction, now=now)
+
+    monkeypatch.setattr(everywhere, "carry_into", carry_into)
+    assert jo.do("ban")["seasons"] == [kept.id]
+
+
+@pytest.mark.parametrize("everywhere_banned", [True, False])
+def test_the_export_names_an_archive_in_which_the_player_was_banned_on_arrival(api, jo, tmp_path, everywhere_banned):
+    before = Board.create(api)
+    before.close()
+    first = first_period(api, None)
+    if everywhere_banned:
+        jo.do("ban")
+    else:
+        first.correct("ban", jo.id, whole_series=True)
+    third = first.turn().turn()
+    third.play({jo.id: 5})
+    third.close()
+    for season in (before, third):
+        call_command("archive_season", season.id, str(tmp_path / season.id))
+    assert jo.export()["archived_seasons"] == [third.id]
 
 
 def test_a_slow_second_caller_leaves_a_later_result_alone(season, jo):
