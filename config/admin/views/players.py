@@ -18,7 +18,7 @@ from leaderboard.index.ranks import Member
 from leaderboard.pages.content import top_percent
 from leaderboard.reads import nearest_tier, queries
 from leaderboard.reads.snapshots import Snapshot
-from scores.corrections import approvals
+from scores.corrections import approvals, redaction
 from scores.ledger import global_bans, past_ranks
 from scores.models import Dispute, StandingRow
 from scores.players import history, profiles
@@ -131,6 +131,8 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
     series_ban = history.series_ban(season, player_id, anywhere)
     global_ban = global_bans.current([player_id]).get(player_id) if season.high_water is None else None
     placings = revisions.placings(season, player_id, board_id)
+    in_final = any(placing for _, placing in placings)
+    erasure = redaction.erased_since_cutoff(season).filter(player_id=player_id).last() if in_final else None
     story = league_seats.story(season, player_id, index)
     only = board_id if request.GET.get("history") == "board" else None
     now, history_page = timezone.now(), None
@@ -158,6 +160,7 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
         standing=standing,
         page=history_page,
         global_ban=global_ban,
+        erasure=erasure,
         banned=bool(global_ban or series_ban or (anywhere and anywhere.banned)),
         series_ban=series_ban,
         other_region=card.region if card and anywhere and card.region != anywhere.region else None,

@@ -26,7 +26,10 @@ def test_an_operator_bans_unbans_exports_and_erases_a_player(api, operator):
     assert "This is not the player's id." in send("erase", typed_id="amy")[1]
     live.publish()
     assert live.ranks() == [(player, 9, 1)]
+    assert "Erased" not in operator.read(f"season/{ended.id}/player/", id=player)
     send("erase", typed_id=player)
+    assert "The public sees “Erased player”" in operator.read(f"season/{ended.id}/player/", id=player)
+    assert "The public sees" not in operator.read(f"season/{live.id}/player/", id=player)
     live.publish()
     assert live.ranks() == []
     assert "Erase" in operator.read(f"season/{live.id}/player/", id=player)
