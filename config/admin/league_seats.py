@@ -5,16 +5,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db import ProgrammingError, transaction
 from django.db.models import QuerySet
 
 from config.admin.season_health import PageReader
 from leaderboard.finals import revisions
 from leaderboard.finals.csv_format import Placing
-from leaderboard.leagues.placement import Placer
+from leaderboard.leagues.placement import Placement, Placer
 from leaderboard.models import Seat
 from leaderboard.reads import cohorts
 from scores.models import Correction
 from seasons import leagues
+from seasons.common.retries import retry
 from seasons.leagues import Division
 from seasons.models import Season
 
@@ -73,8 +75,13 @@ def next_seats(season: Season, player_ids: Collection[str]) -> dict[str, Seat]:
     return {seat.player_id: seat for seat in later.prefetch_related("season")}
 
 
+def _place(season: Season, player_ids: Sequence[str]) -> dict[str, Placement]:
+    """An earlier period's rows are missing if an amendment has just replaced them."""
+    return retry(transaction.atomic(lambda: Placer(season).place(player_ids)), on=ProgrammingError, times=2)
+
+
 def _unused(season: Season, player_ids: Sequence[str]) -> dict[str, Correction]:
-    placed = Placer(_periods_from(season).latest("pk")).place(player_ids)
+    placed = _place(_periods_from(season).latest("pk"), player_ids)
     found = Correction.objects.filter(pk__in=[each.correction_id for each in placed.values() if each.correction_id])
     return {correction.player_id: correction for correction in found}
 
@@ -104,7 +111,7 @@ def story(season: Season, player_id: str, index: PageReader) -> SeatStory | None
         if read and read[0].placement == "seated":
             told.members, told.revision = read[0].members, read[1]
     elif not seat:
-        placed = Placer(season).place([player_id])[player_id]
+        placed = _place(season, [player_id])[player_id]
         told.would_get = placed.division if season.high_water is None else None
         told.last_played = Season.objects.filter(pk=placed.previous_season_id or 0).first()
     return told
@@ -115,7 +122,7 @@ def effects_of_setting(season: Season, player_ids: Sequence[str], division: str)
     seats: dict[str, list[Seat]] = defaultdict(list)
     for seat in _seats_from(season, player_ids).prefetch_related("season"):
         seats[seat.player_id].append(seat)
-    unused, usual = _unused(season, player_ids), Placer(season).place(player_ids)
+    unused, usual = _unused(season, player_ids), _place(season, player_ids)
     goes_on = bool(season.series and season.series.league is not None)
     periods = list(_periods_from(season).filter(high_water=None).values_list("pk", flat=True))
     effects = {}

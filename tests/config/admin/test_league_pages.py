@@ -1,8 +1,11 @@
 """What the admin says about a league's seats, moves and finals, and the correction set_division."""
 
 import pytest
+from django.core.management import call_command
+from django.utils import timezone
 
 from scores.models import Correction
+from tests.support import servers
 from tests.support.admin_client import words
 from tests.support.client import ok
 from tests.support.leagues import Period, first_period
@@ -134,3 +137,20 @@ def test_a_division_that_could_never_be_used_is_not_written(first, make_season, 
     lone.play({"ann": 1})
     assert "no season with a league follows" in words(operator.preview(lone, "set_division", "ann", division="gold"))
     assert "nothing carries over" in page_of(operator, lone, "ann")
+
+
+def test_a_seat_on_another_board_is_explained_after_an_archive_and_without_redis(api, support, settings, tmp_path):
+    first = first_period(api, LEAGUE | {"board_id": "laps"}, boards=[{"board_id": "laps", "decimals": 2}])
+    first.send("ann", 1250, board_id="laps", finished_at=timezone.now().isoformat())
+    second = first.turn()
+    first.settle()
+    second.send("ann", 1, board_id="laps", finished_at=timezone.now().isoformat())
+    second.publish()
+    call_command("archive_season", first.id, "--to", str(tmp_path))
+    assert "1 ann 12.50 Up" in page_of(support, first, "ann")
+    assert "Cohort" not in support.read(f"season/{first.id}/revision/1/")
+    assert "bronze-1 1 Up" in support.read(f"season/{first.id}/revision/1/", board_id="laps")
+    with servers.redis() as gone:
+        settings.INDEX_REDIS_URL = gone.url
+    page = page_of(support, second, "ann")
+    assert "Promoted from bronze" in page and "with 12.50" in page and "Rank It cannot be shown" in page
