@@ -155,7 +155,7 @@ class LeagueReference:
         self.seats = []  # for each period, {player: (version, division, cohort, previous division)}
         self.published = []
         self.finals = {}  # the version of each period's newest revision
-        self.orders = {}  # each player's unused set_division corrections, as (period, division)
+        self.orders = {}  # each player's set_division corrections
 
     def add_period(self, model):
         self.periods.append(model)
@@ -163,7 +163,7 @@ class LeagueReference:
         self.published.append(0)
 
     def set_division(self, period, player, division):
-        self.orders.setdefault(player, []).append((period, division))
+        self.orders.setdefault(player, []).append({"period": period, "division": division, "used": False})
 
     def _first_versions(self, period):
         first = {}
@@ -185,11 +185,12 @@ class LeagueReference:
         """The division and the previous one, or None while the player is pending."""
         last = max((p for p in range(period) if player in self._first_versions(p)), default=None)
         previous = self.seats[last][player][1] if last is not None and player in self.seats[last] else None
-        orders = self.orders.get(player, [])
-        if usable := [place for place, (made_in, _) in enumerate(orders) if made_in <= period]:
-            division = orders[usable[-1]][1]
-            del orders[: usable[-1] + 1]
-            return division, previous
+        orders = [order for order in self.orders.get(player, []) if order["period"] <= period]
+        if orders and not orders[-1]["used"]:
+            if last is not None and previous is None and orders[-1]["period"] <= last:
+                return None  # Their next seat is the one that they are still owed in that period.
+            orders[-1]["used"] = True
+            return orders[-1]["division"], previous
         if last is None:
             return self.names[0], None
         if last not in self.finals:

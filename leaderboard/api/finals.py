@@ -40,8 +40,8 @@ class FinalInfo(Struct):
     format: int
     paid: Annotated[bool, Meta(description="Whether a payout was recorded from it.")]
     cancelled: Annotated[bool, Meta(description="The season was called off before it started.")] = False
-    total_boards: Annotated[int | UnsetType, Meta(description="In format 2: those that have a line.")] = UNSET
-    total_standings: Annotated[int | UnsetType, Meta(description="In format 2: the lines of all boards.")] = UNSET
+    total_boards: Annotated[int | UnsetType, Meta(description="From format 2: those that have a line.")] = UNSET
+    total_standings: Annotated[int | UnsetType, Meta(description="From format 2: the lines of all boards.")] = UNSET
 
 
 class FinalsQuery(Struct):

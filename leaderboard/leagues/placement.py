@@ -32,6 +32,7 @@ class _Past(NamedTuple):
     season_id: int | None
     division: str | None
     correction_id: int | None
+    corrected_in: int | None
     set_division: str | None
 
 
@@ -49,15 +50,19 @@ class Placer:
         finals = Final.objects.filter(season__in=self.earlier).values("season").annotate(newest=Max("revision"))
         self.revisions: dict[int, int] = dict(finals.values_list("season", "newest"))
 
-    def place(self, player_ids: Sequence[str]) -> dict[str, Placement]:
+    def place(self, player_ids: Sequence[str], version: int | None = None) -> dict[str, Placement]:
+        """With `version`, a set_division that this period took in a later epoch is left for the next seat."""
         params = {"players": raw_sql.text_array(player_ids), "season": self.season.pk, "periods": list(self.leagues)}
+        params["version"] = version
         pasts = list(map(_Past._make, raw_sql.rows(raw_sql.load("leaderboard.leagues", "player_pasts"), params)))
         unfinished = self._in_unfinished_periods(player_ids)
         placed, by_period = {}, defaultdict(list)
         for past in pasts:
             last = max(past.season_id or 0, unfinished.get(past.player_id, 0)) or None
             division = past.division if last == past.season_id else None
-            if past.set_division in self.league.divisions:
+            # An earlier period that has yet to seat the player has the first claim on a set_division.
+            claimed = last and not division and (past.corrected_in or 0) <= last
+            if past.set_division in self.league.divisions and not claimed:
                 placed[past.player_id] = Placement(past.set_division, last, division, correction_id=past.correction_id)
             elif last is None:
                 placed[past.player_id] = Placement(self.league.lowest)

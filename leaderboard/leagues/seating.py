@@ -16,7 +16,7 @@ from leaderboard.models import Seat, Seating
 from seasons import epochs, leagues
 from seasons.common import raw_sql
 from seasons.common.retries import retry
-from seasons.models import Season
+from seasons.models import Epoch, Season
 
 PAGE = 5000
 # A process that freezes here is disconnected, so that it cannot keep the others out.
@@ -36,15 +36,22 @@ def _seat(season: Season, version: int) -> None:
     if done.version >= version:
         return
     placer = placement.Placer(season)
-    params = {"season": season.pk, "board": placer.league.board_id, "after": done.version, "version": version}
+    # A rebuild may take several epochs at once. Each is seated by itself, as the publisher would have done.
+    between = Epoch.objects.filter(season=season, number__gt=done.version, number__lt=version).order_by("number")
+    for epoch in [*between.values_list("number", flat=True), version]:
+        _seat_epoch(placer, done.version, epoch)
+        done.version = epoch
+    done.save()
+
+
+def _seat_epoch(placer: placement.Placer, after: int, version: int) -> None:
+    season = placer.season
+    params = {"season": season.pk, "board": placer.league.board_id, "after": after, "version": version}
     params["finished"] = [period.pk for period in _awaited(season) if period.pk in placer.revisions]
     taken: dict[str, int] = {}
     for page in raw_sql.pages(raw_sql.load("leaderboard.leagues", "to_be_seated"), params, size=PAGE):
-        placed = placer.place([player_id for player_id, _ in page])
-        rows = [(player_id, first, max(first, done.version + 1), placed[player_id]) for player_id, first in page]
-        _write(season, rows, taken)
-    done.version = version
-    done.save()
+        placed = placer.place([player_id for player_id, _ in page], version)
+        _write(season, version, [(player_id, first, placed[player_id]) for player_id, first in page], taken)
 
 
 def _awaited(season: Season) -> list[Season]:
@@ -53,10 +60,10 @@ def _awaited(season: Season) -> list[Season]:
     return list(Season.objects.filter(pk__in=[pk for (pk,) in found])) if found else []
 
 
-def _write(season: Season, players: Iterable[tuple[str, int, int, Placement]], taken: dict[str, int]) -> None:
+def _write(season: Season, version: int, players: Iterable[tuple[str, int, Placement]], taken: dict[str, int]) -> None:
     """`taken` counts each division's seats. The players come in the order in which they are seated."""
     rows: list[tuple[object, ...]] = []
-    for player_id, first_epoch, version, placed in players:
+    for player_id, first_epoch, placed in players:
         if placed.division is None:
             rows.append((player_id, first_epoch, None, None, *placed, placed.previous_division))
             continue

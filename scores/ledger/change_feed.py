@@ -30,6 +30,7 @@ class Change(Struct):
     correction_id: str | None
     board_id: str = MAIN
     tiebreakers: Annotated[dict[str, int] | UnsetType, Meta(description="Those that go with new_score.")] = UNSET
+    division: Annotated[str | UnsetType, Meta(description="Only for set_division.")] = UNSET
 
 
 def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark, bool]:
@@ -49,6 +50,8 @@ def after(season: Season, mark: Mark, *, limit: int) -> tuple[list[Change], Mark
 def _change(season: Season, row: raw_sql.Record) -> Change:
     columns = row.pop("tiebreakers")
     named = {"tiebreakers": season.board_rules.get(row["board_id"]).named(columns)} if columns else {}
+    if row["division"] is None:
+        del row["division"]
     return convert({**row, **named, "season_id": season.slug}, Change)
 
 

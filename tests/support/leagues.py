@@ -5,6 +5,10 @@ from django.utils import timezone
 from seasons.models import Season
 from tests.support.client import Board, ok, player_path, unique
 
+LEAGUE = {"divisions": ["bronze", "silver", "gold"], "cohort_size": 30, "promote": 1, "relegate": 1}
+SCORES = {"A": 9, "B": 1, "C": 8, "D": 2}
+MOVED = {"A": "gold", "B": "bronze", "C": "silver", "D": "bronze"}
+
 
 class Period(Board):
     def league(self, player_id, **query):

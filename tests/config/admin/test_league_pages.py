@@ -146,7 +146,7 @@ def test_a_seat_on_another_board_is_explained_after_an_archive_and_without_redis
     first.settle()
     second.send("ann", 1, board_id="laps", finished_at=timezone.now().isoformat())
     second.publish()
-    call_command("archive_season", first.id, "--to", str(tmp_path))
+    call_command("archive_season", first.id, str(tmp_path))
     assert "1 ann 12.50 Up" in page_of(support, first, "ann")
     assert "Cohort" not in support.read(f"season/{first.id}/revision/1/")
     assert "bronze-1 1 Up" in support.read(f"season/{first.id}/revision/1/", board_id="laps")

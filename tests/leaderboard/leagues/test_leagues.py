@@ -11,21 +11,7 @@ from seasons import epochs, lifecycle
 from seasons.common import raw_sql
 from tests.leaderboard.archives.seasons import run
 from tests.support.client import code, ok, unique
-from tests.support.leagues import Period, first_period
-
-LEAGUE = {"divisions": ["bronze", "silver", "gold"], "cohort_size": 30, "promote": 1, "relegate": 1}
-SCORES = {"A": 9, "B": 1, "C": 8, "D": 2}
-MOVED = {"A": "gold", "B": "bronze", "C": "silver", "D": "bronze"}
-
-
-@pytest.fixture
-def period(api):
-    """A and B are in silver, and C and D in bronze."""
-    first = first_period(api, LEAGUE)
-    for player in "AB":
-        first.correct("set_division", player, division="silver")
-    first.play(SCORES)
-    return first
+from tests.support.leagues import LEAGUE, MOVED, SCORES, Period, first_period
 
 
 def test_the_best_go_up_and_the_worst_down_once(period, tmp_path):
@@ -91,6 +77,33 @@ def test_a_tie_on_either_line_favours_the_players_and_a_banned_one_keeps_their_s
     banned = season.league("f")
     assert [member["move"] for member in banned["members"]] == ["up", "up", "stay", "stay", "stay"]
     assert (banned["cohort_id"], banned["move"], season.league("g")["cohort_id"]) == ("silver-1", "stay", "silver-2")
+
+
+@pytest.mark.parametrize("catch_up", [Period.publish, Period.rebuild])
+def test_a_seat_belongs_to_its_version_however_late_the_workers_are(api, catch_up):
+    period = first_period(api, LEAGUE)
+    period.send("mia", 1)
+    epochs.seal(period.row)
+    period.correct("set_division", "mia", division="gold")
+    catch_up(period)
+    second = period.turn()
+    second.play({"mia": 1})
+    assert (period.league("mia")["division"], second.league("mia")["division"]) == ("bronze", "gold")
+
+
+def test_a_set_division_goes_to_the_earlier_period_even_if_the_later_one_is_published_first(api):
+    first = first_period(api, LEAGUE)
+    for player in "AB":
+        first.correct("set_division", player, division="silver")
+    for player in "AB":
+        first.send(player, SCORES[player])
+    second = first.turn()
+    second.correct("set_division", "B", division="gold")
+    second.play({"A": 1, "B": 1})
+    assert second.divisions("AB") == {"A": None, "B": "gold"}
+    first.settle()
+    second.publish()
+    assert (first.divisions("AB"), second.league("A")["division"]) == (dict.fromkeys("AB", "silver"), "gold")
 
 
 def test_a_live_league_is_read_without_sql_and_with_profiles(period, api):
