@@ -13,6 +13,7 @@ from leaderboard.finals import chunks, storing
 from leaderboard.index import pointer, scripts, writer
 from leaderboard.index.store import Store
 from leaderboard.jobs import leases
+from leaderboard.leagues import seating
 from leaderboard.publishing import apply_epoch, current_version, garbage_collection, latency
 from leaderboard.verification import rebuild, verifier
 from seasons import epochs, lifecycle
@@ -76,6 +77,7 @@ writer.apply = noting_apply
 # So that a test waits less for a lost worker to be given up.
 leases.JOB_SECONDS = leases.SECONDS
 closing.FROZEN_SECONDS = 5
+seating.PAGE = 5  # so that a small league takes several pages
 
 wire("after the seal", apply_epoch, "next_version", inside="_next_version")
 wire_halfway("amid the directory", scripts.change_directory)
@@ -88,6 +90,10 @@ wire("before the pointer", pointer, "move", inside="flip")
 wire("after the pointer", latency, "record")
 wire_halfway("amid a helper's part", scripts.change_bucket, inside="publish_part")
 wire("before the coordinator's parts", apply_epoch, "_collect")
+
+wire("amid seating", seating, "_write", after=True)
+wire("after seating", seating, "seat", after=True)
+wire("after waking the next period", seating, "wake_later_periods", after=True)
 
 wire_halfway("amid building", scripts.load, inside="build")
 wire("before taking over", rebuild, "_take_over")
