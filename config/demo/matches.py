@@ -9,7 +9,7 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from config.demo import players, races
+from config.demo import league, players, races
 from config.demo.seasons import LIVE, WEEKLY, send
 from leaderboard.index.errors import IndexFailure
 from leaderboard.reads import snapshots
@@ -32,6 +32,8 @@ def play(count: int) -> None:
                 _match(count)
             with suppress(Problem):
                 races.play(count)
+            with suppress(Problem):
+                league.play(count)
         except (OperationalError, InterfaceError) as error:
             log.warning("The demo's match was not played: %s", error)
             connection.close()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from config.demo import players, preseason, races, welcome
+from config.demo import league, players, preseason, races, welcome
 from config.demo.seasons import ACTOR, LIVE, TIERS, WEEKLY, send
 from leaderboard.reads import snapshots
 from scores import validation
@@ -27,6 +27,7 @@ PATIENCE_SECONDS = 120
 def prepare(url: str, count: int) -> None:
     console = Console(stderr=True, highlight=False)
     preseason.play(count)
+    league.play_first_period(count)
     season = _live_season()
     loaded = _count_loaded(season, count)
     if loaded < count and season.state == State.OPEN:
@@ -38,10 +39,12 @@ def prepare(url: str, count: int) -> None:
                 _load_players(batch)
                 progress.advance(task, len(batch))
     races.open_season(count)
+    league.seat_everyone(count)
     with console.status("Publishing ranks, and amending the preseason's final"):
         _wait_for(lambda: Season.objects.filter(slug=preseason.SLUG, state=State.FINAL).exists())
         preseason.amend()
         _wait_for(lambda: Season.objects.get(slug=preseason.SLUG).finals.count() > 1)
+        _wait_for(lambda: league.first_period().state == State.FINAL)
         newest = StandingRow.objects.filter(season=season, player_id=players.id_of(count)).first()
         _wait_for(lambda: _published_version() >= (newest.epoch if newest else 0))
     welcome.greet(url)

@@ -12,6 +12,7 @@ ACTOR = "demo"
 LIVE = "demo"
 WEEKLY = "demo-weekly"
 RACING = "demo-racing"
+LEAGUE = "demo-league"
 TIERS = [
     {"name": "Grandmaster", "max_rank": 10},
     {"name": "Diamond", "top_percent": 1},

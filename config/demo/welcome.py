@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from config.access import keys, logins, roles
 from config.access.models import SCOPES
 from config.demo import preseason
-from config.demo.seasons import ACTOR, LIVE, RACING, WEEKLY
+from config.demo.seasons import ACTOR, LEAGUE, LIVE, RACING, WEEKLY
 from config.local.home import home
 
 GREETING = """
@@ -17,6 +17,7 @@ The demo is running, and matches are coming in. Ctrl-C stops it.
   Live board    {url}/boards/{live}/
   Race tracks   {url}/boards/{racing}/
   Weekly series {url}/boards/{weekly}/
+  League cohort {url}/boards/{league}/?player=p1
   Amended final {url}/boards/{closed}/
   API docs      {url}/docs/
   Admin         {url}/admin/
@@ -45,6 +46,7 @@ def greet(url: str) -> None:
         live=LIVE,
         racing=RACING,
         weekly=WEEKLY,
+        league=LEAGUE,
         closed=preseason.SLUG,
         admin=_fresh_password("admin", roles.ADMINISTRATOR),
         operator=_fresh_password("operator", roles.OPERATOR),

@@ -11,6 +11,7 @@ import pytest
 from config.local import processes
 from config.local.ports import free_port
 from tests.support.client import Board, ok
+from tests.support.leagues import Period
 from tests.support.stack import clean_environment, wait_for
 
 
@@ -74,6 +75,13 @@ def test_the_demo_does_what_it_prints_and_a_second_run_goes_on_with_its_data(tmp
         (record, *_) = wait_for(lambda: racing.top(board_id="track-harbour", include="metadata"))
         assert re.fullmatch(r"\d:\d\d\.\d{3}", record["score_text"]) and record["metadata"]["car"]
         assert record["tiebreakers"].keys() == {"lap"} and racing.rank(record["player_id"])["rank"]
+
+        league = Period(client, "demo-league")
+        wait_for(lambda: league.league("p1")["placement"] == "seated")
+        last_week = Board(client, ok(league.get(""))["previous_season_id"]).pages("finals/1/standings", "members")
+        promoted = next(line for line in last_week if (line["division"], line["move"]) == ("Silver", "up"))
+        assert league.league(promoted["player_id"])["division"] == "Gold"
+        assert "Promotion zone" in client.get("/boards/demo-league/", params={"player": promoted["player_id"]}).text
 
         (change,) = [
             c for c in ok(Board(client, "demo-preseason").get("finals/2/changes"))["changes"] if c["old"]["rank"] == 1
