@@ -23,6 +23,7 @@ class Change(NamedTuple):
     old_tier: str | None
     new_tier: str | None
     tiebreakers_changed: bool
+    changed_move: str | None  # in a league, if the new one differs
     name: str | None = None
     erased: bool = False
 
@@ -36,7 +37,7 @@ class Amendment(NamedTuple):
         return self.players - len(self.changes)
 
 
-_amendments = SharedCache("amendment.3", Amendment, KEPT_SECONDS)
+_amendments = SharedCache("amendment.4", Amendment, KEPT_SECONDS)
 _changed_boards = SharedCache("changed_boards.1", list[str], KEPT_SECONDS)
 
 

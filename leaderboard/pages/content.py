@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from leaderboard.finals import revisions
 from leaderboard.models import Final
-from leaderboard.pages import amendment, chart, pager, picker, regions, rows, search
+from leaderboard.pages import amendment, chart, cohort, pager, picker, regions, rows, search
 from leaderboard.pages.amendment import Amendment
+from leaderboard.pages.cohort import CohortTable
 from leaderboard.pages.pager import Pager, SearchPager
 from leaderboard.pages.picker import BoardLinks
 from leaderboard.pages.query import Query
@@ -16,6 +17,7 @@ from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
 from seasons import tiers
 from seasons.boards import MAIN, BoardRules
+from seasons.leagues import Division
 
 RADIUS = 5
 PODIUM = 3
@@ -45,6 +47,8 @@ class PageContent:
     amendment: Amendment | None = None
     outsider: MemberRow | None = None  # the player who was asked for, if they are ranked outside the chosen region
     file_needs_key: bool = False  # The final's CSV has the id of an erased player.
+    divisions: list[Division] = field(default_factory=list)  # on the board of a league
+    cohort: CohortTable | None = None
     # The rest is only for a season with boards.
     picker: BoardLinks | None = None
     player_boards: BoardLinks | None = None
@@ -61,8 +65,13 @@ class PageContent:
         return picker.label(self.snapshot.season.board_rules, self.snapshot.board_id)
 
     @property
+    def _every_row(self) -> list[MemberRow]:
+        zones = self.cohort.zones if self.cohort else []
+        return self.podium + self.rows + [row for zone in zones for row in zone.rows]
+
+    @property
     def lacks_metadata(self) -> bool:
-        return any(row.metadata is None for row in self.podium + self.rows)
+        return any(row.metadata is None for row in self._every_row)
 
     @property
     def refresh_seconds(self) -> int:
@@ -72,7 +81,7 @@ class PageContent:
     @property
     def long_scores(self) -> bool:
         """Whether they need smaller type."""
-        return any(len(self.rules.text(abs(row.score))) > 10 for row in self.podium + self.rows)
+        return any(len(self.rules.text(abs(row.score))) > 10 for row in self._every_row)
 
 
 def of(snapshot: Snapshot, query: Query) -> PageContent:
@@ -127,6 +136,8 @@ def _of_board(snapshot: Snapshot, query: Query) -> PageContent:
         amendment=amendment.of(final, snapshot.board_id) if final else None,
         outsider=outsider,
         file_needs_key=final is not None and revisions.names_erased_player(final),
+        divisions=cohort.divisions(snapshot),
+        cohort=cohort.of(snapshot, player.player_id, query) if player else None,
     )
 
 

@@ -102,6 +102,22 @@ def test_an_amended_final_leads_to_its_changes_on_a_phone(chromium, service, sea
         expect(page.locator("#amendment")).to_be_in_viewport()
 
 
+def test_a_player_climbs_from_one_zone_of_their_cohort_to_the_other_on_a_phone(chromium, service):
+    league = {"divisions": ["low", MARKUP + "w" * 80, "high"], "cohort_size": 4, "promote": 1, "relegate": 1}
+    season = service.make_season(public=True, league=league)
+    for player in "abc":
+        season.correct("set_division", player, division=league["divisions"][1])
+    season.fill({"a": 3, "b": 2, "c": 1})
+    with browser.tab(chromium, service.url, viewport=PHONE) as page:
+        page.goto(f"/boards/{season.id}/?player=c")
+        expect(page.locator("#zone-down [aria-current]")).to_be_visible()
+        assert fits(page)
+        season.fill({"c": 4})
+        expect(page.locator("#zone-up [aria-current]")).to_be_visible()
+        expect(page.locator("#own-move")).to_have_text("1st of 3, in the promotion zone")
+        expect(page.locator("#zone-down [data-player]")).to_have_attribute("data-player", "b")
+
+
 def test_live_updates_leave_focus_scroll_and_typing_alone(chromium, service, season):
     climber, last = season.players[12], season.players[39]
     with browser.tab(chromium, service.url, viewport=DESKTOP) as page:

@@ -48,7 +48,7 @@ function show(fresh, animated) {
   const focused = document.activeElement;
   const links = () => [...page.querySelectorAll("[data-player] a")];
   const place = focused.id === "more" ? links().length : links().indexOf(focused);
-  const before = new Map(players().map((row) => [row.dataset.player, { ...row.dataset, ...corner(row) }]));
+  const before = new Map(players().map((row) => [identity(row), { ...row.dataset, ...corner(row) }]));
   localize(fresh);
   document.title = fresh.title;
   morph(page, fresh.getElementById("page"));
@@ -57,7 +57,7 @@ function show(fresh, animated) {
     const successor = document.getElementById(focused.id) ?? links()[place] ?? document.getElementById("standings");
     successor?.focus({ preventScroll: true });
   }
-  if (animated) players().forEach((row) => animate(row, before.get(row.dataset.player)));
+  if (animated) players().forEach((row) => animate(row, before.get(identity(row))));
 }
 
 // The server picks a board for an address that names none, and might pick another one next time.
@@ -69,6 +69,8 @@ function keepBoard() {
 }
 
 const players = () => [...page.querySelectorAll("[data-player]")];
+// A player can be listed twice: in a cohort, and among the neighbours.
+const identity = (row) => (row.closest("#cohort") ? "cohort/" : "") + row.dataset.player;
 const corner = (row) => ({ parent: row.parentNode, x: row.offsetLeft, y: row.offsetTop });
 
 function animate(row, old) {
