@@ -74,15 +74,20 @@ def test_the_python_example_writes_and_reads(season, capsys):
     assert [(member.player_id, member.score, member.rank) for member in program["top_ten"]()] == [("mia", 1200, 1)]
 
 
-def test_the_examples_of_boards_get_the_replies_that_they_show(api):
-    text = (CHECKOUT / "docs/boards.md").read_text()
+@pytest.mark.parametrize(("page", "season_id", "count"), [("boards.md", "s1", 4), ("leagues.md", "clans", 6)])
+def test_the_requests_of_a_page_get_the_replies_that_it_shows(api, page, season_id, count):
+    text = (CHECKOUT / "docs" / page).read_text()
     requests = re.findall(r"(?s)```http\n(\w+) (\S+)\n(.*?)```\n(?:```json\n(.*?)```)?", text)
-    assert len(requests) == 4
+    assert len(requests) == count
     for method, path, body, shown in requests:
         reply = api.request(method, path, json=json.loads(body) if body else None).raise_for_status()
         assert list(differences(json.loads(shown or "{}"), reply.json())) == []
-        publisher.publish(Season.objects.get(slug="s1").pk, wait=10)
+        for season in Season.objects.filter(slug=season_id):
+            publisher.publish(season.pk, wait=10)
 
+
+def test_the_examples_of_score_text_are_what_is_shown():
+    text = (CHECKOUT / "docs/boards.md").read_text()
     scores = re.findall(r"(?m)^\| `(\w+)` \| (\d) \| (\d+) \| `(.*)` \|$", text)
     assert scores and all(score_text.show(int(n), kind, int(places)) == shown for kind, places, n, shown in scores)
 
