@@ -40,8 +40,9 @@ def test_a_cohort_has_its_two_zones_and_a_tie_widens_the_upper_one(period, visit
     for page in (live, visit(period, player="e")):
         assert zones(page) == {"up": ["a", "b"], "stay": ["c", "d"], "down": ["e"]}
         assert "silver Cohort 1 5th of 5, in the relegation zone" in page.text
+        assert "The top player goes up. The last player goes down." in page.text
         assert "Promotion zone: up to gold =1 a #2 9" in page.text and "Relegation zone: down to bronze" in page.text
-    assert zones(visit(period)) == {} and "gold Nobody goes up. The last player goes down." in visit(period).text
+    assert zones(visit(period)) == {} and "gold 0 up, 1 down" in visit(period).text
 
 
 def test_a_live_cohort_is_shown_without_sql_and_whatever_the_region(period, visit):
