@@ -113,8 +113,12 @@ def test_many_periods_of_a_league_agree_with_the_reference(api, settings, monkey
         for version in {versions[0], versions[-1]}:
             run.check(number, version)
         assert reconciliation.check(run.periods[number].row, "check").failures == ""
+        for _ in range(3):
+            run.correct(number, "set_division")
+        run.play()
         run.add(run.periods[number].turn())
-        run.publish(number)
+        if number % 2:  # Otherwise the next period is published before this one's last results.
+            run.publish(number)
     while len(run.model.finals) < PERIODS:
         run.settle(len(run.model.finals))
     assert placements == {"seated", "pending", "none"}

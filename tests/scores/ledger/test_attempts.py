@@ -1,8 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
+from django.utils import timezone
 
-from tests.support.client import code, ok
+from tests.support.client import Board, code, ok
+from tests.support.leagues import first_period
 
 
 def test_a_retry_is_no_attempt_and_a_revoke_gives_none_back(make_season):
@@ -38,3 +40,21 @@ def test_a_held_result_is_not_accepted_past_the_limit(make_season):
     assert season.send("mia", 2)["attempts_left"] == 0
     held = ok(season.audit("held"))["held"][0]["id"]
     assert code(season.post(f"held/{held}:accept", {"approved_by": "live-ops"})) == (409, "attempts_used")
+
+
+def test_each_period_counts_afresh_and_a_retry_after_the_turn_gets_its_first_reply(api):
+    first = first_period(api, None, max_attempts=1)
+    series, sent = Board(api, first.row.series.slug), {"event_id": "a", "finished_at": timezone.now().isoformat()}
+    reply = series.send("mia", 1, **sent)
+    first.turn()
+    assert series.send("mia", 1, **sent) == reply | {"duplicate": True, "attempts_left": 0}
+    assert series.send("mia", 1, finished_at=timezone.now().isoformat())["attempts_left"] == 0
+
+
+def test_a_match_with_a_player_out_of_attempts_uses_none_of_the_others(make_season):
+    season = make_season(max_attempts=1)
+    season.send("mia", 1)
+    results = [{"event_id": "m", "player_id": player, "score": 2} for player in ("abe", "mia")]
+    reply = season.post("scores:batchApply", {"atomic": True, "results": results})
+    assert [item["code"] for item in reply.json()["results"]] == ["batch_rejected", "attempts_used"]
+    assert season.send("abe", 2)["attempts_left"] == 0
