@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from datetime import datetime
@@ -43,6 +44,7 @@ class FileReader:
         # The players of a match share its time, and dateutil is slow.
         self._time = lru_cache(maxsize=1024)(self._parse_time)
         self._fitting = lru_cache(maxsize=None)(self._formats_fitting_column)
+        self._column = lru_cache(maxsize=1024)(self._place_among_scores)
         self._board_named = lru_cache(maxsize=1024)(self._board_of_header)
 
     def rows(self, advance: Callable[[int], None] = lambda done: None) -> Iterator[Row | Fault]:
@@ -58,15 +60,16 @@ class FileReader:
                 self.sample = self._source.sample()
 
     def _parsed(self, source: Iterator[Row | Fault]) -> Iterator[Row | Fault]:
-        total, last = 0, list[Row]()
+        totals, last = Counter[int](), list[Row]()
         for number, raw in enumerate(source):
             if not number and (header := self._source.header):
                 self._is_export = columns.EXPORTED.issubset(header.names)
             found = [raw] if isinstance(raw, Fault) else self._results(raw)
             last = [row for row in found if isinstance(row, Row)]
-            total += _sum(last)
+            totals.update(_by_column(last))
             yield from found
-        if last and TOTAL.fullmatch(str(last[0].values["player_id"])) and 2 * _sum(last) == total:
+        is_sum = any(2 * score == totals[column] for column, score in _by_column(last).items())
+        if is_sum and TOTAL.fullmatch(str(last[0].values["player_id"])):
             yield Fault(
                 last[0].line,
                 f"{shown(last[0].values['player_id'])} holds the sum of the rows above it; "
@@ -87,10 +90,16 @@ class FileReader:
             return [Fault(row.line, "player_id is missing; fill it in or delete the row")]
         try:
             shared = self._parse_values(row)
-            found = [self._result(Row(row.line, dict(shared), at), *cell) for at, cell in enumerate(cells)]
+            found = [self._result(Row(row.line, dict(shared), self._column(name)), name, cell) for name, cell in cells]
         except Unreadable as error:
             return [error.fault]
         return [result for result in found if result]
+
+    def _place_among_scores(self, header: str) -> int:
+        several = self.options.choices().several
+        if header in several:
+            return several.index(header)
+        return list(map(columns.letters, several)).index(columns.letters(header)) if several else 0
 
     def _result(self, row: Row, header: str, score: object) -> Row | None:
         values = row.values
@@ -168,6 +177,8 @@ class FileReader:
             return value
         if not unicodedata.is_normalized("NFC", value):
             self.remarks.decomposed = self.remarks.decomposed or f"{name} {shown(value)}"
+        if "\u00a0" in value:
+            self.remarks.no_break_space = self.remarks.no_break_space or f"{name} {shown(value)}"
         if self._source.header and (ROUNDED if type(value) is NumberCell else SCIENTIFIC).fullmatch(value):
             raise BadValue(
                 "is an id that a spreadsheet turned into a number, losing digits; load the original "
@@ -206,8 +217,8 @@ class FileReader:
         return set.intersection(*possible) if possible else set()
 
 
-def _sum(rows: list[Row]) -> int:
-    return sum(score for row in rows if isinstance(score := row.values["score"], int))
+def _by_column(rows: list[Row]) -> dict[int, int]:
+    return {row.cell: score for row in rows if isinstance(score := row.values["score"], int)}
 
 
 def _plain(value: object, depth: int = validation.MAX_METADATA_DEPTH) -> object:

@@ -14,6 +14,8 @@ class Remarks:
     header_line: int = 0
     short_rows: int = 0
     decomposed: str = ""
+    no_break_space: str = ""
+    error_cells: bool = False
 
     def ignore(self, names: Iterable[str]) -> None:
         for name in names:
@@ -33,4 +35,8 @@ class Remarks:
                 f"{self.decomposed} has an accent stored as a character of its own. Ids are compared byte by byte, "
                 "so it differs from the same word as it is usually typed."
             )
+        if self.no_break_space:
+            notes.append(f"{self.no_break_space} has a no-break space, so it differs from the same id with a space.")
+        if self.error_cells:
+            notes.append("Some cells of the workbook hold an error, such as #DIV/0!. They count as empty.")
         return notes

@@ -8,7 +8,7 @@ MAX_SHOWN = 60
 class Row(NamedTuple):
     line: int
     values: dict[str, object]
-    cell: int = 0  # counts the results of one line, where several columns hold scores
+    cell: int = 0  # which of the columns of scores, where there are several
 
 
 class Fault(NamedTuple):

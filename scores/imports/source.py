@@ -42,6 +42,7 @@ class Source:
         if self._sheet:
             records = self._sheet.records(advance)
             self.header = self._sheet_header(records)
+            remarks.error_cells = self._sheet.has_error_cells
             yield from csv_rows.below(self.header, records, remarks)
             return
         with closing(lines.read(self._path, self._options.encoding, advance)) as source:

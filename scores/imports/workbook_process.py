@@ -14,8 +14,9 @@ from decimal import Decimal
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-# Exit codes. With WHICH_SHEET, the output is the names to choose from.
-UNREADABLE, PASSWORD, WHICH_SHEET, TOO_LARGE = 10, 11, 12, 13
+# Exit codes. With WHICH_SHEET, the output is the names to choose from. With HAS_ERROR_CELLS, it is the whole sheet.
+UNREADABLE, PASSWORD, WHICH_SHEET, TOO_LARGE, HAS_ERROR_CELLS = 10, 11, 12, 13, 14
+ERROR_CELL = b' t="e"'
 
 
 def main(memory: str, seconds: str, unpacked: str, name: str) -> int:
@@ -40,7 +41,19 @@ def main(memory: str, seconds: str, unpacked: str, name: str) -> int:
     for number, row in enumerate(found.iter_rows() if found.height else (), 1):
         if any(value != "" for value in row):
             print(json.dumps([number, list(map(_cell, row))], separators=(",", ":")))
-    return 0
+    return HAS_ERROR_CELLS if _has_error_cells() else 0
+
+
+def _has_error_cells() -> bool:
+    """The library gives a cell with an error, such as #DIV/0!, as empty. Only in an .xlsx file can one be found."""
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(sys.stdin.buffer) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as part:
+                text = b""
+                while more := part.read(2**20):
+                    if ERROR_CELL in (text := text[-len(ERROR_CELL) :] + more):
+                        return True
+    return False
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet | list[str]:

@@ -45,6 +45,7 @@ class Sheet:
     def __init__(self, path: Path, name: str | None) -> None:
         self._path, self._name = path, name
         self._copy: IO[bytes] | None = None
+        self.has_error_cells = False  # on any sheet; it is known once a row is read
 
     def close(self) -> None:
         if self._copy:
@@ -81,7 +82,8 @@ class Sheet:
                 raise Unreadable(0, "the workbook has a password; save it without one")
             if code == workbook_process.UNREADABLE:
                 raise Unreadable(0, f"this is not a whole .xlsx, .xls or .ods workbook; unpack an archive, or {AS_CSV}")
-            if code:
+            self.has_error_cells = code == workbook_process.HAS_ERROR_CELLS
+            if code and not self.has_error_cells:
                 raise _too_large("" if code == workbook_process.TOO_LARGE else "is damaged, or ")
             on_failure.pop_all()
             return copy

@@ -106,6 +106,16 @@ def test_each_round_of_a_row_is_a_result_and_a_later_round_can_be_added(make_sea
     assert standings(season.id) == {"ann": -12, "bo": 8}
 
 
+@pytest.mark.parametrize("total", ["4,6", "4,", ",6", "9,6"])
+def test_a_row_of_totals_is_refused_if_it_sums_any_column_of_scores(season, run, total):
+    content = f"player_id,R1,R2\na,4,1\nb,,5\nTotal,{total}\n"
+    assert "line 4: 'Total' holds the sum" in run(season.id, content, "--score-columns", "R1,R2")[1]
+
+
+def test_a_no_break_space_in_an_id_is_pointed_out(season, run):
+    assert r"player_id 'a\xa0b' has a no-break space" in run(season.id, "player_id,score\na\xa0b,1\n")[1]
+
+
 def test_each_board_column_is_read_by_the_rules_of_its_board(make_season, run):
     season = make_season(boards=[{"board_id": "wins", "policy": "sum"}, TRACKS])
     content = "event_id,player_id,Wins,gp-1,tiebreakers.lap\ne,ann,3,1:33.996,7\ne,bo,3,,\n"

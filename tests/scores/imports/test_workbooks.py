@@ -56,7 +56,7 @@ def run(tmp_path):
         path = tmp_path / "upload"
         path.write_bytes(content)
         report = importer.import_file(season.id, path, Options(**options), actor="test", progress=lambda *_: None)
-        return "\n".join([*map(str, report.faults), report.summary()])
+        return "\n".join([*report.notes, *map(str, report.faults), report.summary()])
 
     return run
 
@@ -84,6 +84,17 @@ def test_a_number_in_a_cell_has_no_thousands_mark_and_no_binary_noise(make_seaso
     season = make_season(decimals=3)
     run(season, xlsx(A=[HEAD, ["a", 1.234, "a remark"], ["b", 1.1 * 3], ["c", "2,5"]]))
     assert standings(season.id) == {"a": 1234, "b": 3300, "c": 2500}
+
+
+def test_a_cell_with_an_error_is_not_passed_over_in_silence(season, run):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for line, row in enumerate([["player_id", "R1", "R2"], ["a", 1]]):
+            sheet.write_row(line, 0, row)
+        sheet.write_formula(1, 2, "=1/0", None, "#DIV/0!")
+    assert "hold an error" in run(season, file.getvalue(), score_columns="R1,R2")
+    assert "hold an error" not in run(season, xlsx(A=[HEAD, ["b", 1]]))
 
 
 def test_a_sheet_is_asked_for_only_if_several_hold_data(season, run):
