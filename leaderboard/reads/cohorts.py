@@ -9,6 +9,7 @@ from leaderboard.leagues import index_fields
 from leaderboard.leagues.index_fields import COHORT, SEAT, SeatInfo
 from leaderboard.models import Seat
 from leaderboard.reads.snapshots import Snapshot
+from scores.corrections import redaction
 from seasons import leagues
 from seasons.leagues import Division, League, Move
 
@@ -80,7 +81,10 @@ def _seats(at: Snapshot, player_ids: Collection[str]) -> dict[str, SeatInfo]:
     if isinstance(at.world, IndexBoard):
         return {player: index_fields.seat_of(value) for player, value in _fields(at.world, SEAT, player_ids).items()}
     if at.stand_ins:
-        player_ids = at.stand_ins.to_look_up(player_ids)
+        player_ids = set(at.stand_ins.to_look_up(player_ids))
+        # An erasure before the cutoff leaves only a seat, unless the player has started afresh.
+        if erased := redaction.erased_among(player_ids):
+            player_ids -= {member.player_id for member in at.world.members(erased) if not member.rank}
     rows = Seat.objects.filter(season=at.season, player_id__in=player_ids, version__lte=at.version)
     return {seat.player_id: SeatInfo(seat.division, seat.number, seat.previous_division) for seat in rows}
 

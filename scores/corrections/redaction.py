@@ -49,6 +49,11 @@ def refusals_of(player_id: str) -> QuerySet[Refusal]:
     return Refusal.objects.filter(anywhere, Q(player_id=player_id) | named, player_id__in=[player_id, ""])
 
 
+def erased_among(player_ids: Collection[str]) -> list[str]:
+    erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE, player_id__in=player_ids)
+    return list(erasures.values_list("player_id", flat=True).distinct())
+
+
 def erased_since_cutoff(season: Season) -> QuerySet[GlobalCorrection]:
     """The erasures that may have left a player in the season's final. An earlier one cleared their standings."""
     erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE)

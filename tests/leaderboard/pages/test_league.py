@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.leaderboard.pages.test_page import Page
 from tests.leaderboard.players.conftest import Player
-from tests.support.client import Board, ok
+from tests.support.client import Board, ok, player_path
 from tests.support.leagues import LEAGUE, Period, first_period
 
 SCORES = {"a": 9, "b": 9, "c": 5, "d": 4, "e": 1}
@@ -99,3 +99,18 @@ def test_an_erased_player_is_named_in_no_cohort(api, anonymous, visit, final):
     assert [member.get("erased") for member in ok(read)["members"]] == [True] * final + [None]
     assert ("up to silver 1 Erased player" in page.text) == final and "player=erased" not in page.reply.text
     assert zones(visit(season, player=jo.id)) == {}
+
+
+@pytest.mark.parametrize(("plays_again", "placement"), [(False, "none"), (True, "seated")])
+def test_a_final_does_not_give_away_the_seat_of_a_player_who_was_erased_before_it(
+    api, anonymous, plays_again, placement
+):
+    season, jo = Period.create(api, public=True, league=LEAGUE), Player(api)
+    season.play({jo.id: 9, "amy": 5})
+    jo.do("erase")
+    if plays_again:
+        season.play({jo.id: 1})
+    season.close()
+    path = f"{player_path(jo.id)}/league"
+    assert ok(Board(anonymous, season.id).get(path))["placement"] == placement
+    assert ok(season.get(path))["placement"] == "seated"
