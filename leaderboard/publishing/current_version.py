@@ -65,6 +65,8 @@ def _unchanged(row: Publication) -> QuerySet[Publication]:
 def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     """Make `new` current, unless somebody has changed `row` since it was read. Updates `row`."""
     store, now = index_connections.for_writes(), time.time()
+    if old and not row.sequence:  # Without a pointer, a reader would take the season for lost until it is moved below.
+        store.one(pointer.move(old.season, pointer_to(row, old.sealed_at)))
     kept = [earlier for earlier in old.kept if earlier.until > now] if old else []
     if old and old.version < new.version:
         kept.append(Kept(old.version, row.digest, now + settings.RANKBOOK_RETENTION_SECONDS))

@@ -112,7 +112,9 @@ def test_one_process_holds_5000_waiters_without_a_thread_for_each(web, season):
     assert reply_of(open_request(web, "GET", path.format(0)))[1]["rank"] is None
     assert worker(web).num_threads() < 40
     season.publish()
-    assert [reply_of(connection)[1]["rank"] for connection in waiting] == list(range(WAITERS, 0, -1))
+    replies = [reply_of(connection) for connection in waiting]
+    assert not [body for status, body in replies if status != 200][:1]
+    assert [body["rank"] for _, body in replies] == list(range(WAITERS, 0, -1))
 
 
 def test_sigterm_finishes_what_was_taken_and_answers_the_waiters(web, season, postgres_server):

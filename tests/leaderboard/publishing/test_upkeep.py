@@ -193,3 +193,18 @@ def test_a_lease_is_taken_back_after_redis_has_lost_it(index):
             assert not held
     with leases.job(index.season.pk) as held:
         assert held
+
+
+def test_a_read_in_the_middle_of_a_seasons_first_version_is_answered(season, monkeypatch):
+    replies, query = [], raw_sql.rows
+
+    def then_read(sql, *params):
+        rows = query(sql, *params)
+        if sql == raw_sql.load("leaderboard.publishing", "flip"):
+            replies.append(season.get("players/mia/rank"))
+        return rows
+
+    season.send("mia", 5)
+    monkeypatch.setattr(raw_sql, "rows", then_read)
+    season.publish()
+    assert [(reply.status_code, reply.json().get("leaderboard_version")) for reply in replies] == [(200, 0)]
