@@ -38,7 +38,7 @@ def settled_rules(season: Season, key: str) -> dict[str, str]:
         settled = dict.fromkeys(RANKED_OR_FORMATTED, f"The board {first} has results.")
     if season.high_water is not None:
         made = "The final has been made." if season.state == State.FINAL else "The final is being made."
-        settled = dict.fromkeys((*RANKED_OR_FORMATTED, "tiers", "min_score", "max_score"), made)
+        settled = dict.fromkeys((*RANKED_OR_FORMATTED, "tiers", "min_score", "max_score", "max_attempts"), made)
     rules = season.board_rules.main if key == MAIN else season.board_rules.entry(key)
     if season.archived_at and not rules.show_metadata:
         settled["show_metadata"] = "The metadata is in the season's archive."

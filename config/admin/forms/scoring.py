@@ -120,7 +120,7 @@ class ScoringForm(EditForm):
 
     def disable(self, why: str, *names: str) -> None:
         for name in self.fields.keys() & names:
-            self.fields[name].disabled, self.fields[name].help_text = True, why
+            self.fields[name].disabled, self[name].help_text = True, why
 
     def settle(self, reasons: Mapping[str, str]) -> None:
         """Disable the fields that could be changed earlier in the season."""
