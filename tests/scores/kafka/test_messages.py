@@ -2,12 +2,14 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from scores.kafka import messages, options
 from scores.models import Entry, LateResult, Refusal
 from seasons import series
+from seasons.common import raw_sql
 from seasons.common.errors import Invalid
 from seasons.models import Season
 from tests.leaderboard.uploads.test_uploads import logged_in
@@ -26,6 +28,14 @@ def message(value, sent_at=None):
 
 def take(*batch):
     return messages.take(batch, now=timezone.now())
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_refusals_without_a_season(stores):
+    """A message that another test has sent would only be counted in that test's row."""
+    with transaction.atomic():
+        raw_sql.results("SET LOCAL rankbook.refusals_expire_before = 'infinity'")
+        Refusal.objects.filter(season=None).delete()
 
 
 BAD = {

@@ -6,6 +6,7 @@ from unittest import mock
 
 import msgspec
 import pytest
+from django.core.cache import cache
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -114,11 +115,10 @@ def test_idle_seasons_and_keys_are_neither_loaded_nor_stored_again(season):
     keys.create(unique(), ["read"], actor="tests")
     empty_the_cache()
     tasks.refresh_caches()
-    redis = get_redis_connection()
-    stored = redis.info("commandstats")["cmdstat_set"]["calls"]
+    copies = cache.get_many(cache.keys("*:copy:*"))  # Each holds the time at which it was stored.
     with CaptureQueriesContext(connection) as queries:
         tasks.refresh_caches()
-    assert redis.info("commandstats")["cmdstat_set"]["calls"] == stored
+    assert len(copies) >= 2 and cache.get_many(copies) == copies
     assert not [query for query in queries if "seasons_" in query["sql"]]
 
 
