@@ -79,8 +79,11 @@ def test_with_redis_frozen_reads_get_503_and_results_are_still_taken(rig, own_re
 
 def test_with_redis_out_of_memory_the_last_version_is_served_stale_and_then_catches_up(rig):
     with MatchTraffic(rig) as traffic, rig.redis() as redis:
+        rig.signal("jobs", signal.SIGSTOP)  # So that it has a task to take while Redis is full.
+        wait_for(lambda: redis.llen("jobs"))
         redis.config_set("maxmemory", 1)
         try:
+            rig.signal("jobs", signal.SIGCONT)
             traffic.until(lambda: traffic.keep_reading(1)[0]["stale"])
             served = traffic.whole_board()
             traffic.keep_writing()
@@ -91,6 +94,7 @@ def test_with_redis_out_of_memory_the_last_version_is_served_stale_and_then_catc
         traffic.until(lambda: not ok(traffic.board.get("leaderboard/top"))["stale"])
     assert rig.repairs(traffic.board) == []
     assert not traffic.refusals
+    assert rig.running("jobs") and rig.running("publish")
 
 
 @pytest.mark.parametrize("step", ["amid building", "before taking over", "after taking over"])
