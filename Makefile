@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-PYTEST := $(BIN)/pytest -n auto
+PYTEST := $(BIN)/pytest -n auto --maxprocesses=8
 # Without bytecode files, each of the many processes that the tests start would compile its code again.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -1,13 +1,11 @@
 """A pytest plugin that spreads the tests over processes, and chooses those of `make quick`."""
 
-import os
 import subprocess
 from collections import defaultdict
 from unittest import mock
 
 import pytest
 
-MOST_PROCESSES = 8
 SHARED_STORES = ("postgres_server", "redis_server")
 # A test module that imports one of these names starts processes, so it is likely to be slow.
 SLOW_IMPORTS = {"subprocess", "Stack", "Service", "live", "browser"}
@@ -20,12 +18,6 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.option.quick:
         config.pluginmanager.register(Quick())
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, because tests spend part of their time waiting."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores + 1, MOST_PROCESSES)
 
 
 @pytest.hookimpl(trylast=True)
