@@ -30,6 +30,17 @@ def wait_for_all_writers() -> None:
         wait_for_writers(season)
 
 
+def seal_unlocked(seasons: list[Season]) -> dict[int, datetime]:
+    """Seal the epoch that each of these objects has as open, in one message. Gives the times, by the seasons' ids.
+
+    It waits for no writer. It leaves out a season that is being written to, or that has been sealed since it was read.
+    """
+    # A season with several lanes also has locks on other servers, which only `seal` takes.
+    expected = {season.pk: season.open_epoch for season in seasons if getattr(season, "lanes", 1) == 1}
+    params = {"seasons": list(expected), "expected": list(expected.values()), "locks": locks._SEASON_LOCKS}
+    return dict(raw_sql.rows(raw_sql.load("seasons", "seal_unlocked"), params)) if expected else {}
+
+
 def sealed_at(season: Season, version: int) -> datetime:
     """Version 0, the empty board, dates from the season's creation."""
     params = {"season": season.pk, "version": version}

@@ -3,7 +3,7 @@
 A row names its standing by `boards.standing_key`. Unless the season is plain, a score is a list with the tie-breakers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from scores.ledger import board_order as order_sql
 from seasons.common import raw_sql
@@ -34,11 +34,35 @@ def net_changes(
     The pages are the same every time, which lets the index recognise one that it has already applied.
     `small` says that the epoch is known to fit a page, and saves the cursor.
     """
+    sql, params = _moves(season), {"season": season.pk, "epoch": epoch, "part": part, "parts": parts}
+    yield from _netted([raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE))
+
+
+def small_net_changes(epochs: Sequence[tuple[Season, int]], *, below: int) -> dict[int, list[list[Row]]]:
+    """By season id, the pages of `net_changes` for those of these sealed epochs that have fewer entries than `below`.
+
+    It takes two round trips, however many epochs there are.
+    """
+    size = raw_sql.load("scores.ledger", "epoch_size")
+    sizes = _each([size % {"season": season.pk, "epoch": epoch, "limit": below} for season, epoch in epochs])
+    small = [pair for pair, [(entries,)] in zip(epochs, sizes, strict=True) if entries < below]
+    moves = _each([_moves(s) % {"season": s.pk, "epoch": epoch, "part": 0, "parts": 1} for s, epoch in small])
+    return {season.pk: list(_netted([rows])) for (season, _), rows in zip(small, moves, strict=True)}
+
+
+def _each(queries: list[str]) -> list[list[Row]]:
+    """One season's locked table must not keep the other seasons waiting."""
+    return raw_sql.results(";".join(["SET LOCAL lock_timeout = '50ms'", *queries])) if queries else []
+
+
+def _moves(season: Season) -> str:
     old, new = order_sql.scores(season, "old_"), order_sql.scores(season, "new_")
-    sql = raw_sql.load("scores.ledger", "epoch_moves").format(key=order_sql.standing_key(season), old=old, new=new)
-    params = {"season": season.pk, "epoch": epoch, "part": part, "parts": parts}
+    return raw_sql.load("scores.ledger", "epoch_moves").format(key=order_sql.standing_key(season), old=old, new=new)
+
+
+def _netted(pages: Iterable[list[Row]]) -> Iterator[list[Row]]:
     net: list[Row] = []
-    for page in [raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE):
+    for page in pages:
         if len(net) > 1:
             yield net[:-1]  # The last player may go on in this page.
             del net[:-1]
