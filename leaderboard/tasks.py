@@ -15,7 +15,7 @@ from leaderboard import closing, deletion, index_connections
 from leaderboard.index import heartbeat
 from leaderboard.index.errors import IndexFailure, Unreachable
 from leaderboard.jobs import leases
-from leaderboard.publishing import garbage_collection, publisher, scheduler
+from leaderboard.publishing import garbage_collection, publisher, scheduler, small_versions
 from leaderboard.verification import rebuild, reconciliation
 from scores.ledger import refusals
 from scores.players import regions
@@ -87,7 +87,8 @@ def publish(season_id: int) -> None:
 @resilient
 def publish_many(season_ids: list[int]) -> None:
     """A season that would hold up the others gets a task of its own. So does one that fails, to report it there."""
-    seasons = list(Season.objects.filter(pk__in=season_ids))
+    left = small_versions.publish(season_ids)
+    seasons = list(Season.objects.filter(pk__in=left))
     random.shuffle(seasons)  # If one season stops this worker, the next task must not reach the others after it again.
     for season in seasons:
         try:

@@ -1,13 +1,13 @@
 """A season's pointer, which tells readers the current manifest, and the manifests themselves."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from leaderboard.index import manifest as manifests
 from leaderboard.index import scripts
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.scripts import Command
-from leaderboard.index.store import Store
+from leaderboard.index.store import Outbox, Store
 from seasons.common.process_cache import ProcessCache
 
 CHECK_REQUESTS = "rb:doubts.1"  # The set of seasons in which a reader has found a faulty shard.
@@ -37,8 +37,12 @@ def read(store: Store, season: str) -> Pointer | None:
 
 def read_with_check_request(store: Store, season: str) -> tuple[Pointer | None, bool]:
     """The pointer, and whether a reader has asked for the season's shards to be checked."""
-    held, requested = store.run([_reading(season), ("SISMEMBER", CHECK_REQUESTS, season)])
-    return _parse(held), bool(requested)
+    return read_with_check_requests(store, [season])[0]
+
+
+def read_with_check_requests(store: Store, seasons: Sequence[str]) -> list[tuple[Pointer | None, bool]]:
+    *held, requested = store.run([*map(_reading, seasons), ("SMISMEMBER", CHECK_REQUESTS, *seasons)])
+    return list(zip(map(_parse, held), map(bool, requested), strict=True))
 
 
 def _reading(season: str) -> Command:
@@ -72,14 +76,20 @@ def take_check_request(store: Store, season: str) -> bool:
     return bool(drop_check_requests(store, [season]))
 
 
-def save_manifest(store: Store, manifest: Manifest) -> str:
+def save_manifest(store: Store | Outbox, manifest: Manifest) -> str:
     digest, data = manifests.encode(manifest)
-    store.one(("SET", manifest_key(manifest.season, digest), data))
+    store.run([("SET", manifest_key(manifest.season, digest), data)])
     return digest
 
 
 def load_manifest(store: Store, season: str, digest: str) -> Manifest:
-    return manifests.decode(digest, store.one(("GET", manifest_key(season, digest))))
+    return load_manifests(store, [(season, digest)])[0]
+
+
+def load_manifests(store: Store, named: Sequence[tuple[str, str]]) -> list[Manifest]:
+    """Each is named by its season and its digest."""
+    stored = store.run([("GET", manifest_key(season, digest)) for season, digest in named])
+    return [manifests.decode(digest, data) for (_, digest), data in zip(named, stored, strict=True)]
 
 
 def cached_manifest(store: Store, season: str, digest: str) -> Manifest:

@@ -41,6 +41,19 @@ def _in_order(replies: dict[int, Any]) -> list[Any]:
     return ordered
 
 
+class Outbox:
+    """Takes the place of a Store for code that needs no replies, so that many callers share one round trip."""
+
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+
+    def run(self, commands: Sequence[Command]) -> None:
+        self.commands += commands
+
+    def stream(self, batches: Iterable[Sequence[Command]]) -> None:
+        self.commands += chain.from_iterable(batches)
+
+
 class Store:
     def __init__(self, url: str, *, cluster: bool, timeout: float) -> None:
         self.url = url
@@ -84,6 +97,13 @@ class Store:
                 running.result()
                 running = sender.submit(self.run, batch)
             running.result()
+
+    @contextmanager
+    def together(self) -> Iterator[Outbox]:
+        """What the block puts into the outbox is run at its end."""
+        yield (outbox := Outbox())
+        if outbox.commands:
+            self.run(outbox.commands)
 
     def keys(self, pattern: str) -> Iterator[str]:
         with self._translated():

@@ -13,7 +13,7 @@ from leaderboard.index import scripts
 from leaderboard.index.keys import MODULUS, catalogue, checksum, points
 from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.scripts import Command
-from leaderboard.index.store import Store
+from leaderboard.index.store import Outbox, Store
 
 CHUNK = 1000  # Lua's unpack stops at 8,000 values, and readers must wait while a script runs.
 CHANGES_PER_CALL = 50  # on average: enough to pay for a call, and few enough that Redis soon has work
@@ -49,7 +49,9 @@ class Tally(Struct):
                 mine.setdefault(number, Delta()).add(delta.changes, delta.size, delta.checksum)
 
 
-def apply(store: Store, base: Manifest, pages: Iterable[Sequence[Change]], new_boards: Sequence[str] = ()) -> Tally:
+def apply(
+    store: Store | Outbox, base: Manifest, pages: Iterable[Sequence[Change]], new_boards: Sequence[str] = ()
+) -> Tally:
     """Send the changes of the version after `base`. Sending the same pages again does nothing."""
     tally = Tally()
     if new_boards:
@@ -126,7 +128,7 @@ def _bucket_calls(base: Manifest, removed: list[bytes], added: list[bytes], tall
     return calls
 
 
-def complete(store: Store, base: Manifest, tally: Tally, *, sealed_at: float, keep_from: int) -> Manifest:
+def complete(store: Store | Outbox, base: Manifest, tally: Tally, *, sealed_at: float, keep_from: int) -> Manifest:
     """Verify every shard that was touched. Only then is there a manifest for the new version."""
     version = base.version + 1
     buckets, directory = list(base.buckets), list(base.directory)

@@ -7,9 +7,10 @@ an SQL statement nor calls `note_progress`.
 
 import logging
 import os
+import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
@@ -32,12 +33,20 @@ STALLED_SECONDS = 30.0
 LONG_STALLED_SECONDS = 3600.0
 LONG_WORK = ("job:", "audit", "uploads")  # how the names of those leases begin
 
+# Both take the leases' keys and the holder's token. The first gives the place of each lease that it took.
+_TAKE = """local taken = {}
+for i, key in ipairs(KEYS) do
+  if redis.call('SET', key, ARGV[1], 'NX', 'PX', ARGV[2]) then taken[#taken + 1] = i - 1 end
+end
+return taken"""
+_RELEASE = "for _, key in ipairs(KEYS) do if redis.call('GET', key) == ARGV[1] then redis.call('DEL', key) end end"
+
 
 class _Held:
-    """A lease that this process holds."""
+    """The leases that one block of this process holds."""
 
-    def __init__(self, lock: Lock, stalled_seconds: float) -> None:
-        self.lock = lock
+    def __init__(self, locks: Sequence[Lock], stalled_seconds: float) -> None:
+        self.locks = locks
         self.stalled_seconds = stalled_seconds
         self.thread = threading.get_ident()
         self.progress_at = time.monotonic()
@@ -53,15 +62,17 @@ class _Held:
         with self.guard, suppress(RedisError):
             if self.released or time.monotonic() - self.progress_at > self.stalled_seconds:
                 return
-            try:
-                self.lock.reacquire()
-            except LockNotOwnedError:  # Redis was emptied, or the lease lapsed: take it back if it is free.
-                self.lock.acquire(blocking=False)
+            for lock in self.locks:
+                try:
+                    lock.reacquire()
+                except LockNotOwnedError:  # Redis was emptied, or the lease lapsed: take it back if it is free.
+                    lock.acquire(blocking=False, token=lock.local.token)
 
     def release(self) -> None:
         with self.guard, suppress(RedisError):
             self.released = True
-            self.lock.release()
+            names = [lock.name for lock in self.locks]
+            get_redis_connection().eval(_RELEASE, len(names), *names, self.locks[0].local.token)
 
 
 def job(season_id: int, *, wait: float = 0) -> AbstractContextManager[bool]:
@@ -72,22 +83,52 @@ def job(season_id: int, *, wait: float = 0) -> AbstractContextManager[bool]:
 @contextmanager
 def lease(name: str, *, wait: float = 0, seconds: float = SECONDS) -> Iterator[bool]:
     """Try to take a lease for the length of the block, and yield whether it was obtained."""
-    lock: Lock = get_redis_connection().lock(f"rankbook:lease:{name}", seconds, sleep=0.01, thread_local=False)
-    try:
+    lock = _lock(name, seconds)
+    with _as_index_failure():
         obtained = lock.acquire(blocking=wait > 0, blocking_timeout=wait)
+    with _holding([lock] if obtained else [], LONG_STALLED_SECONDS if name.startswith(LONG_WORK) else STALLED_SECONDS):
+        yield bool(obtained)
+
+
+@contextmanager
+def those_free(names: Sequence[str]) -> Iterator[set[str]]:
+    """Take each of these leases that is free, in one call, and yield their names."""
+    locks, token = [_lock(name, SECONDS) for name in names], secrets.token_hex(16).encode()
+    keys = [lock.name for lock in locks]
+    with _as_index_failure():
+        taken = get_redis_connection().eval(_TAKE, len(keys), *keys, token, int(SECONDS * 1000))
+    for lock in locks:
+        lock.local.token = token
+    with _holding([locks[place] for place in taken], STALLED_SECONDS):
+        yield {names[place] for place in taken}
+
+
+def _lock(name: str, seconds: float) -> Lock:
+    return Lock(get_redis_connection(), f"rankbook:lease:{name}", seconds, sleep=0.01, thread_local=False)
+
+
+@contextmanager
+def _as_index_failure() -> Iterator[None]:
+    try:
+        yield
     except OutOfMemoryError as error:
         raise Full(str(error)) from error
     except RedisError as error:
         raise Unreachable(str(error)) from error
-    if not obtained:
-        yield False
+
+
+@contextmanager
+def _holding(locks: Sequence[Lock], stalled_seconds: float) -> Iterator[None]:
+    """The locks have been taken with one token."""
+    if not locks:
+        yield
         return
-    held = _Held(lock, LONG_STALLED_SECONDS if name.startswith(LONG_WORK) else STALLED_SECONDS)
+    held = _Held(locks, stalled_seconds)
     renewed = _renewed_in(os.getpid())
     renewed.add(held)
     try:
         with connection.execute_wrapper(held.watch_statement):
-            yield True
+            yield
     finally:
         renewed.discard(held)
         held.release()

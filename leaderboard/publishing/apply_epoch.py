@@ -47,9 +47,13 @@ def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread
     return builder.split_large(store, new, tally, settings.RANKBOOK_BUCKET_LIMIT)
 
 
-def _with_current_rules(season: Season, base: Manifest) -> tuple[Season, Manifest]:
+def rules_may_change(season: Season, base: Manifest) -> bool:
     """Between reading the season and sealing the epoch, a board may have been added, or an empty one changed."""
-    if season.boards is not None or season.state == State.SCHEDULED or not base.players:
+    return season.boards is not None or season.state == State.SCHEDULED or not base.players
+
+
+def _with_current_rules(season: Season, base: Manifest) -> tuple[Season, Manifest]:
+    if rules_may_change(season, base):
         season = Season.objects.get(pk=season.pk)
     return season, base.ranked_by(season.board_rules)
 

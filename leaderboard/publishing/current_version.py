@@ -2,8 +2,11 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
+import msgspec
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -26,6 +29,13 @@ log = logging.getLogger(__name__)
 
 # A retired shard outlives the last version that names it by this much, so that a read under way can finish.
 LINGER_SECONDS = 10
+_WAIT_BRIEFLY = "SET LOCAL lock_timeout = '50ms';"  # One season's locked row must not keep the others waiting.
+
+
+class Flip(NamedTuple):
+    row: Publication
+    old: Manifest | None
+    new: Manifest
 
 
 def blank(season: Season, expected_players: int = 0) -> Manifest:
@@ -40,8 +50,17 @@ def blank(season: Season, expected_players: int = 0) -> Manifest:
 
 def current(season: Season) -> Publication:
     """The season's Publication row. The first call creates it, and so publishes version 0."""
-    for row in Publication.objects.raw("SELECT * FROM leaderboard_publication WHERE season_id = %s", [season.pk]):
-        return row
+    found = Publication.objects.raw("SELECT * FROM leaderboard_publication WHERE season_id = %s", [season.pk])
+    row = next(iter(found), None) or _create(season)
+    if not row.sequence:
+        # Once a later version is current, a reader who finds no pointer takes the season for lost. Every caller writes
+        # it, as the one who created the row may have died. It must not name a row that is then rolled back.
+        move = pointer.move(season.uid, pointer_to(row, season.created_at.timestamp()))
+        transaction.on_commit(lambda: index_connections.for_writes().one(move))
+    return row
+
+
+def _create(season: Season) -> Publication:
     if Season.objects.filter(pk=season.pk, state=State.FINAL).exists():
         raise Problem("season_final", "A final season is served from PostgreSQL and has no index.")
     manifest = blank(season)
@@ -64,32 +83,61 @@ def _unchanged(row: Publication) -> QuerySet[Publication]:
 
 def flip(row: Publication, old: Manifest | None, new: Manifest) -> bool:
     """Make `new` current, unless somebody has changed `row` since it was read. Updates `row`."""
-    store, now = index_connections.for_writes(), time.time()
-    if old and not row.sequence:  # Without a pointer, a reader would take the season for lost until it is moved below.
-        store.one(pointer.move(old.season, pointer_to(row, old.sealed_at)))
+    return bool(flip_all([Flip(row, old, new)]))
+
+
+def flip_all(flips: Sequence[Flip]) -> set[int]:
+    """`flip` for several seasons, in the round trips that one takes. Gives the ids of those that were flipped."""
+    store = index_connections.for_writes()
+    flips = [each._replace(new=_as_successor(*each)) for each in flips]
+    with store.together() as outbox:
+        digests = {row.pk: pointer.save_manifest(outbox, new) for row, _, new in flips}
+    updated = _compare_and_set(flips, digests)
+    moves, spans, retired = [], [], []
+    for row, old, new in (each for each in flips if each.row.pk in updated):
+        spans.append((row.pk, row.version, new.version))
+        if old:
+            named = {shard.name for shard in new.shards}
+            retired.append(pointer.manifest_key(old.season, row.digest))
+            retired += [key for shard in old.shards if shard.name not in named for key in old.keys_of(shard)]
+        for field, value in _fields(row, new, digests[row.pk]).items():
+            setattr(row, field, value)
+        moves.append(pointer.move(new.season, pointer_to(row, new.sealed_at)))
+    if moves:
+        store.run(moves)
+        latency.record_all(spans)
+    if retired:
+        retire(retired)
+    return updated
+
+
+def _as_successor(row: Publication, old: Manifest | None, new: Manifest) -> Manifest:
+    now = time.time()
     kept = [earlier for earlier in old.kept if earlier.until > now] if old else []
     if old and old.version < new.version:
         kept.append(Kept(old.version, row.digest, now + settings.RANKBOOK_RETENTION_SECONDS))
-    new = replace(new, sequence=row.sequence + 1, kept=kept)
-    fields = {"sequence": new.sequence, "version": new.version, "digest": pointer.save_manifest(store, new)}
-    if new.namespace == row.namespace:
-        params = {**fields, "season": row.pk, "old_sequence": row.sequence, "old_digest": row.digest}
-        updated = bool(raw_sql.rows(raw_sql.load("leaderboard.publishing", "flip"), params))
-    else:
+    return replace(new, sequence=row.sequence + 1, kept=kept)
+
+
+def _fields(row: Publication, new: Manifest, digest: str) -> dict[str, object]:
+    fields: dict[str, object] = {"sequence": new.sequence, "version": new.version, "digest": digest}
+    if new.namespace != row.namespace:
         fields |= {"namespace": new.namespace, "lost": False, "rebuild_reason": "", "building": ""}
-        updated = bool(_unchanged(row).filter(building=new.namespace).update(**fields))
-    if not updated:
-        return False
-    old_digest, old_version = row.digest, row.version
-    for field, value in fields.items():
-        setattr(row, field, value)
-    store.one(pointer.move(new.season, pointer_to(row, new.sealed_at)))
-    latency.record(row.pk, after=old_version, through=new.version)
-    if old:
-        named = {shard.name for shard in new.shards}
-        retired = [key for shard in old.shards if shard.name not in named for key in old.keys_of(shard)]
-        retire([pointer.manifest_key(old.season, old_digest), *retired])
-    return True
+    return fields
+
+
+def _compare_and_set(flips: Sequence[Flip], digests: dict[int, str]) -> set[int]:
+    updated, versions = set(), []
+    for row, _, new in flips:
+        if new.namespace == row.namespace:
+            versions.append((row.pk, row.sequence, row.digest, new.sequence, new.version, digests[row.pk]))
+        elif _unchanged(row).filter(building=new.namespace).update(**_fields(row, new, digests[row.pk])):
+            updated.add(row.pk)
+    if versions:
+        sql = (_WAIT_BRIEFLY if len(versions) > 1 else "") + raw_sql.load("leaderboard.publishing", "flip")
+        params = {"seasons": [season_id for season_id, *_ in versions], "rows": msgspec.json.encode(versions).decode()}
+        updated.update(season_id for (season_id,) in raw_sql.rows(sql, params))
+    return updated
 
 
 def retire(keys: list[str]) -> None:

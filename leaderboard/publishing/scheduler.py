@@ -35,6 +35,9 @@ HEARTBEAT = "heartbeat.1"
 PROBES_PER_SEASON = 8
 PROBE_ROUND_SECONDS = 30
 SEASONS_PER_STATEMENT = 50  # Each holds locks on a partition and its indexes.
+# When more seasons than this have work, each waits for a second tick, so that one version carries more of its writes.
+CROWDED_SEASONS = 50
+GATHERING_SECONDS = 1
 
 
 @dataclass
@@ -123,13 +126,15 @@ def find_work(now: datetime) -> Due:
 
 def _due(visits: list[Visit], now: datetime) -> Due:
     due = Due()
+    crowded = sum(bool(visit.behind_since) for visit in visits) > CROWDED_SEASONS
     for visit in visits:
         season, row = visit.season, visit.row
         if visit.final:
             if visit.behind_since or not visit.in_sync:
                 due.finalize.append(season.pk)
             continue
-        unpublished = visit.behind_since or newest_publishable(season) > visit.version
+        gathering = crowded and 0 <= now.timestamp() - (visit.behind_since or 0) < GATHERING_SECONDS
+        unpublished = (visit.behind_since and not gathering) or newest_publishable(season) > visit.version
         if visit.check_requested or not visit.in_sync or (unpublished and not (row and row.lost)):
             due.publish.append(season.pk)
         if row and row.rebuild_reason:

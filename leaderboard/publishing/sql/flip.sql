@@ -1,4 +1,7 @@
--- Makes a new version of the same namespace current, by compare-and-set.
-UPDATE leaderboard_publication SET sequence = %(sequence)s, version = %(version)s, digest = %(digest)s
-WHERE season_id = %(season)s AND sequence = %(old_sequence)s AND digest = %(old_digest)s
+-- Makes new versions of the same namespaces current, each by compare-and-set.
+-- A row is the season, its old sequence and digest, and then its new sequence, version and digest.
+UPDATE leaderboard_publication SET sequence = (r->>3)::bigint, version = (r->>4)::bigint, digest = r->>5
+FROM jsonb_array_elements(%(rows)s::jsonb) AS r
+WHERE season_id = ANY (%(seasons)s::bigint[])
+  AND season_id = (r->>0)::bigint AND sequence = (r->>1)::bigint AND digest = r->>2
 RETURNING season_id

@@ -186,6 +186,19 @@ def test_probing_reaches_each_season_in_turn_and_keeps_its_place_through_a_sweep
     assert heartbeat.header(index_connections.for_reads()).probe_round >= 1
 
 
+def test_among_many_busy_seasons_each_waits_until_its_oldest_result_is_a_moment_old(season, idle, monkeypatch):
+    monkeypatch.setattr(scheduler, "GATHERING_SECONDS", 600)
+    season.send("p00", 99)
+    assert tick_elsewhere(idle) == {"publish"}
+
+    monkeypatch.setattr(scheduler, "CROWDED_SEASONS", 0)
+    assert tick_elsewhere(idle) == set()
+    idle.backdate_writes(600)
+    assert tick_elsewhere(idle) == {"publish"}
+    idle.backdate_writes(-1200)  # The database's clock is ahead.
+    assert tick_elsewhere(idle) == {"publish"}
+
+
 def test_a_writer_does_not_wait_for_another_that_has_noted_the_same_epoch(season, idle):
     with open_write(idle.season) as writer:
         writer.execute("INSERT INTO seasons_pendingepoch (season_id, epoch) VALUES (%s, 2)", [idle.season.pk])
@@ -201,6 +214,8 @@ def test_one_task_publishes_the_small_seasons_and_hands_off_the_rest(make_season
     monkeypatch.setattr(publisher, "SMALL_ENTRIES", 10)
     boards = small, other, locked, large, doubted, failing = [make_season() for _ in range(6)]
     for board in boards:
+        if board is not failing:  # Without a version 0, that one is not published together with the others.
+            board.publish()
         board.send("ada", 1)
     large.send_batch([{"player_id": player, "score": score} for player, score in SCORES.items()])
     pointer.request_check(index_connections.for_writes(), doubted.row.uid)

@@ -4,7 +4,7 @@ import time
 from unittest import mock
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 
 from leaderboard import index_connections
 from leaderboard.index import pointer, scripts, writer
@@ -12,7 +12,7 @@ from leaderboard.index.errors import Lost
 from leaderboard.publishing import current_version
 from seasons import epochs
 from tests.support.client import ok
-from tests.support.index_internals import SCORES, before, dying_at, ranks_of
+from tests.support.index_internals import SCORES, IndexInternals, before, dying_at, ranks_of
 
 LEADER = {**SCORES, "p00": 99}
 
@@ -163,6 +163,28 @@ def test_the_row_and_the_pointer_go_forward_by_sequence_though_a_rebuild_keeps_t
     assert not index_connections.for_writes().one(pointer.move(index.season.uid, old_pointer))
     assert index.pointer == new
     assert index.row.namespace != old_manifest.namespace
+
+
+def test_version_0_has_a_pointer_before_version_1_is_current_though_its_creator_died(season):
+    index = IndexInternals(season)
+    season.send("ada", 1)
+    with dying_at("leaderboard.index.pointer.move"):
+        index.publish_once()
+    seen = []
+
+    with before("leaderboard.publishing.current_version.flip", lambda: seen.append(index.pointer)):
+        index.publish_once()
+
+    assert [found.version for found in (*seen, index.pointer)] == [0, 1]
+
+
+def test_a_version_0_that_is_rolled_back_leaves_no_pointer(season):
+    index = IndexInternals(season)
+    with transaction.atomic():
+        current_version.current(index.season)
+        transaction.set_rollback(True)
+
+    assert index.pointer is None
 
 
 def test_an_idle_tick_puts_the_pointer_back_with_a_new_heartbeat(season, index):
