@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from seasons import audit, board_changes, boards, catalog, leagues, locks, tiers
+from seasons import audit, board_changes, boards, catalog, lanes, leagues, locks, tiers
 from seasons.common import values
 from seasons.common.errors import Invalid, Problem
 from seasons.models import AuditEvent, DeletedId, Rules, Season, Series, State
@@ -62,7 +62,7 @@ def deleted_id(slug: str) -> str:
 
 
 def create(*, actor: str, now: datetime, **fields: Any) -> Season:
-    season = Season(**fields, created_at=now)
+    season = Season(**fields, created_at=now, lanes=lanes.for_new_season())
     check(season)
     season.state = state_at(season.starts_at, now)
     if Series.objects.filter(slug__in=[season.slug, re.sub(f"{PERIOD_SUFFIX}$", "", season.slug)]).exists():

@@ -2,9 +2,11 @@
 
 from datetime import datetime
 
+from django.db.models import Q
+
 from seasons import locks
 from seasons.common import raw_sql
-from seasons.models import Epoch, Season
+from seasons.models import Epoch, PendingEpoch, Season
 
 
 def seal(season: Season, *, expected: int | None = None, at_least: int = 0, patient: bool = True) -> int | None:
@@ -14,19 +16,21 @@ def seal(season: Season, *, expected: int | None = None, at_least: int = 0, pati
     Unless it is `patient`, it waits for writers only for a moment before the lock times out.
     """
     params = {"season": season.pk, "expected": expected, "at_least": at_least}
-    lock = locks.EXCLUSIVE if patient else locks.EXCLUSIVE_BRIEFLY
+    lock = locks.exclusive(season, patient=patient)
     sealed: int | None = raw_sql.scalar(lock + raw_sql.load("seasons", "seal"), params)
     return sealed
 
 
 def wait_for_writers(season: Season) -> None:
     """Return once every write that had begun has ended."""
-    raw_sql.results(locks.EXCLUSIVE, {"season": season.pk})
+    raw_sql.results(locks.exclusive(season), {"season": season.pk})
 
 
 def wait_for_all_writers() -> None:
     """The same for every season, at the cost of those that are being written to."""
-    for season in Season.objects.filter(pk__in=locks.held_now()):
+    # A write that is only prepared on a worker holds no lock here, but has left a pending epoch.
+    maybe_prepared = Q(lanes__gt=1, pk__in=PendingEpoch.objects.exclude(written_at=None).values("season"))
+    for season in Season.objects.filter(Q(pk__in=locks.held_now()) | maybe_prepared):
         wait_for_writers(season)
 
 

@@ -1,6 +1,9 @@
 """The season's advisory lock: shared by writers, exclusive for a seal or a change of state.
 
 The lock ends with the transaction. The server disconnects a holder that freezes, so it cannot stop a season.
+
+On Citus, a write that has committed on the coordinator may still be prepared on a worker, if either has crashed. So a
+trigger takes the same lock on each worker that is written to, where it lasts until Citus has finished the commit.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +15,7 @@ import msgspec
 from django.db import OperationalError
 from psycopg.errors import LockNotAvailable
 
+from seasons import lanes
 from seasons.common import raw_sql
 from seasons.common.errors import NotFound, Unavailable
 from seasons.models import Season
@@ -24,6 +28,7 @@ SHARED = f"SELECT {_LIMITS.format('10s')}, pg_advisory_xact_lock_shared({_SEASON
 EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
 EXCLUSIVE_BRIEFLY = f"SELECT {_LIMITS.format('50ms')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
 _WAIT_BRIEFLY = "SET LOCAL lock_timeout = '250ms';"
+_WAIT_ON_WORKERS = "SELECT rankbook_wait_for_writers(%(season)s, '{}') FROM seasons_lane WHERE lane IN {};"
 
 
 class LockedSeason(NamedTuple):
@@ -46,15 +51,18 @@ class LockedSeason(NamedTuple):
     archived_at: datetime | None
     cancelled: bool = False
     max_attempts: int | None = None
-    # The rest are stored as JSON.
+    # These three are stored as JSON.
     tiebreakers: Sequence[Any] = ()
     boards: list[Any] | None = None
     league: dict[str, Any] | None = None
 
+    lanes: int = 1
+    lock_timeout: str = "10s"  # how long this transaction waits for a lock
+
 
 # Every write runs this query, so its row is read by position. LockedSeason gives the order.
 _COLUMNS = ", ".join(f'"{name}"' for name in LockedSeason._fields)
-_FIRST_JSON = LockedSeason._fields.index("tiebreakers")
+_JSON = slice(LockedSeason._fields.index("tiebreakers"), LockedSeason._fields.index("lanes"))
 _READ_SEASON = raw_sql.load("seasons", "locked_season").format(columns=_COLUMNS)
 
 
@@ -64,13 +72,22 @@ def for_writing(season_id: int, *, patient: bool = True) -> LockedSeason:
     found = raw_sql.rows(SHARED + ("" if patient else _WAIT_BRIEFLY) + _READ_SEASON, {"season": season_id})
     if not found:
         raise season_deleted()
-    (row,) = found
-    return LockedSeason._make([*row[:_FIRST_JSON], *(text and msgspec.json.decode(text) for text in row[_FIRST_JSON:])])
+    row = list(found[0])
+    row[_JSON] = [text and msgspec.json.decode(text) for text in row[_JSON]]
+    return LockedSeason._make(row)
+
+
+def exclusive(season: Season, *, patient: bool = True) -> str:
+    """SQL that waits for every write to the season, on every server, and keeps new ones out. It takes `season`."""
+    here = EXCLUSIVE if patient else EXCLUSIVE_BRIEFLY
+    if season.lanes == 1:
+        return here
+    return here + _WAIT_ON_WORKERS.format("2s" if patient else "50ms", lanes.IDS[: season.lanes])
 
 
 def for_changing(season: Season) -> Season:
     """Wait for the writers to finish, keep new ones out, and give the season as it now is."""
-    raw_sql.results(EXCLUSIVE, {"season": season.pk})
+    raw_sql.results(exclusive(season), {"season": season.pk})
     if not (found := Season.objects.filter(pk=season.pk).first()):
         raise season_deleted()
     return found

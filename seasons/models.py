@@ -118,6 +118,7 @@ class Season(Rules):
     archived_at = models.DateTimeField(null=True, editable=False)
     # A period that was called off before it started. Its final is empty.
     cancelled = models.BooleanField(default=False, db_default=False, editable=False)
+    lanes = models.PositiveSmallIntegerField(default=1, db_default=1, editable=False)  # See lanes.py.
 
     class Meta:
         constraints = [

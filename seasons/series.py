@@ -9,7 +9,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q
 
-from seasons import audit, board_changes, catalog, definitions, epochs, locks, periods
+from seasons import audit, board_changes, catalog, definitions, epochs, lanes, locks, periods
 from seasons.common import values
 from seasons.common.errors import NotFound, Problem
 from seasons.models import DeletedId, Rules, Season, Series, State
@@ -162,6 +162,7 @@ def _extend(series: Series, now: datetime, *, fill_gap: bool) -> None:
             previous_slug=previous.slug if previous else "",
             state=definitions.state_at(start, now),
             created_at=now,
+            lanes=lanes.for_new_season(),
             **{field: getattr(series, field) for field in (*Rules.FIXED, "test")},
         )
         _inherit(season, series, ("name", *_HANDED_ON))

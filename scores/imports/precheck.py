@@ -9,13 +9,12 @@ from scores.imports import conflicts, staging
 from scores.imports.external_sort import Staged
 from scores.imports.report import ImportReport
 from scores.imports.top_ten import TopTen
-from scores.ledger import archived, duplicates, partitions
+from scores.ledger import archived, duplicates, lookups, partitions
 from scores.ledger.attempts import Attempts, attempts_used
 from scores.ledger.duplicates import KnownResults
 from scores.rules import Result, Timing
 from seasons import catalog, series
 from seasons.boards import MAIN, Boards, split_key
-from seasons.common import raw_sql
 from seasons.common.errors import Invalid, Problem
 from seasons.models import Season, Series
 
@@ -61,7 +60,9 @@ class Precheck:
     def _known(self, batch: list[Staged]) -> dict[int, KnownResults]:
         known = {}
         for season, results in self._by_season(batch).items():
-            found = raw_sql.results(*duplicates.query(season.pk, results)) if partitions.exist(season.pk) else []
+            found = (
+                lookups.run(duplicates.find(season.pk, season.lanes, results)) if partitions.exist(season.pk) else []
+            )
             known[season.pk] = KnownResults(season, *found)
         return known
 
@@ -90,7 +91,7 @@ class Precheck:
         """Only the player whose rows go on from the last batch has to be remembered."""
         self._used = {key: n for key, n in self._used.items() if split_key(key[1])[1] == batch[0].player_id}
         for season, results in self._by_season(batch).items() if self._limits_attempts else ():
-            attempts = Attempts(season.pk, season.board_rules)
+            attempts = Attempts(season.pk, season.board_rules, season.lanes)
             limited = [result for result in results if attempts.limit(result)]
             if exists := partitions.exist(season.pk):
                 attempts.load(limited)

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from scores.ledger import partitions
+from scores.ledger import lookups, partitions
 from scores.rules import Reply, Result
-from seasons.boards import MAX_ATTEMPTS, Boards, split_key
-from seasons.common import raw_sql
+from seasons.boards import MAX_ATTEMPTS, Boards, standing_key
 from seasons.common.errors import Problem
 
 
@@ -16,8 +15,9 @@ def attempts_used(limit: int) -> Problem:
 
 
 class Attempts:
-    def __init__(self, season_id: int, boards: Boards) -> None:
+    def __init__(self, season_id: int, boards: Boards, lane_count: int | None = None) -> None:
         self.season_id = season_id
+        self.lane_count = lane_count
         self.boards = boards
         self._events: dict[str, list[str]] = {}  # by standing, in order. A revoked result stays.
 
@@ -27,10 +27,11 @@ class Attempts:
 
     def load(self, results: Iterable[Result]) -> None:
         if keys := list({result.key for result in results if self.limit(result)} - self._events.keys()):
-            board_ids, players = map(raw_sql.text_array, zip(*map(split_key, keys), strict=True))
-            params = {"boards": board_ids, "players": players, "most": MAX_ATTEMPTS}
-            found = raw_sql.rows(partitions.sql("attempts", self.season_id), params)
-            self._events.update((key, events) for key, (events,) in zip(keys, found, strict=True))
+            lane_count, arrays = self.lane_count or partitions.lane_count(self.season_id), lookups.of_keys(keys)
+            found = lookups.rows(
+                lookups.by_lane("attempts", self.season_id, lane_count, arrays, most=str(MAX_ATTEMPTS))
+            )
+            self._events.update((standing_key(board_id, player), events) for board_id, player, events in found)
 
     def check(self, result: Result) -> None:
         if limit := self.limit(result):

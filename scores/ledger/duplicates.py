@@ -12,10 +12,10 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from scores import rules
-from scores.ledger import partitions
+from scores.ledger import lookups
+from scores.ledger.lookups import Lookup
 from scores.rules import Reply, Result
-from seasons.boards import Boards, split_key
-from seasons.common import raw_sql
+from seasons.boards import Boards
 from seasons.common.errors import Problem
 from seasons.common.raw_sql import Row
 from seasons.locks import LockedSeason
@@ -33,13 +33,14 @@ _CHANGED = (
 _COLUMNS = ", ".join([*_Entry._fields[:-1], _CHANGED])
 
 
-def query(season_id: int, results: Sequence[Result]) -> tuple[str, raw_sql.Params]:
-    """The SQL that finds the `entries` and the `late` results for `KnownResults`. A writer sends it with its locks."""
-    return partitions.sql("known_events", season_id, columns=_COLUMNS), {
-        "event_players": raw_sql.text_array([result.player_id for result in results]),
-        "event_boards": raw_sql.text_array([result.board_id for result in results]),
-        "events": raw_sql.text_array([result.event_id for result in results]),
-    }
+def find(season_id: int, lane_count: int, results: Sequence[Result]) -> list[Lookup]:
+    """What finds the `entries` and the `late` results for `KnownResults`. A writer sends it with its locks."""
+    players = [result.player_id for result in results]
+    keys = {"players": players, "boards": [r.board_id for r in results], "events": [r.event_id for r in results]}
+    return [
+        lookups.by_lane("known_events", season_id, lane_count, keys, columns=_COLUMNS),
+        lookups.whole("known_late_results", season_id, {"players": players}),
+    ]
 
 
 class KnownResults:
@@ -86,9 +87,9 @@ class KnownResults:
     def load_version_setters(self, players: set[str]) -> None:
         """Load the result that gave each standing its score_version. A best_score can repeat it under a new id."""
         if players:
-            sql = partitions.sql("version_setters", self.season.id, columns=_COLUMNS)
-            board_ids, player_ids = map(raw_sql.text_array, zip(*map(split_key, players), strict=True))
-            rows = raw_sql.rows(sql, {"players": player_ids, "boards": board_ids})
+            season = self.season
+            keys = lookups.of_keys(players)
+            rows = lookups.rows(lookups.by_lane("version_setters", season.id, season.lanes, keys, columns=_COLUMNS))
             self._version_setters = {result.key: (result, reply) for result, reply in self._from_entries(rows)}
 
     def add(self, result: Result, reply: Reply) -> None:

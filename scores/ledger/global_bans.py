@@ -15,7 +15,7 @@ from seasons.boards import MAIN
 from seasons.common import raw_sql
 
 EVERYWHERE = {"everywhere": True}
-QUERY = raw_sql.load("scores.ledger", "global_bans")  # A writer sends it with its locks.
+QUERY = raw_sql.load("scores.ledger", "global_bans") + ";"
 
 
 def decoded(rows: Iterable[raw_sql.Row]) -> Bans:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from django.db import transaction
 
 from seasons.common import raw_sql
+from seasons.models import Season
 
 # This mode conflicts with itself but not with writers.
 _ONE_AT_A_TIME = "SET LOCAL lock_timeout = '10s'; LOCK TABLE ONLY scores_entry IN SHARE UPDATE EXCLUSIVE MODE"
@@ -32,6 +33,12 @@ def create(season_id: int) -> None:
     raw_sql.results(_ONE_AT_A_TIME)
     if not exist(season_id):
         raw_sql.results(sql("create_partitions", season_id))
+        if (count := lane_count(season_id)) > 1:
+            raw_sql.results(sql("add_lanes", season_id, lanes=str(count)))
+
+
+def lane_count(season_id: int) -> int:
+    return Season.objects.filter(pk=season_id).values_list("lanes", flat=True).first() or 1
 
 
 def make_room_for_boards(season_id: int) -> None:

@@ -21,13 +21,14 @@ from django.db import DatabaseError, connection, transaction
 from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, LockNotAvailable, UndefinedTable, UniqueViolation
 
-from scores.ledger import archived, duplicates, global_bans, partitions, series_bans
+from scores.ledger import archived, duplicates, global_bans, lookups, partitions, series_bans
 from scores.ledger.attempts import Attempts
+from scores.ledger.lookups import Lookup
 from scores.ledger.new_boards import NewBoards
 from scores.models import Entry, StandingRow
 from scores.models.corrections import PLAYER_WIDE
 from scores.rules import Result, Standing
-from seasons import locks
+from seasons import lanes, locks
 from seasons.boards import MAIN, Boards, split_key, standing_key
 from seasons.common import raw_sql
 from seasons.common.errors import Problem, Unavailable
@@ -67,10 +68,12 @@ class NewEntry(msgspec.Struct, array_like=True, gc=False):
     board_id: str = MAIN
     old_tiebreakers: list[int] | None = None
     new_tiebreakers: list[int] | None = None
+    lane: int = 0
 
 
 _STANDING_COLUMNS = ("board_id", "player_id", "epoch", *Standing.__struct_fields__)
 _SELECTED = ", ".join(_STANDING_COLUMNS)
+_ON_WORKER = " AND (SELECT set_config('lock_timeout', '{}', true)) IS NOT NULL"
 _READ_AS = {"jsonb": "nullif(r->{}, 'null')", "bigint[]": "translate(r->>{}, '[]', '{{}}')::bigint[]"}
 
 
@@ -91,7 +94,7 @@ class LedgerWriter:
         self.season = season
         self.boards = Boards(season)
         self.new_boards = NewBoards(season)
-        self.attempts = Attempts(season.id, self.boards) if self.boards.limits_attempts else None
+        self.attempts = Attempts(season.id, self.boards, season.lanes) if self.boards.limits_attempts else None
         self.entries: list[NewEntry] = []
         self.touched: set[str] = set()
         self.epochs: dict[str, int] = {}
@@ -100,39 +103,53 @@ class LedgerWriter:
         # Only in a season with boards: a standing that has each player's region and ban, and the boards of some.
         self._any_standing: dict[str, Standing] = {}
         self._boards_of: dict[str, set[str]] = {}
-        lock = partitions.sql("lock_standings", season.id, columns=_SELECTED) + global_bans.QUERY
-        find_known, params = duplicates.query(season.id, results) if results else ("", {})
-        params = {"players": raw_sql.text_array(players), **params}
+        asked = {"players": list(players)}
+        # A worker does not get the coordinator's settings, so the statement that waits there sets its own limit.
+        on_worker = "" if season.lanes == 1 else _ON_WORKER.format(season.lock_timeout)
+        reads = [
+            self._by_lane("lock_standings", asked, columns=_SELECTED, on_worker=on_worker),
+            lookups.whole("profile_regions", season.id, asked),
+            lookups.whole("global_bans", season.id, asked),
+            *(duplicates.find(season.id, season.lanes, results) if results else ()),
+        ]
         if season.boards is None:
-            locked, regions, banned, *known = raw_sql.results(lock + find_known, params)
+            locked, regions, banned, *known = lookups.run(reads)
         else:
-            wanted = {(r.board_id, r.player_id) for r in results} | set(map(split_key, keys))
-            locked, regions, banned, *known = self._read_with_boards(lock, find_known, params, wanted, players)
+            wanted = {result.key for result in results} | set(keys)
+            locked, regions, banned, *known = self._read_with_boards(reads, wanted, players)
         self._keep(locked)
         self.known = duplicates.KnownResults(season, *known, boards=self.boards)
         if self.attempts:
             self.attempts.load(results)
         self.profile_regions: dict[str, str] = dict(regions)
-        newcomers = [player for player in players if not (self.epochs.get(player) or player in self._any_standing)]
+        self._newcomers = newcomers = [
+            player for player in players if not (self.epochs.get(player) or player in self._any_standing)
+        ]
         self.global_bans = global_bans.decoded(banned)
         # A newcomer's ban is recorded with their first entry.
         self.series_bans = series_bans.inherited(season, newcomers)
         for player in self.global_bans.keys() & newcomers if banned else ():
             self.series_bans.setdefault(player, self.global_bans[player])
 
+    def _by_lane(self, name: str, arrays: lookups.Arrays, **parts: str) -> Lookup:
+        return lookups.by_lane(name, self.season.id, self.season.lanes, arrays, **parts)
+
     def _read_with_boards(
-        self, lock: str, find_known: str, params: raw_sql.Params, wanted: set[tuple[str, str]], players: Collection[str]
+        self, reads: list[Lookup], wanted: set[str], players: Collection[str]
     ) -> list[list[raw_sql.Row]]:
-        board_ids = {board_id for board_id, _ in wanted}
-        arrays = {"key_boards": [b for b, _ in wanted], "key_players": [p for _, p in wanted], "boards": board_ids}
-        sql = lock + partitions.sql("board_standings", self.season.id, columns=_SELECTED) + find_known
-        params = {**params, **{name: raw_sql.text_array(items) for name, items in arrays.items()}}
-        locked, regions, banned, asked, traits, in_use, *known = raw_sql.results(sql, params)
+        keys = lookups.of_keys(wanted)
+        board_ids = set(keys["boards"])
+        more = [
+            self._by_lane("board_standings", keys, columns=_SELECTED),
+            self._by_lane("regions_and_bans", {"players": list(players)}),
+            lookups.whole("boards_in_use", self.season.id, {"boards": list(board_ids)}),
+        ]
+        locked, *others, asked, traits, in_use = lookups.run(reads + more)
         self._any_standing = {player: Standing(region=region, banned=banned) for player, region, banned in traits}
         self._boards_of = {player: set() for player in players if player not in self._any_standing}
         self.new_boards.expect(board_ids, (board_id for (board_id,) in in_use))
         # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
-        return [locked + [row for row in asked if row[0] != MAIN], regions, banned, *known]
+        return [locked + [row for row in asked if row[0] != MAIN], *others]
 
     def _keep(self, rows: Iterable[raw_sql.Row]) -> None:
         for board_id, player, epoch, *fields in rows:
@@ -144,8 +161,8 @@ class LedgerWriter:
         """Read all of these players' standings, but no more than `limit`. Gives the number that were read."""
         if not (players := [p for p in players if p in self._any_standing and p not in self._boards_of]):
             return 0
-        sql = partitions.sql("all_standings", self.season.id, columns=_SELECTED)
-        rows = raw_sql.rows(sql, {"players": raw_sql.text_array(players), "limit": limit})
+        most = "ALL" if limit is None else str(limit)
+        rows = lookups.rows(self._by_lane("all_standings", {"players": players}, columns=_SELECTED, limit=most))[:limit]
         self._keep(row for row in rows if row[0] != MAIN)
         self._boards_of.update({player: set() for player in players})
         unwritten = ((entry.board_id, entry.player_id) for entry in self.entries)
@@ -209,6 +226,7 @@ class LedgerWriter:
                 board_id=board_id,
                 old_tiebreakers=old.tiebreakers,
                 new_tiebreakers=new.tiebreakers,
+                lane=lanes.of_player(player_id, self.season.lanes),
                 **columns,
             )
         )
@@ -229,7 +247,7 @@ class LedgerWriter:
         """With `commit`, the same message ends the transaction. That saves a round trip, and frees the rows sooner."""
         season = self.season.id
         self.new_boards.write()
-        insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, _STANDING_COLUMNS))
+        insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, ("lane", *_STANDING_COLUMNS)))
         parts: dict[str, tuple[str, Sequence[object]]] = {
             # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
             "added": (insert.replace("{rows}", "added"), self._rows(self.touched - self.stored)),
@@ -244,10 +262,17 @@ class LedgerWriter:
         }
         if sql := ";".join(sql for sql, rows in parts.values() if rows):
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
+            if newcomers := self._newcomers and {entry.player_id for entry in self.entries} & set(self._newcomers):
+                sql += ";" + raw_sql.load("scores.ledger", "add_words")
+                params["newcomers"] = raw_sql.text_array(newcomers)
             raw_sql.results(f"{sql};COMMIT" if commit else sql, {**params, "epoch": self.season.open_epoch})
 
     def _rows(self, keys: set[str]) -> list[tuple[object, ...]]:
-        return [(*split_key(key), self.epochs[key], *astuple(self.standings[key])) for key in sorted(keys)]
+        count, ordered = self.season.lanes, ((key, *split_key(key)) for key in sorted(keys))
+        return [
+            (lanes.of_player(player, count), board_id, player, self.epochs[key], *astuple(self.standings[key]))
+            for key, board_id, player in ordered
+        ]
 
 
 class _Collision(Unavailable):
@@ -259,8 +284,11 @@ class PlayersLocked(Exception):
 
 
 def locked_players(season_id: int, players: Collection[str]) -> set[str]:
-    found = raw_sql.rows(partitions.sql("locked_players", season_id), {"players": raw_sql.text_array(players)})
-    return {player for (player,) in found}
+    return {player for (player,) in lookups.rows(_of_players("locked_players", season_id, players))}
+
+
+def _of_players(name: str, season_id: int, players: Collection[str]) -> Lookup:
+    return lookups.by_lane(name, season_id, partitions.lane_count(season_id), {"players": list(players)})
 
 
 def transact(
@@ -293,8 +321,7 @@ def transact(
                 else:  # With a row each to lock, the next attempt waits its turn instead of racing again.
                     if locked and locked[season_id].boards is not None:
                         partitions.make_room_for_boards(season_id)
-                    reserve = partitions.sql("reserve_standings", season_id)
-                    raw_sql.results(reserve, {"players": raw_sql.text_array(players)})
+                    lookups.run([_of_players("reserve_standings", season_id, players)])
             raise _Collision("database_busy", "The write kept meeting others. Send it again.") from None
 
     return retry(attempt, on=_Collision, times=ATTEMPTS)

@@ -17,6 +17,7 @@ class Entry(models.Model):
 
     id = models.BigIntegerField(primary_key=True)
     season = models.ForeignKey(Season, models.DO_NOTHING, related_name="+")
+    lane = models.SmallIntegerField(default=0)  # See seasons.lanes.
     epoch = models.BigIntegerField()
     recorded_at = models.DateTimeField()
     # result, a correction's kind, region (taken from a profile) or repair (of a standing that was damaged)
@@ -61,6 +62,7 @@ class StandingRow(models.Model):
     season = models.ForeignKey(Season, models.DO_NOTHING, related_name="+")
     player_id = models.TextField()
     board_id = models.TextField(default=MAIN)
+    lane = models.SmallIntegerField(default=0)
     epoch = models.BigIntegerField()  # of its last entry; 0 if there is none
     score = models.BigIntegerField(null=True)
     tiebreakers = ArrayField(models.BigIntegerField(), null=True)

@@ -1,6 +1,6 @@
 -- The event ids of each standing's results, oldest first.
-SELECT ARRAY(
-    SELECT event_id FROM scores_entry_{season} WHERE player_id = k.player AND board_id = k.board AND kind = 'result'
-    ORDER BY id LIMIT %(most)s
+SELECT board, player, ARRAY(
+    SELECT event_id FROM scores_entry_{season}
+    WHERE lane = {lane} AND player_id = k.player AND board_id = k.board AND kind = 'result' ORDER BY id LIMIT {most}
 )
-FROM unnest(%(players)s::text[], %(boards)s::text[]) WITH ORDINALITY AS k (player, board, place) ORDER BY place
+FROM unnest(%(players)s::text[], %(boards)s::text[]) AS k (player, board)

@@ -1,6 +1,6 @@
 -- Created apart and then attached, which does not block the other seasons' writers.
 -- The indexes belong to the partitions, so they need not repeat the season.
--- Every unique key ends in `lane`, which is 0 for now, so that a season can be spread over servers without new keys.
+-- Every unique key ends in `lane`, as Citus requires. It distributes a table when that is attached.
 CREATE TABLE scores_entry_{season} (
     LIKE scores_entry INCLUDING DEFAULTS,
     PRIMARY KEY (epoch, id, lane),

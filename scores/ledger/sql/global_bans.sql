@@ -6,4 +6,4 @@ SELECT player_id, jsonb_build_object(
 FROM (
     SELECT DISTINCT ON (player_id) * FROM scores_globalcorrection
     WHERE player_id = ANY (%(players)s::text[]) AND kind <> 'erase' ORDER BY player_id, id DESC
-) AS newest WHERE kind = 'ban';
+) AS newest WHERE kind = 'ban'

@@ -1,8 +1,7 @@
--- The entries and the late results that duplicates.py compares a batch with. A writer runs this after it has locked the
--- players, so that a copy that was being written has committed. LIMIT keeps each look-up on the index.
+-- The entries that duplicates.py compares a batch with. A writer runs this after it has locked the players, so that a
+-- copy that was being written has committed. LIMIT keeps each look-up on the index.
 SELECT {columns}
-FROM unnest(%(event_players)s::text[], %(event_boards)s::text[], %(events)s::text[]) AS k (player, board, event), LATERAL (
-    SELECT * FROM scores_entry_{season} WHERE player_id = k.player AND board_id = k.board AND event_id = k.event LIMIT 1
-) AS e;
-SELECT result::text, reply::text FROM scores_lateresult
-WHERE season_id = {season} AND player_id = ANY (%(event_players)s::text[]);
+FROM unnest(%(players)s::text[], %(boards)s::text[], %(events)s::text[]) AS k (player, board, event), LATERAL (
+    SELECT * FROM scores_entry_{season}
+    WHERE lane = {lane} AND player_id = k.player AND board_id = k.board AND event_id = k.event LIMIT 1
+) AS e
