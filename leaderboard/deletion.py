@@ -47,7 +47,7 @@ def _check(item: Season | Series) -> None:
 def _has_had_entries(season: Season) -> bool:
     if season.archived_at:
         return bool(Archive.objects.get(season=season).manifest["entries"]["content"]["rows"])
-    return partitions.exist(season.pk) and raw_sql.scalar(f"SELECT EXISTS (SELECT FROM scores_entry_{season.pk})")
+    return partitions.exist(season.pk) and raw_sql.scalar(f"SELECT EXISTS (SELECT 1 FROM scores_entry_{season.pk})")
 
 
 def delete(item: Season | Series, *, actor: str, now: datetime) -> None:

@@ -4,8 +4,10 @@ Nothing is rolled back or emptied, as the ledger forbids it: each test makes sea
 workers, or break a server, get stores of their own through `tests.support.live`.
 """
 
+import io
 import os
 import random
+import zlib
 from itertools import cycle
 from pathlib import Path
 
@@ -20,7 +22,7 @@ from config import celery_app
 from config.access import keys
 from config.access.models import SCOPES
 from config.local import ports
-from tests.support import client, live, servers
+from tests.support import citus, client, live, servers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -35,7 +37,7 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    with servers.postgres(fsync=False) as server:
+    with citus.named_cluster() if citus.URL else servers.postgres(fsync=False) as server:
         yield server
 
 
@@ -60,8 +62,17 @@ def django_db_setup(postgres_server, redis_server, django_db_blocker):
         CACHES={"default": {**django_settings.CACHES["default"], "LOCATION": redis_server.url}},
     ):
         call_command("migrate", verbosity=0)
+        if citus.URL:
+            call_command("distribute", shards=citus.SHARDS, stdout=io.StringIO())
         yield
         connection.close()
+
+
+@pytest.fixture(autouse=True)
+def lanes_by_turns(request, monkeypatch):
+    """On plain PostgreSQL, half of the tests make their seasons with several lanes. A test's name decides."""
+    if not citus.URL and zlib.crc32(request.node.name.encode()) % 2:
+        monkeypatch.setattr(django_settings, "RANKBOOK_LANES", citus.SHARDS)
 
 
 @pytest.fixture

@@ -248,6 +248,7 @@ NAMES: dict[str, dict[str, str]] = {
         "Refused": "scores.kafka.messages:RefusedMessage",
     },
     "scores.ledger": {"Desk": "config.compat.adapters:Desk", "record": "config.compat.adapters:record"},
+    "scores.ledger.duplicates": {"query": "config.compat.scores_adapters:known_results_query"},
     "scores.presence": {"of_ledger": "scores.ledger.archived:reading_ledger"},
     "scores.profiles": {"search": "config.compat.search_adapters:profiles"},
     "scores.requests": {

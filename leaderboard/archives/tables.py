@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from psycopg import Copy
 
 from leaderboard.archives import files
-from seasons import locks
+from seasons import lanes, locks
 from seasons.common import raw_sql
 from seasons.models import Season
 
@@ -73,10 +73,19 @@ def _blocks(copy: Copy) -> Iterator[bytes]:
 
 
 def copy_in(season: Season, table: Table, names: list[str], blocks: Iterable[bytes]) -> None:
-    line_end = f"\t{season.pk}\n".encode()  # COPY escapes every line break within a value.
-    with _copying(f"COPY {table.of(season)} ({_column_list(names)}, season_id) FROM STDIN") as copy:
+    """An archive has no lanes. Each row gets the one that its player has in the season as it is now."""
+    player = names.index("player_id")
+
+    def completed(line: bytes) -> bytes:
+        escaped = line.split(b"\t", player + 1)[player]
+        player_id = escaped.replace(b"\\\\", b"\\").decode()  # An id holds no other character that COPY escapes.
+        return b"%b\t%d\t%d\n" % (line, season.pk, lanes.of_player(player_id, season.lanes))
+
+    with _copying(f"COPY {table.of(season)} ({_column_list(names)}, season_id, lane) FROM STDIN") as copy:
+        begun = b""
         for block in blocks:
-            copy.write(block.replace(b"\n", line_end))
+            *lines, begun = (begun + block).split(b"\n")  # COPY escapes every line break within a value.
+            copy.write(b"".join(map(completed, lines)))
     raw_sql.results(f"ANALYZE {table.of(season)}")
 
 

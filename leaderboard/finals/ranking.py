@@ -9,7 +9,7 @@ from django.db import transaction
 
 from leaderboard.finals import csv_format
 from scores.ledger import board_order
-from seasons import leagues, tiers
+from seasons import epochs, leagues, tiers
 from seasons.boards import MAIN
 from seasons.common import raw_sql
 from seasons.common.raw_sql import Row
@@ -83,10 +83,13 @@ def ranked_pages(season: Season, source: str, rules: Sequence[dict[str, Any]]) -
 
 def live_csv(season: Season) -> Iterator[bytes]:
     """The standings file of a season that is not final: everything acknowledged, at one instant."""
+    source = f"SELECT * FROM scores_standing WHERE season_id = {int(season.pk)}"
+    if season.lanes > 1:  # No snapshot spans the workers of Citus, so the instant is a version.
+        source = raw_sql.load("scores.ledger", "standings_at") % {"season": season.pk, "version": epochs.seal(season)}
     with transaction.atomic():
         raw_sql.results("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         season = Season.objects.get(pk=season.pk)
-        source, layout = f"SELECT * FROM scores_standing WHERE season_id = {int(season.pk)}", csv_format.Layout(season)
+        layout = csv_format.Layout(season)
         yield layout.header
         with board_order.rules_table(season), closing(ranked_pages(season, source, season.tiers)) as ranked:  # type: ignore[type-var]
             yield from map(layout.encode, ranked)

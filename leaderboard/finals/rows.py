@@ -22,6 +22,25 @@ def table(season_id: int, revision: int) -> str:
     return f"leaderboard_finalrow_{int(season_id)}_{int(revision)}"
 
 
+def place_on_worker(season_id: int, revision: int) -> None:
+    """On Citus, a revision's rows lie on one worker, as they are read by position. An amendment's go beside them."""
+    earlier = "SELECT logicalrelid::text FROM pg_dist_partition WHERE logicalrelid = to_regclass(%(name)s)"
+    beside = raw_sql.scalar(earlier, {"name": table(season_id, revision - 1)}) or "none"
+    place = "SELECT create_distributed_table(%(table)s, NULL, colocate_with => %(beside)s)"
+    raw_sql.results(place, {"table": table(season_id, revision), "beside": beside})
+
+
+def guard(season_id: int, revision: int, *, distributed: bool) -> None:
+    """From now on the rows cannot change. A partition gets one of the two triggers from its parent."""
+    name, refuse = table(season_id, revision), "EXECUTE FUNCTION rankbook_refuse()"
+    raw_sql.results(f"CREATE TRIGGER never_refilled BEFORE INSERT OR TRUNCATE ON {name} {refuse}")
+    if distributed:  # Citus would put all the partitions of one table on the same worker.
+        raw_sql.results(f"CREATE TRIGGER permanent BEFORE UPDATE OR DELETE ON {name} FOR EACH ROW {refuse}")
+    else:
+        bounds = f"FROM ({season_id}, {revision}) TO ({season_id}, {revision + 1})"
+        raw_sql.results(f"ALTER TABLE leaderboard_finalrow ATTACH PARTITION {name} FOR VALUES {bounds}")
+
+
 def drop_superseded(season: Season, newest: int) -> None:
     for revision in range(1, newest):
         with transaction.atomic():

@@ -10,7 +10,7 @@ from leaderboard.models import Final, Verification
 from scores.ledger import board_order
 from seasons import audit, epochs, lifecycle
 from seasons.boards import MAIN
-from seasons.common import raw_sql
+from seasons.common import citus, raw_sql
 from seasons.models import Season
 
 
@@ -23,6 +23,9 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     progress.step("Ranking every player")
     query, params = ranking.sql(season, "TABLE recomputed", tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
+    raw_sql.results(raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table), params)
+    if distributed := bool(citus.shard_count()):
+        rows.place_on_worker(season.pk, revision)
     lines, total = _store_rows(season, table, query, params)
     pages = progress.over("Storing the final", ranking.pages(table, season=season), lines)
     sha256, _ = chunks.store(season, revision, pages)
@@ -41,8 +44,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
         tiers=tiers,
         checks=verified.checks,
     )
-    bounds = "FROM (%(season)s, %(revision)s) TO (%(season)s, %(revision)s + 1)"
-    raw_sql.results(f"ALTER TABLE leaderboard_finalrow ATTACH PARTITION {table} FOR VALUES {bounds}", params)
+    rows.guard(season.pk, revision, distributed=distributed)
     facts: dict[str, Any] = {
         "revision": revision,
         "leaderboard_version": final.version,
@@ -64,8 +66,8 @@ def _store_rows(season: Season, table: str, ranked: str, params: raw_sql.Params)
     layout = csv_format.Layout(season)
     parts = {"before": "", "after": ""} if season.is_plain else {"before": "board_id, ", "after": ", board_id"}
     parts["more"] = layout.columns.removeprefix(csv_format.COLUMNS)
-    create = raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table, ranking=ranked, **parts)
-    raw_sql.results(create, params)
+    fill = raw_sql.load("leaderboard.finals", "fill_final_rows").format(table=table, ranking=ranked, **parts)
+    raw_sql.script(fill, params)
     on_main = raw_sql.scalar(f"SELECT coalesce(max(position), 0) FROM {table} WHERE board_id = '{MAIN}'")
     if layout.format == csv_format.FORMAT:
         return on_main, on_main

@@ -90,6 +90,7 @@ def _lists(player_id: str, seasons: list[Season]) -> dict[str, Iterable[Record]]
 
     def records(rows: QuerySet[Any], key: str = "id") -> Iterator[Record]:
         for row in _paged(rows.values(), key):
+            row.pop("lane", None)  # It only says where the row is stored.
             yield row | {name: slugs.get(row[name]) for name in ("season_id", "previous_season_id") if name in row}
 
     def by_season(rows: QuerySet[Any], key: str) -> Iterator[Record]:

@@ -60,10 +60,8 @@ class Precheck:
     def _known(self, batch: list[Staged]) -> dict[int, KnownResults]:
         known = {}
         for season, results in self._by_season(batch).items():
-            found = (
-                lookups.run(duplicates.find(season.pk, season.lanes, results)) if partitions.exist(season.pk) else []
-            )
-            known[season.pk] = KnownResults(season, *found)
+            asked = duplicates.find(season.pk, season.lanes, results) if partitions.exist(season.pk) else []
+            known[season.pk] = KnownResults(season, *lookups.run(asked))
         return known
 
     def add(self, batch: list[Staged]) -> None:

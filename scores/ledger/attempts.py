@@ -27,10 +27,8 @@ class Attempts:
 
     def load(self, results: Iterable[Result]) -> None:
         if keys := list({result.key for result in results if self.limit(result)} - self._events.keys()):
-            lane_count, arrays = self.lane_count or partitions.lane_count(self.season_id), lookups.of_keys(keys)
-            found = lookups.rows(
-                lookups.by_lane("attempts", self.season_id, lane_count, arrays, most=str(MAX_ATTEMPTS))
-            )
+            count, arrays = self.lane_count or partitions.lane_count(self.season_id), lookups.of_keys(keys)
+            found = lookups.rows(lookups.by_lane("attempts", self.season_id, count, arrays, most=str(MAX_ATTEMPTS)))
             self._events.update((standing_key(board_id, player), events) for board_id, player, events in found)
 
     def check(self, result: Result) -> None:

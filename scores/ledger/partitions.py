@@ -32,9 +32,9 @@ def _has_relation(name: str) -> bool:
 def create(season_id: int) -> None:
     raw_sql.results(_ONE_AT_A_TIME)
     if not exist(season_id):
-        raw_sql.results(sql("create_partitions", season_id))
+        raw_sql.script(sql("create_partitions", season_id))
         if (count := lane_count(season_id)) > 1:
-            raw_sql.results(sql("add_lanes", season_id, lanes=str(count)))
+            raw_sql.script(sql("add_lanes", season_id, lanes=str(count)))
 
 
 def lane_count(season_id: int) -> int:
@@ -48,4 +48,4 @@ def make_room_for_boards(season_id: int) -> None:
         with transaction.atomic():
             raw_sql.results(_ONE_AT_A_TIME)
             if _has_relation(old_key):
-                raw_sql.results(sql("rekey_partitions", season_id))
+                raw_sql.script(sql("rekey_partitions", season_id))

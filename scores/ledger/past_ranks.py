@@ -1,5 +1,6 @@
 """Any past rank, recomputed from the ledger."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -14,6 +15,8 @@ from seasons.common.errors import Invalid, NotFound
 from seasons.models import Season
 
 CLOCK_TOLERANCE = timedelta(seconds=5)  # A caller's clock may be this far ahead when it asks about now.
+# Where another standing is. The second is level with this one, but comes earlier in the list.
+_BETTER, _LISTED_FIRST, _BEHIND = range(3)
 
 
 class PastRank(Struct):
@@ -51,9 +54,9 @@ def rank(season: Season, player_id: str, version: int, region: str | None = None
         if last and (last.new_banned or last.new_score is None or region not in (None, last.new_region)):
             last = None
         timed = board.ties == "first_to_reach"
-        total, better, before = _count(
-            board, last, season=season.pk, board=board_id, version=version, region=region, timed=timed, player=player_id
-        )
+        places = _count(season, board, last, board=board_id, version=version, region=region, player=player_id)
+        better, before = places[_BETTER], places[_BETTER] + places[_LISTED_FIRST]
+        total = before + places[_BEHIND]
         as_of = epochs.sealed_at(season, version)
         found = PastRank(season.slug, version, as_of, total, player_id, board_id=board_id, region=region)
         if last:
@@ -67,18 +70,36 @@ def rank(season: Season, player_id: str, version: int, region: str | None = None
         return found
 
 
-def _count(rules: BoardRules, own: Entry | None, **params: object) -> raw_sql.Row:
-    def signed(score: str, tiebreakers: str) -> str:
-        columns = [score, *(f"{tiebreakers}[{number}]" for number in range(1, len(rules.signs)))]
-        return ", ".join(f"{column} * {sign}" for column, sign in zip(columns, rules.signs, strict=True))
+def _count(season: Season, rules: BoardRules, own: Entry | None, **params: object) -> Counter[int]:
+    """How many players were in each place."""
 
-    sql = raw_sql.load("scores.ledger", "past_rank").format(
-        old=signed("old_score", "old_tiebreakers"),
-        new=signed("new_score", "new_tiebreakers"),
-        own=signed("%(score)s::bigint", "(%(tiebreakers)s::bigint[])"),
-    )
+    def signed(score: str, tiebreakers: str) -> str:
+        """The score and the tie-breakers, turned so that the better value is the smaller."""
+        columns = [score, *(f"{tiebreakers}[{number}]" for number in range(1, len(rules.signs)))]
+        return f"({', '.join(f'{column} * {sign}' for column, sign in zip(columns, rules.signs, strict=True))})"
+
+    mine = signed("%(score)s::bigint", "(%(tiebreakers)s::bigint[])")
+
+    def place(side: str) -> str:
+        theirs, first = signed(f"{side}_score", f"{side}_tiebreakers"), "player_id < %(player)s"
+        if rules.ties == "first_to_reach":
+            first = f"({side}_achieved_at, player_id) < (%(at)s::timestamptz, %(player)s)"
+        elsewhere = "" if params["region"] is None else f" OR {side}_region IS DISTINCT FROM %(region)s"
+        return (
+            f"CASE WHEN {side}_score IS NULL OR {side}_banned{elsewhere} THEN NULL "
+            f"WHEN {theirs} < {mine} THEN {_BETTER} WHEN {theirs} = {mine} AND {first} THEN {_LISTED_FIRST} "
+            f"ELSE {_BEHIND} END"
+        )
+
+    on_board = "true" if season.boards is None else "board_id = %(board)s"
+    sql = raw_sql.load("scores.ledger", "past_rank").format(old=place("old"), new=place("new"), on_board=on_board)
     params |= {name: own and getattr(own, f"new_{name}") for name in ("score", "tiebreakers")}
     limit = settings.RANKBOOK_PAST_RANK_SECONDS
     detail = f"Recomputing this rank took more than {limit:g} s. Try again, or raise RANKBOOK_PAST_RANK_SECONDS."
     with raw_sql.time_limit(limit, detail):
-        return raw_sql.rows(sql, {**params, "at": own and own.new_achieved_at})[0]
+        moves = raw_sql.rows(sql, {**params, "season": season.pk, "at": own and own.new_achieved_at})
+    places = Counter[int]()
+    for old, new, entries in moves:
+        places[old] -= entries
+        places[new] += entries
+    return places

@@ -29,12 +29,18 @@ def counted(rules: str) -> str:
     return raw_sql.load("scores.ledger", "counted_entries").format(rules=rules)
 
 
+def _lane(season: Season) -> str:
+    """Citus leaves a join or a group to the workers only if it names the lane. One lane is spared that sort."""
+    return ", lane" if season.lanes > 1 else ""
+
+
 def _select(season: Season) -> str:
     return raw_sql.load("scores.ledger", "recompute_standings").format(
         counted=counted(board_order.rules(season)),
         best=", ".join([*board_order.signed_columns(board_order.widest(season)), "finished_at"]),
         latest="finished_at DESC, event_id DESC",
-        region="f.region" if season.boards is None else "min(f.region) OVER (PARTITION BY player_id)",
+        region="f.region" if season.boards is None else f"min(f.region) OVER (PARTITION BY player_id{_lane(season)})",
+        lane=_lane(season),
     )
 
 
@@ -46,7 +52,9 @@ def table(season: Season, version: int) -> Iterator[None]:
     """
     archived.check_not_archived(season.archived_at)
     with board_order.rules_table(season):
-        create = f"DROP TABLE IF EXISTS pg_temp.recomputed; CREATE TEMP TABLE recomputed AS {_select(season)};"
+        check = raw_sql.load("scores.ledger", "checked_standings")
+        checked = check.format(recomputed=_select(season), lane=_lane(season))
+        create = f"DROP TABLE IF EXISTS pg_temp.recomputed; CREATE TEMP TABLE recomputed AS {checked};"
         analyze = "ANALYZE recomputed (player_id, board_id, score, banned, region)"
         raw_sql.results(create + analyze, scope(season, version))
         try:
@@ -57,9 +65,8 @@ def table(season: Season, version: int) -> Iterator[None]:
 
 
 def damaged(season: Season, version: int) -> Iterator[list[str]]:
-    """Pages of the keys of the standings that differ from `recomputed`."""
-    sql = raw_sql.load("scores.ledger", "damaged_standings")
-    for page in raw_sql.pages(sql, scope(season, version), size=values.MAX_BATCH):
+    """Pages of the keys of the standings that differed from `recomputed` when it was made."""
+    for page in raw_sql.pages("SELECT board_id, player_id FROM recomputed WHERE damaged", size=values.MAX_BATCH):
         yield [standing_key(board_id, player) for board_id, player in page]
 
 

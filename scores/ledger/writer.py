@@ -122,9 +122,8 @@ class LedgerWriter:
         if self.attempts:
             self.attempts.load(results)
         self.profile_regions: dict[str, str] = dict(regions)
-        self._newcomers = newcomers = [
-            player for player in players if not (self.epochs.get(player) or player in self._any_standing)
-        ]
+        newcomers = [player for player in players if not (self.epochs.get(player) or player in self._any_standing)]
+        self._newcomers = set(newcomers)
         self.global_bans = global_bans.decoded(banned)
         # A newcomer's ban is recorded with their first entry.
         self.series_bans = series_bans.inherited(season, newcomers)
@@ -262,7 +261,7 @@ class LedgerWriter:
         }
         if sql := ";".join(sql for sql, rows in parts.values() if rows):
             params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
-            if newcomers := self._newcomers and {entry.player_id for entry in self.entries} & set(self._newcomers):
+            if newcomers := self._newcomers and self._newcomers & {entry.player_id for entry in self.entries}:
                 sql += ";" + raw_sql.load("scores.ledger", "add_words")
                 params["newcomers"] = raw_sql.text_array(newcomers)
             raw_sql.results(f"{sql};COMMIT" if commit else sql, {**params, "epoch": self.season.open_epoch})

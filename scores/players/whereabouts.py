@@ -9,6 +9,7 @@ from seasons.models import Season
 
 # A statement locks every partition that it reads, and PostgreSQL has room for only so many locks.
 SEASONS_AT_ONCE = 100
+_IN_FINAL = "SELECT season_id, player_id FROM {} WHERE player_id = ANY (%(players)s::text[]);"
 
 
 def with_entries(seasons: QuerySet[Season], player_ids: Collection[str]) -> set[str]:
@@ -31,9 +32,10 @@ def _found(query: str, seasons: QuerySet[Season], player_ids: Collection[str]) -
     found: set[tuple[int, str]] = set()
     for start in range(0, len(rows), SEASONS_AT_ONCE):
         part = rows[start : start + SEASONS_AT_ONCE]
+        live, archived = [pk for pk, at in part if not at], [pk for pk, at in part if at]
         # The ids are written into the statement, so that its plan leaves out the other seasons' partitions.
-        live = ",".join(str(number) for number, archived in part if not archived)
-        archived = ",".join(str(number) for number, archived in part if archived)
-        sql = raw_sql.load("scores.players", query).format(live=live, archived=archived)
-        found.update(raw_sql.rows(sql, {"players": raw_sql.text_array(player_ids)}))
+        sql = raw_sql.load("scores.players", query).format(live=str(live)[1:-1], archived=str(archived)[1:-1])
+        finals = raw_sql.rows(raw_sql.load("scores.players", "final_tables"), {"seasons": archived}) if archived else ()
+        sql += "".join(_IN_FINAL.format(table) for (table,) in finals)
+        found.update(*raw_sql.results(sql, {"players": raw_sql.text_array(player_ids)}))
     return found

@@ -1,6 +1,6 @@
 """Runs the queries that live in a package's sql/ folder."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import psycopg
+import sqlparse
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import QueryCanceled
 from psycopg.rows import dict_row
@@ -52,6 +53,12 @@ def results(sql: str, params: Params | None = None) -> list[list[Row]]:
     return _fetch_each(sql, params, lambda cursor: cursor.fetchall())
 
 
+def script(sql: str, params: Params | None = None) -> None:
+    """Send the statements one by one. Citus cannot take a message that has DDL among other statements."""
+    for statement in sqlparse.split(sql):
+        results(statement, params)
+
+
 def rows(sql: str, params: Params | None = None) -> list[Row]:
     return results(sql, params)[-1]
 
@@ -66,7 +73,7 @@ def scalar(sql: str, params: Params | None = None) -> Any:
     return next((value for (value,) in rows(sql, params)), None)
 
 
-def pages(sql: str, params: Params | None = None, *, size: int) -> Iterator[list[Row]]:
+def pages(sql: str, params: Params | None = None, *, size: int) -> Generator[list[Row], None, None]:
     """Stream a query. Outside a transaction the server keeps the result, and so holds no snapshot while it is read."""
     with connection.chunked_cursor() as cursor:
         _execute(cursor, sql, params)

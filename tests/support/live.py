@@ -7,6 +7,7 @@ import psycopg
 
 from config.local.account import Account
 from config.local.programs import postgres_bin
+from tests.support import citus
 from tests.support.client import Board
 from tests.support.stack import Stack, wait_for
 
@@ -32,6 +33,7 @@ class LiveBoard(Board):
 class Service(Stack):
     """A stack with an API key of every scope, and a client that uses it."""
 
+    shards = citus.SHARDS  # into which a database on Citus is distributed
     _template = None  # PostgreSQL's programs, a dump of the first new database, and the key in it
 
     def __init__(self, database_url, redis_url, env=None, **options):
@@ -45,12 +47,15 @@ class Service(Stack):
     def _prepare_database(self):
         """Only the first empty database is migrated. Later ones get a copy of it, which takes far less time."""
         url = self.env["DATABASE_URL"]
-        new = self._migrate and _is_empty(url)
+        on_citus = self._migrate and citus.is_coordinator(url)
+        new = self._migrate and _is_empty(url) and not on_citus
         if new and Service._template:
             programs, dump, self.key = Service._template
             subprocess.run([programs / "pg_restore", "--single-transaction", f"-d{url}"], input=dump, check=True)
             return
         super()._prepare_database()
+        if on_citus and self.shards:
+            self.run("distribute", f"--shards={self.shards}", check=True)
         scopes = [f"--scope={scope}" for scope in ("read", "write", "audit", "operate")]
         self.key = self.run("create_key", "tests", *scopes, check=True).stdout.strip()
         if new:

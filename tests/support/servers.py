@@ -16,6 +16,11 @@ from config.local.redis_server import RedisServer
 
 
 class PostgresForTests(Postgres):
+    def __init__(self, folder, settings, password=None):
+        super().__init__(folder, settings)
+        if password:
+            self.password = self.environment["PGPASSWORD"] = password
+
     def create_database(self, name):
         """Make an empty database, and give its URL."""
         server = self.url.rpartition("/")[0]
@@ -24,9 +29,10 @@ class PostgresForTests(Postgres):
         return f"{server}/{name}"
 
 
-def postgres(*, fsync=True, extra_config=None):
+def postgres(*, fsync=True, extra_config=None, password=None):
+    """The nodes of a Citus cluster need one `password` between them."""
     settings = {"fsync": "on" if fsync else "off", **(extra_config or {})}
-    return _running(lambda folder: PostgresForTests(folder, settings))
+    return _running(lambda folder: PostgresForTests(folder, settings, password))
 
 
 def redis(*, extra_config=None, program="redis-server", password=None):

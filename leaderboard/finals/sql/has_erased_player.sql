@@ -9,6 +9,6 @@ WITH erased AS (
     WHERE season_id = %(season)s AND revision > %(revision)s ORDER BY player_id, board_id, revision
 )
 SELECT EXISTS (SELECT FROM changed WHERE old_score IS NOT NULL) OR EXISTS (
-    SELECT FROM {table} AS line JOIN erased USING (player_id)
+    SELECT 1 FROM {table} AS line JOIN erased USING (player_id)
     WHERE NOT EXISTS (SELECT FROM changed WHERE (player_id, board_id) = (line.player_id, line.board_id))
 )

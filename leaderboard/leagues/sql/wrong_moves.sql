@@ -1,5 +1,6 @@
 -- The players whose division does not follow from the revision of an earlier period that their seat names.
 -- Only the newest revision has rows. An older one's move is the old value of the first change after it.
+WITH line AS MATERIALIZED (SELECT player_id, move FROM {table} WHERE board_id = %(earlier_board)s)
 SELECT player_id FROM (
     SELECT s.player_id, s.division, s.previous_division, s.previous_move, before.division AS was,
            CASE WHEN s.previous_revision = %(newest)s THEN line.move ELSE (
@@ -12,7 +13,7 @@ SELECT player_id FROM (
            ) END AS move
     FROM leaderboard_seat s
     LEFT JOIN leaderboard_seat before ON before.player_id = s.player_id AND before.season_id = %(earlier)s
-    LEFT JOIN {table} line ON line.player_id = s.player_id AND line.board_id = %(earlier_board)s
+    LEFT JOIN line ON line.player_id = s.player_id
     WHERE s.season_id = %(season)s AND s.version <= %(version)s AND s.previous_season_id = %(earlier)s
       AND s.previous_revision <= %(newest)s
 ) AS s, LATERAL (SELECT coalesce(%(steps)s::jsonb -> was ->> move, was) AS due) AS next

@@ -1,6 +1,6 @@
 -- The players whose seat, as of a version, is missing, is not earned, is out of order, or ignores a set_division.
 -- wrong_moves.sql checks the seats that follow from an earlier final.
-WITH played AS (
+WITH played AS MATERIALIZED (
     SELECT player_id, min(epoch) AS first_epoch FROM scores_entry
     WHERE season_id = %(season)s AND epoch <= %(version)s AND board_id = %(board)s AND score IS NOT NULL
     GROUP BY player_id

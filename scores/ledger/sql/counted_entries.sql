@@ -12,7 +12,7 @@ corrections AS MATERIALIZED (
     SELECT DISTINCT player_id, board_id, jsonb_array_elements_text(metadata->'event_ids') COLLATE "C" AS event_id
     FROM corrections WHERE kind = 'revoke'
 ), entries AS (
-    SELECT e.player_id, b.*, e.kind, e.epoch, e.score_version, e.region, coalesce(e.event_id, '') AS event_id,
+    SELECT e.player_id, e.lane, b.*, e.kind, e.epoch, e.score_version, e.region, coalesce(e.event_id, '') AS event_id,
            e.finished_at, e.metadata,
            CASE WHEN r.player_id IS NULL AND e.id >= coalesce(v.reset_id, 0) THEN e.score END AS score,
            CASE WHEN width > 0 AND r.player_id IS NULL AND e.id >= coalesce(v.reset_id, 0)

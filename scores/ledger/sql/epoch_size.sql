@@ -1,2 +1,3 @@
 -- The number of entries in an epoch, counted no further than the limit.
-SELECT count(*) FROM (SELECT FROM scores_entry WHERE season_id = %(season)s AND epoch = %(epoch)s LIMIT %(limit)s) AS e
+SELECT count(*)
+FROM (SELECT 1 FROM scores_entry WHERE season_id = %(season)s AND epoch = %(epoch)s LIMIT %(limit)s) AS e

@@ -7,7 +7,7 @@ WITH {counted}, players AS (
            (array_agg(region ORDER BY id DESC) FILTER (WHERE kind = 'set_region'))[1] AS region
     FROM corrections GROUP BY player_id
 ), folded AS (
-    SELECT player_id, board_id, max(epoch) AS epoch, max(score_version) AS score_version, min(region) AS region,
+    SELECT player_id, board_id{lane}, max(epoch) AS epoch, max(score_version) AS score_version, min(region) AS region,
            CASE WHEN policy = 'sum' THEN sum(score)::bigint
                 WHEN policy = 'latest' THEN (array_agg(score ORDER BY {latest}) FILTER (WHERE is_latest))[1]
                 ELSE min(score * sign0) * sign0 END AS score,
@@ -29,8 +29,8 @@ WITH {counted}, players AS (
         SELECT *, policy = 'best' AND score IS NOT NULL AS is_best, policy = 'latest' AND score IS NOT NULL AS is_latest,
                score <> 0 OR coalesce(0 <> ANY (tiebreakers), false) AS nonzero
         FROM entries
-    ) AS e GROUP BY player_id, board_id, policy, sign0, width
+    ) AS e GROUP BY player_id, board_id{lane}, policy, sign0, width
 )
-SELECT player_id, board_id, f.epoch, f.score, f.achieved_at, f.tiebreakers, f.event_id, f.nonzero,
+SELECT player_id, board_id{lane}, f.epoch, f.score, f.achieved_at, f.tiebreakers, f.event_id, f.nonzero,
        coalesce(p.region, {region}) AS region, coalesce(p.banned, false) AS banned, f.score_version, v.correction_id
 FROM folded f LEFT JOIN players p USING (player_id) LEFT JOIN corrected v USING (player_id, board_id)

@@ -1,4 +1,9 @@
 -- Everything that happened to one player, as history.HistoryItem, in order of time.
+WITH entry AS MATERIALIZED (
+    -- What holds on every board has an entry on each. The one on `main` stands for them.
+    SELECT * FROM scores_entry
+    WHERE season_id = %(season)s AND player_id = %(player)s AND (board_id = 'main' OR kind <> ALL (%(player_wide)s))
+)
 SELECT * FROM (
     SELECT coalesce(inherited.at, recorded_at) AS at, 0 AS source, id, kind, event_id, match_id, score AS sent_score, finished_at,
            new_score AS score, new_achieved_at AS achieved_at, new_region AS region, new_banned AS banned, score_version,
@@ -8,7 +13,7 @@ SELECT * FROM (
            NULL::bigint AS count, NULL::timestamptz AS last_at,
            CASE WHEN kind <> ALL (%(player_wide)s) THEN board_id END AS board_id, tiebreakers AS sent_tiebreakers,
            new_tiebreakers AS tiebreakers
-    FROM scores_entry AS entry LEFT JOIN LATERAL (
+    FROM entry LEFT JOIN LATERAL (
         -- A ban that a period inherits is recorded with the player's first entry, but dates from its correction.
         SELECT made.created_at AS at, 'Banned from the whole series in ' || origin.slug || '.' AS detail
         FROM seasons_season AS origin JOIN scores_correction AS made ON made.season_id = origin.id
@@ -17,8 +22,6 @@ SELECT * FROM (
           AND made.created_at <= entry.recorded_at
         ORDER BY made.id DESC LIMIT 1
     ) AS inherited ON true
-    -- What holds on every board has an entry on each. The one on `main` stands for them.
-    WHERE season_id = %(season)s AND player_id = %(player)s AND (board_id = 'main' OR kind <> ALL (%(player_wide)s))
     UNION ALL
     SELECT at, 1, id, 'refusal', event_id, NULL, score, finished_at, standing_score, NULL,
            NULL, NULL, NULL, NULL, NULL, code, detail, NULL, count, coalesce(repeated_at, at), board_id, NULL, NULL

@@ -1,5 +1,2 @@
 SELECT season_id, player_id FROM scores_standing
-WHERE season_id = ANY ('{{{live}}}') AND player_id = ANY (%(players)s::text[]) AND score IS NOT NULL AND NOT banned
-UNION
-SELECT season_id, player_id FROM leaderboard_finalrow
-WHERE season_id = ANY ('{{{archived}}}') AND player_id = ANY (%(players)s::text[])
+WHERE season_id = ANY ('{{{live}}}') AND player_id = ANY (%(players)s::text[]) AND score IS NOT NULL AND NOT banned;

@@ -1,7 +1,7 @@
 -- Reads the next few players in order of id. Gives how many it read, and those who match.
 -- IS TRUE keeps the planner from asking the index of words again for each player.
 WITH sample AS MATERIALIZED (
-    SELECT DISTINCT player_id FROM ({among}) AS among WHERE player_id > %(after)s ORDER BY player_id LIMIT %(few)s
+    {next_few} ORDER BY player_id LIMIT %(few)s
 )
 SELECT (SELECT count(*) FROM sample), ARRAY(
     SELECT player_id FROM sample WHERE player_id <> %(text)s AND EXISTS (
