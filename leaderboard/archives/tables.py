@@ -1,15 +1,17 @@
 """Copies a season's two partitions out and in, and removes them without stopping the other seasons."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from psycopg import Copy
+from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from leaderboard.archives import files
 from seasons import lanes, locks
-from seasons.common import raw_sql
+from seasons.common import citus, raw_sql
 from seasons.models import Season
 
 # Whatever the server's own settings are, the same rows give the same bytes.
@@ -90,21 +92,38 @@ def copy_in(season: Season, table: Table, names: list[str], blocks: Iterable[byt
 
 
 def remove(season: Season) -> None:
-    """Drop the partitions of a season that is marked archived. This resumes an attempt that was stopped."""
-    for table in (ENTRIES, STANDINGS):
-        children = (
-            "SELECT inhrelid::regclass::text, inhdetachpending FROM pg_inherits WHERE inhparent = %(p)s::regclass"
-        )
-        attached: dict[str, bool] = dict(raw_sql.rows(children, {"p": table.parent}))
-        detach = f"ALTER TABLE {table.parent} DETACH PARTITION"
-        for name, half_detached in attached.items():
-            if half_detached:  # It may be another season's, but PostgreSQL allows only one pending detach.
-                raw_sql.results(f"{detach} {name} FINALIZE")
-        if attached.get(table.of(season)) is False:
-            # A plain detach would queue behind any long query, and every season's publisher behind it.
-            raw_sql.results(f"{detach} {table.of(season)} CONCURRENTLY")
-    with transaction.atomic():
-        assert locks.for_changing(season).archived_at
-        raw_sql.results(
-            f"SET LOCAL lock_timeout = 0; DROP TABLE IF EXISTS {ENTRIES.of(season)}, {STANDINGS.of(season)}"
-        )
+    """Drop the partitions of a season that is marked archived. This resumes an attempt that was stopped.
+
+    Dropping one that is attached locks its parent. That would queue behind any long query, and every season's publisher
+    behind it.
+    """
+    if not citus.shard_count():
+        for table in (ENTRIES, STANDINGS):
+            _detach(season, table)
+        _drop(season, patience="0")
+        return
+    while True:  # Citus cannot detach concurrently, so it waits briefly, again and again.
+        try:
+            return _drop(season, patience="500ms")
+        except OperationalError as error:
+            if not isinstance(error.__cause__, LockNotAvailable | DeadlockDetected):
+                raise
+        time.sleep(1)
+
+
+def _detach(season: Season, table: Table) -> None:
+    children = "SELECT inhrelid::regclass::text, inhdetachpending FROM pg_inherits WHERE inhparent = %(p)s::regclass"
+    attached: dict[str, bool] = dict(raw_sql.rows(children, {"p": table.parent}))
+    detach = f"ALTER TABLE {table.parent} DETACH PARTITION"
+    for name, half_detached in attached.items():
+        if half_detached:  # It may be another season's, but PostgreSQL allows only one pending detach.
+            raw_sql.results(f"{detach} {name} FINALIZE")
+    if attached.get(table.of(season)) is False:
+        raw_sql.results(f"{detach} {table.of(season)} CONCURRENTLY")
+
+
+@transaction.atomic
+def _drop(season: Season, patience: str) -> None:
+    assert locks.for_changing(season).archived_at
+    drop = f"DROP TABLE IF EXISTS {ENTRIES.of(season)}, {STANDINGS.of(season)}"
+    raw_sql.script(f"SET LOCAL lock_timeout = '{patience}'; {drop}")
