@@ -24,6 +24,8 @@ SETTINGS = {
     "citus.max_adaptive_executor_pool_size": "1",
 }
 _CHILDREN = "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = %(parent)s::regclass ORDER BY inhrelid"
+# In a dump of a cluster, they are not partitions.
+_FINAL_TABLES = r"SELECT tablename FROM pg_tables WHERE tablename ~ '^leaderboard_finalrow_\d+_\d+$' ORDER BY 1"
 
 
 def add_nodes(coordinator: Address | None, workers: Sequence[Address]) -> None:
@@ -66,7 +68,8 @@ def distribute(shards: int, *, actor: str, say: Callable[[str], object]) -> bool
             say(f"Copied {_copy_season(season):,} entries of {season}.")
         catalog.changed(season)
     raw_sql.results("DROP SCHEMA undistributed CASCADE")
-    for table in _detach_children("leaderboard_finalrow"):
+    _detach_children("leaderboard_finalrow")
+    for (table,) in raw_sql.rows(_FINAL_TABLES):
         _move_final(table)
     audit.record("ledger.distributed", actor=actor, shards=shards)
     return True
@@ -87,13 +90,13 @@ def _copy_season(season: Season) -> int:
         names = "SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute WHERE attrelid = %(table)s::regclass"
         columns = raw_sql.scalar(f"{names} AND attnum > 0 AND NOT attisdropped AND attname <> 'lane'", {"table": table})
         old = f"SELECT {columns}, rankbook_lane(player_id, {season.lanes}) FROM undistributed.{table}"
-        raw_sql.results(f"INSERT INTO {table} ({columns}, lane) {old}; ANALYZE {table}")
+        raw_sql.script(f"INSERT INTO {table} ({columns}, lane) {old}; ANALYZE {table}")
     return int(raw_sql.scalar(f"SELECT count(*) FROM scores_entry_{season.pk}"))
 
 
 def _move_final(table: str) -> None:
     season_id, revision = map(int, table.split("_")[-2:])
-    raw_sql.results(f"DROP TRIGGER never_refilled ON {table}")
+    raw_sql.results(f"DROP TRIGGER never_refilled ON {table}; DROP TRIGGER IF EXISTS permanent ON {table}")
     rows.place_on_worker(season_id, revision)
-    raw_sql.results(f"SELECT truncate_local_data_after_distributing_table('{table}'); ANALYZE {table}")
+    raw_sql.script(f"SELECT truncate_local_data_after_distributing_table('{table}'); ANALYZE {table}")
     rows.guard(season_id, revision, distributed=True)

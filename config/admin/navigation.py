@@ -48,6 +48,7 @@ def sidebar(request: HttpRequest) -> list[Item]:
         item("Imports", "upload_file", "uploads", "new_upload", "upload"),
         *_registered(request),
         item("API keys", "key", "keys", "new_key", "revoke_key"),
+        item("Database", "database", "database"),
     ]
     if request.user.has_perm(ADMINISTER):
         setup.append(item("Logins", "group", "logins", "new_login", "edit_login"))

@@ -1,7 +1,7 @@
-"""Extends Django's PostgreSQL backend to treat a server that has become read-only as an outage.
+"""Extends Django's PostgreSQL backend to treat two more errors as an outage.
 
-After a failover the old primary may go on answering. A connection to it has to be given up, as only a new one can
-reach the server that took over.
+After a failover the old primary may go on answering, but is read-only. A connection to it has to be given up, as only a
+new one can reach the server that took over. And Citus reports a worker that fails during a copy as an internal error.
 """
 
 from functools import cached_property
@@ -11,10 +11,10 @@ import psycopg
 from django.db import OperationalError
 from django.db.backends.postgresql import base
 from django.db.utils import DatabaseErrorWrapper
-from psycopg.errors import ReadOnlySqlTransaction
+from psycopg.errors import InternalError_, ReadOnlySqlTransaction
 
 
-class _ReadOnlyAsOutage(DatabaseErrorWrapper):
+class _AsOutage(DatabaseErrorWrapper):
     wrapper: "DatabaseWrapper"
 
     def __exit__(
@@ -23,6 +23,8 @@ class _ReadOnlyAsOutage(DatabaseErrorWrapper):
         if isinstance(error, ReadOnlySqlTransaction):
             self.wrapper.close()
             raise OperationalError(*error.args) from error
+        if isinstance(error, InternalError_) and error.diag.source_file == "multi_copy.c":
+            raise OperationalError(*error.args) from error
         super().__exit__(kind, error, traceback)
 
 
@@ -30,7 +32,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         """Unlike an execute wrapper, this also sees the errors of COPY, of a fetch and of a commit."""
-        return _ReadOnlyAsOutage(self)
+        return _AsOutage(self)
 
     def is_usable(self) -> bool:
         """A read-only connection is unusable. Otherwise a thread that only reads would never leave the old primary."""

@@ -3,7 +3,7 @@
 import time
 
 from django.core.cache import cache
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, ProgrammingError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django_redis import get_redis_connection
 from redis import RedisError
@@ -46,8 +46,8 @@ def queue_lengths() -> dict[str, int] | None:
 
 def database_answers() -> bool:
     try:
-        return bool(raw_sql.rows("SELECT 1"))
-    except (OperationalError, InterfaceError):
+        return bool(raw_sql.scalar("SELECT count(*) FROM seasons_lane"))  # On Citus, every worker has a part of it.
+    except (OperationalError, InterfaceError, ProgrammingError):
         return False
 
 

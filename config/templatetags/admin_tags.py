@@ -27,8 +27,11 @@ NOTHING = "–"
 TIME = '<time title="{}">{}</time>'
 TONES = {
     "good": ("open season", "accepted", "approved", "upheld", "gains", "rises", "passed", "paid", "unban", "up"),
-    "success": ("delivered", "checked", "imported"),
-    "bad": ("failed", "ban", "banned", "erase", "revoke", "revoked", "expired", "loses", "drops", "refusal", "down"),
+    "success": ("delivered", "checked", "imported", "answers"),
+    "bad": (
+        *("failed", "ban", "banned", "erase", "revoke", "revoked", "expired", "loses", "drops", "refusal", "down"),
+        "no_answer",
+    ),
     "warn": ("closing season", "open", "waiting", "cancelled", "held", "stale", "pending", "choosing"),
     "brand": ("final season", "set_score", "set_region", "set_division", "accept_held", "running"),
 }

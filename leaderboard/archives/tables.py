@@ -101,7 +101,7 @@ def remove(season: Season) -> None:
         for table in (ENTRIES, STANDINGS):
             _detach(season, table)
         _drop(season, patience="0")
-        return
+        return None
     while True:  # Citus cannot detach concurrently, so it waits briefly, again and again.
         try:
             return _drop(season, patience="500ms")

@@ -1,18 +1,18 @@
--- The ledger and the standings have no partitions at this moment.
-ALTER TABLE seasons_season ADD CONSTRAINT season_has_lanes CHECK (lanes > 1);
+-- The ledger and the standings have no partitions at this moment. A restored dump of a cluster has the rest already.
 
 -- A worker cannot read scores_globalcorrection, so the guard that lets an erasure blank an entry gets a copy of its ids.
+DROP TABLE IF EXISTS scores_erasedplayer;
 CREATE TABLE scores_erasedplayer (player_id text COLLATE "C" PRIMARY KEY);
 SELECT create_reference_table('scores_erasedplayer');
 INSERT INTO scores_erasedplayer SELECT DISTINCT player_id FROM scores_globalcorrection WHERE kind = 'erase';
-CREATE FUNCTION rankbook_note_erasure() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION rankbook_note_erasure() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO scores_erasedplayer VALUES (NEW.player_id) ON CONFLICT DO NOTHING;
     RETURN NULL;
 END $$;
-CREATE TRIGGER note_erasure AFTER INSERT ON scores_globalcorrection FOR EACH ROW WHEN (NEW.kind = 'erase')
+CREATE OR REPLACE TRIGGER note_erasure AFTER INSERT ON scores_globalcorrection FOR EACH ROW WHEN (NEW.kind = 'erase')
 EXECUTE FUNCTION rankbook_note_erasure();
-CREATE FUNCTION rankbook_only_metadata_erased() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION rankbook_only_metadata_erased() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     player text := OLD.player_id;
 BEGIN

@@ -247,9 +247,11 @@ class LedgerWriter:
         season = self.season.id
         self.new_boards.write()
         insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, ("lane", *_STANDING_COLUMNS)))
+        # Citus copies the rows to their lanes, and commits in two phases. Without RETURNING it hides an error's code.
+        returning = " RETURNING lane" if self.season.lanes > 1 else ""
         parts: dict[str, tuple[str, Sequence[object]]] = {
             # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
-            "added": (insert.replace("{rows}", "added"), self._rows(self.touched - self.stored)),
+            "added": (insert.replace("{rows}", "added") + returning, self._rows(self.touched - self.stored)),
             "changed": (
                 f"{insert.replace('{rows}', 'changed')}\n{partitions.sql('overwrite_standings', season)}",
                 self._rows(self.touched & self.stored),

@@ -11,7 +11,7 @@ def is_installed() -> bool:
 
 def shard_count() -> int:
     """The number of shards that the ledger is cut into, or 0 if it is not distributed."""
-    shards = "SELECT count(*) FROM pg_dist_shard WHERE logicalrelid = 'scores_entry'::regclass"
+    shards = "SELECT count(*) FROM pg_dist_shard WHERE logicalrelid = to_regclass('scores_entry')"
     return int(raw_sql.scalar(shards)) if is_installed() else 0
 
 

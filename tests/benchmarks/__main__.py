@@ -14,6 +14,7 @@ from tests.support import servers
 
 SUITES = {
     "boards": "many boards against one",
+    "citus_nodes": "each server's CPU and WAL for a result; it needs Citus",
     "compare": "against the usual design",
     "leagues": "a league against none",
     "many_seasons": "many busy seasons, and many idle ones",

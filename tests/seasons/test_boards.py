@@ -10,6 +10,7 @@ from scores.ledger import partitions, submission
 from seasons import boards, score_text
 from seasons.common import raw_sql
 from seasons.models import Season
+from tests.support import citus
 from tests.support.client import Board, code, ok, unique
 
 LAP = [{"name": "lap", "order": "asc"}]
@@ -124,7 +125,9 @@ def test_a_finals_boards_keep_their_tiers(make_season):
     ok(season.edit(boards=[{"board_id": "a", "name": "A", "show_metadata": True}]))
 
 
-def test_a_series_gains_boards_for_its_next_period_even_one_with_older_tables(api):
+@citus.not_with("`distribute` gives every season new tables")
+def test_a_series_gains_boards_for_its_next_period_even_one_with_older_tables(api, settings):
+    settings.RANKBOOK_LANES = 1
     name = unique()
     ok(api.post("/internal/v1/series", json={"series_id": name, "cron": "weekly", "decimals": 1}), 201)
     running, coming = (Board(api, period.slug) for period in Season.objects.filter(series__slug=name).order_by("id"))

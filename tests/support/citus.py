@@ -16,6 +16,7 @@ from tests.support import servers
 VARIABLE = "TEST_CITUS_URL"
 URL = os.environ.get(VARIABLE)
 SHARDS = 4
+LOCKS = "citus_locks" if URL else "pg_locks"  # those of every server
 needed = pytest.mark.skipif(not URL, reason=f"it needs Citus, and {VARIABLE} is not set")
 
 SETTINGS = {
@@ -27,6 +28,10 @@ SETTINGS = {
     "wal_level": "logical",
     "shared_buffers": "512MB",
 }
+
+
+def not_with(reason):
+    return pytest.mark.skipif(bool(URL), reason=f"it cannot happen on Citus: {reason}")
 
 
 def run(url, statement, *params):

@@ -2,11 +2,13 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import InterfaceError, OperationalError
 
 from config.local import processes
 from config.local.ports import LOOPBACK
 from config.local.readiness import why_not_ready
 from config.monitoring import health
+from seasons.common import citus
 
 MAX_TICK_AGE_SECONDS = 15
 MAX_WAITING_JOBS = 100
@@ -17,12 +19,24 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("process", choices=processes.NAMES)
+        parser.add_argument(
+            "process", choices=[*processes.NAMES, "database"], help="`database` lists the nodes of Citus"
+        )
         parser.add_argument("--port", type=int, default=8000, help="of web; default: 8000")
 
     def handle(self, *, process: str, port: int, **options: Any) -> None:
-        if reason := _why_unhealthy(process, port):
+        if reason := self._why_no_database() if process == "database" else _why_unhealthy(process, port):
             raise CommandError(reason)
+
+    def _why_no_database(self) -> str | None:
+        try:
+            nodes = citus.nodes()
+        except (OperationalError, InterfaceError):
+            return "PostgreSQL does not answer."
+        for line in nodes or ["One PostgreSQL server holds the whole ledger, and answers."]:
+            self.stdout.write(str(line))
+        silent = [node.address for node in nodes if not node.answers]
+        return f"No answer from {', '.join(silent)}." if silent else None
 
 
 def _why_unhealthy(process: str, port: int) -> str | None:

@@ -11,6 +11,7 @@ from scores.corrections import approvals, disputes, parsing
 from scores.models import Approval, Correction, Dispute, StandingRow
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
+from tests.support import citus
 from tests.support.admin_client import words
 from tests.support.client import Board, ok, unique
 from tests.support.stack import wait_for
@@ -75,7 +76,7 @@ def test_no_result_slips_in_between_the_check_and_the_write(season, operator, mo
     def check_then_meet_a_result(*arguments, **by):
         checked = sort_out(*arguments, **by)
         sending.append(pool.submit(send))
-        wait_for(lambda: sending[0].done() or raw_sql.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        wait_for(lambda: sending[0].done() or raw_sql.rows(f"SELECT 1 FROM {citus.LOCKS} WHERE NOT granted"))
         return checked
 
     monkeypatch.setattr(CorrectionForm, "sort_out", check_then_meet_a_result)

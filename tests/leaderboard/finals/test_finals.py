@@ -9,6 +9,7 @@ from leaderboard import index_connections
 from leaderboard.finals import chunks
 from seasons.api import cursors
 from seasons.common import raw_sql
+from tests.support import citus
 from tests.support.client import Board, code, ok
 from tests.support.factories import at
 
@@ -121,6 +122,8 @@ def amended(api):
     ],
 )
 def test_the_database_itself_refuses_to_rewrite_the_record(amended, table, column, statement):
+    if citus.URL and table == "leaderboard_finalrow":
+        pytest.skip("on Citus, the revisions are not partitions of this table")
     with pytest.raises(IntegrityError, match="permanent"):
         raw_sql.results(statement.format(table.format(amended.pk), column=column))
 

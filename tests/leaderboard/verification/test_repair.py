@@ -19,6 +19,7 @@ from tests.support.client import ok
 from tests.support.index_internals import SCORES, IndexInternals, before, ranks_of
 
 HEAP = {f"z{n:03}": 0 for n in range(100)}  # Its end is in no sample, so only a checksum shows damage there.
+SAME_LANE = next(f"x{n}" for n in range(1000) if lanes.of_player(f"x{n}", 64) == lanes.of_player("p03", 64))
 RAISE_A_SCORE = "UPDATE {standings} SET score = 500 WHERE player_id = 'p03'"
 
 
@@ -41,7 +42,7 @@ DAMAGE = {
     "changed row": (lambda index: index.sql(RAISE_A_SCORE), "standings"),
     "deleted row": (lambda index: index.sql("DELETE FROM {standings} WHERE player_id = 'p03'"), "standings"),
     "invented row": (
-        lambda index: index.sql("UPDATE {standings} SET player_id = 'nobody' WHERE player_id = 'p03'"),
+        lambda index: index.sql(f"UPDATE {{standings}} SET player_id = '{SAME_LANE}' WHERE player_id = 'p03'"),
         "standings",
     ),
 }
