@@ -15,7 +15,8 @@ def execute(sql: str) -> None:
     for attempt in range(1, ATTEMPTS + 1):
         try:
             with transaction.atomic(), connection.cursor() as cursor:
-                cursor.execute(f"SET LOCAL lock_timeout = '500ms'; {sql}")
+                cursor.execute("SET LOCAL lock_timeout = '500ms'")
+                cursor.execute(sql)
             return
         except OperationalError as error:
             if attempt == ATTEMPTS or not isinstance(error.__cause__, LockNotAvailable):

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import contextmanager
+from operator import sub
 
 from tests.benchmarks import jobs, load
 from tests.benchmarks.population import RULES, player
@@ -41,11 +42,14 @@ def run(service, options, report):
                 season.send(player(0), 1)
                 season.publish()
                 spent, results = used(nodes), count(url) - entries
-                cpu, wal = (
-                    [(new[n] - old[n]) / results for old, new in zip(before, spent, strict=True)] for n in (0, 1)
+                cpu, wal = zip(*(map(sub, new, old) for old, new in zip(before, spent, strict=True)), strict=True)
+                report(
+                    f"{workers} workers, {kind}",
+                    results=results,
+                    cpu_us=[round(seconds / results * 1e6) for seconds in cpu],
+                    wal_bytes=[round(size / results) for size in wal],
+                    busiest_share=max(cpu) / sum(cpu),
                 )
-                figures = {"cpu_us": [round(each * 1e6) for each in cpu], "wal_bytes": [round(each) for each in wal]}
-                report(f"{workers} workers, {kind}", results=results, **figures, busiest=max(cpu) / sum(cpu))
 
 
 def batches(service, season, options):
@@ -56,9 +60,8 @@ def batches(service, season, options):
 
 def singles(service, season, options):
     path = f"/internal/v1/seasons/{season.id}/scores:apply"
-    load.wrk(
-        service.url, "apply", path, players=options.players, seconds=options.seconds, key=service.key, connections=64
-    )
+    shape = {"players": options.players, "seconds": options.seconds, "connections": 64}
+    load.wrk(service.url, "apply", path, key=service.key, **shape)
 
 
 def used(nodes):

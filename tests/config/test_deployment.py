@@ -15,7 +15,7 @@ from config.local.child import Child
 from config.local.conda import conda_bin
 from config.local.ports import LOOPBACK, free_port, is_free
 from config.local.programs import redis_program
-from tests.support import nginx, servers
+from tests.support import citus, nginx, servers
 from tests.support.client import ok
 from tests.support.live import LiveBoard
 from tests.support.stack import CHECKOUT, Stack, clean_environment, wait_for
@@ -61,6 +61,34 @@ def test_every_process_has_a_checked_service_and_only_web_has_a_port(services):
     assert {name for name in services if "healthcheck" in services[name]} == {"postgres", "redis", *processes.NAMES}
     published = [(name, port["host_ip"]) for name in services for port in services[name].get("ports", [])]
     assert published == [("web", LOOPBACK)]
+
+
+@pytest.fixture(scope="module")
+def citus_services(tmp_path_factory):
+    profile = {"COMPOSE_PROFILES": "citus", "POSTGRES_HOST": "coordinator"}
+    finished = compose_config(tmp_path_factory.mktemp("compose"), REQUIRED | profile)
+    assert (finished.returncode, finished.stderr) == (0, "")
+    return json.loads(finished.stdout)["services"]
+
+
+def test_the_citus_profile_starts_web_only_after_distributing_over_its_own_servers(services, citus_services):
+    assert citus_services.keys() - services.keys() == {"coordinator", "worker-1", "worker-2", "distribute"}
+    web = citus_services["web"]
+    assert "@coordinator:5432/" in web["environment"]["DATABASE_URL"] and "distribute" in web["depends_on"]
+    assert [name for name, service in citus_services.items() if service.get("ports")] == ["web"]
+
+
+@citus.needed
+def test_the_citus_profiles_commands_make_a_cluster_of_new_servers(citus_services):
+    flags = dict(flag.removeprefix("--").split("=") for flag in citus_services["coordinator"]["command"][1:])
+    with citus.own_cluster(2, settings=flags) as cluster, servers.redis() as redis:
+        cluster.on_every_node("rankbook", "CREATE EXTENSION citus")  # as the image does
+        arguments = citus_services["distribute"]["command"][1:]
+        for name, node in zip(("coordinator", "worker-1", "worker-2"), cluster.nodes, strict=True):
+            arguments = [argument.replace(f"={name}", f"={LOOPBACK}:{node.port}") for argument in arguments]
+        with Stack({"DATABASE_URL": cluster.nodes[0].url, "REDIS_URL": redis.url}, only=[]) as stack:
+            for _ in range(2):
+                assert stack.run(*arguments, check=True).stdout.count("holds 8 of the ledger's shards") == 2
 
 
 def test_djangos_deployment_check_is_clean(services):

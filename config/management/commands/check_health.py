@@ -19,9 +19,7 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "process", choices=[*processes.NAMES, "database"], help="`database` lists the nodes of Citus"
-        )
+        parser.add_argument("process", choices=[*processes.NAMES, "database"], help="database also lists its servers")
         parser.add_argument("--port", type=int, default=8000, help="of web; default: 8000")
 
     def handle(self, *, process: str, port: int, **options: Any) -> None:

@@ -125,7 +125,7 @@ def test_a_search_with_many_matches_says_that_there_are_more(api, season, visit)
 
 def test_ids_are_still_found_when_names_cannot_be_searched(season, visit):
     season.fill({"auth0|7": 1})
-    with mock.patch("scores.players.search.transaction", **{"atomic.side_effect": OperationalError}):
+    with mock.patch("scores.players.search.raw_sql", **{"time_limit.side_effect": OperationalError}):
         assert visit(season, q="auth0|7").players == ["auth0|7"]
         assert "Names cannot be searched just now" in visit(season, q="Mia").text
 

@@ -13,6 +13,7 @@ from leaderboard.jobs import leases
 from leaderboard.models import Publication, Verification
 from leaderboard.verification import rebuild, reconciliation
 from scores.ledger import epoch_reader
+from seasons import lanes
 from seasons.common import raw_sql
 from seasons.common.errors import Problem
 from tests.support.client import ok
