@@ -40,8 +40,8 @@ def seal_unlocked(seasons: list[Season]) -> dict[int, datetime]:
     It waits for no writer. It leaves out a season that is being written to, or that has been sealed since it was read.
     """
     # A season with several lanes also has locks on other servers, which only `seal` takes.
-    expected = {season.pk: season.open_epoch for season in seasons if getattr(season, "lanes", 1) == 1}
-    params = {"seasons": list(expected), "expected": list(expected.values()), "locks": locks._SEASON_LOCKS}
+    expected = {season.pk: season.open_epoch for season in seasons if season.lanes == 1}
+    params = {"seasons": list(expected), "expected": list(expected.values()), "locks": locks.SEASON_LOCKS}
     return dict(raw_sql.rows(raw_sql.load("seasons", "seal_unlocked"), params)) if expected else {}
 
 

@@ -20,13 +20,13 @@ from seasons.common import raw_sql
 from seasons.common.errors import NotFound, Unavailable
 from seasons.models import Season
 
-_SEASON_LOCKS = 0x52420001
+SEASON_LOCKS = 0x52420001
 _LIMITS = "set_config('lock_timeout', '{}', true), set_config('idle_in_transaction_session_timeout', '10s', true)"
 
 # A waiting exclusive lock holds up every new writer, so it gives up sooner than they do.
-SHARED = f"SELECT {_LIMITS.format('10s')}, pg_advisory_xact_lock_shared({_SEASON_LOCKS}, %(season)s);"
-EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
-EXCLUSIVE_BRIEFLY = f"SELECT {_LIMITS.format('50ms')}, pg_advisory_xact_lock({_SEASON_LOCKS}, %(season)s);"
+SHARED = f"SELECT {_LIMITS.format('10s')}, pg_advisory_xact_lock_shared({SEASON_LOCKS}, %(season)s);"
+EXCLUSIVE = f"SELECT {_LIMITS.format('2s')}, pg_advisory_xact_lock({SEASON_LOCKS}, %(season)s);"
+EXCLUSIVE_BRIEFLY = f"SELECT {_LIMITS.format('50ms')}, pg_advisory_xact_lock({SEASON_LOCKS}, %(season)s);"
 _WAIT_BRIEFLY = "SET LOCAL lock_timeout = '250ms';"
 _WAIT_ON_WORKERS = "SELECT rankbook_wait_for_writers(%(season)s, '{}') FROM seasons_lane WHERE lane IN {};"
 
@@ -99,7 +99,7 @@ def season_deleted() -> NotFound:
 
 def held_now() -> list[int]:
     """The ids of the seasons that are being written to or changed."""
-    held = f"SELECT DISTINCT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = {_SEASON_LOCKS}"
+    held = f"SELECT DISTINCT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = {SEASON_LOCKS}"
     return [season_id for (season_id,) in raw_sql.rows(held)]
 
 

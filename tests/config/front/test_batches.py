@@ -13,7 +13,7 @@ from config.access import keys
 from config.front import pools
 from config.monitoring import traffic
 from scores import validation
-from seasons import locks
+from seasons import lanes, locks
 from tests.support.client import code, ok, unique
 from tests.support.credentials import token
 
@@ -165,7 +165,8 @@ def test_a_result_that_meets_a_bug_harms_no_other_in_its_batch(front, api, seaso
 
 def test_a_player_whose_row_is_locked_holds_up_no_other_in_the_batch(front, api, season, postgres_server):
     season.fill(dict.fromkeys(PLAYERS[:6], 1))
-    lock = "SELECT FROM scores_standing WHERE season_id = %(season)s AND player_id = 'p0' FOR UPDATE"
+    theirs = f"player_id = 'p0' AND lane = {lanes.of_player('p0', season.row.lanes)}"
+    lock = f"SELECT 1 FROM scores_standing WHERE season_id = %(season)s AND {theirs} FOR UPDATE"
 
     async def send():
         with holding(postgres_server, lock, season):

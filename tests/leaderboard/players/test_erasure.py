@@ -28,7 +28,7 @@ def tables_with(text):
         )
         found = set()
         for (table,) in cursor.fetchall():
-            cursor.execute(f"SELECT EXISTS (SELECT FROM {table} AS r WHERE strpos(r::text, %s) > 0)", [text])
+            cursor.execute(f"SELECT EXISTS (SELECT 1 FROM {table} AS r WHERE strpos(r::text, %s) > 0)", [text])
             found |= {table} if cursor.fetchone()[0] else set()
     return found
 
