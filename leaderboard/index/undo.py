@@ -3,7 +3,8 @@
 A read's first script call undoes one version at most. The versions that remain are complete, so their undo entries
 never change, and can be applied in any number of later calls. There are two ways to do that. Redis can visit each
 version for each key, which suits a few keys. For many keys, this process fetches the entries once and keeps them, in
-blocks of 1, 4, 16, ... versions, so that any span of versions takes only a few blocks.
+blocks of 1, 4, 16, ... versions, so that any span of versions takes only a few blocks. It also does so once reads of
+fewer keys have together cost Redis as much as the fetching would.
 """
 
 import sys
@@ -23,8 +24,10 @@ from seasons.common.process_cache import ProcessCache
 
 ADDED = ord("+")
 STEPS_PER_ROUND_TRIP = 1000  # A step is one key or one player in one version.
+FEW_STEPS = 200  # These cost Redis no more than the rest of a read does.
 ENTRIES_PER_CALL = 4000
 ENTRIES_PER_STEP = 20  # Fetching this many costs a few steps, and serves later reads too.
+STEPS_PER_FETCH = 20
 MAX_FETCHED_ENTRIES = 500_000  # More would push each other out of the cache.
 MAX_CACHED_BYTES = 64 * 2**20
 BLOCK_GROWTH = 4
@@ -54,6 +57,7 @@ class Block(NamedTuple):
 
 
 _blocks: ProcessCache[tuple[str, str, int, int], Block] = ProcessCache(MAX_CACHED_BYTES, lambda block: block.size)
+_steps_left_to_redis: ProcessCache[str, int] = ProcessCache(10_000)  # by season, since this process last fetched
 
 
 class Undo:
@@ -111,8 +115,19 @@ class Undo:
 
     def _worth_fetching(self, answers: Sequence[Answer], asked: int) -> bool:
         steps = asked * (max(answer.reached for answer in answers) - self.version)
-        changes = sum({answer.shard.name: answer.changes for answer in answers}.values())
-        return steps > STEPS_PER_ROUND_TRIP and changes <= min(MAX_FETCHED_ENTRIES, ENTRIES_PER_STEP * steps)
+        shards = {answer.shard.name: answer for answer in answers}.values()
+        changes = sum(answer.changes for answer in shards)
+        if steps <= FEW_STEPS or changes > MAX_FETCHED_ENTRIES:
+            return False
+        if steps > STEPS_PER_ROUND_TRIP and changes <= ENTRIES_PER_STEP * steps:
+            return True
+        cached = [_blocks.get(name) for answer in shards for name in self._block_names(answer)]
+        missing = changes - sum(block.entries for block in cached if block)
+        spent = steps + (_steps_left_to_redis.get(self.manifest.season) or 0)
+        # Each missing block takes a round trip, however few entries it has.
+        worth = missing / ENTRIES_PER_STEP + cached.count(None) * STEPS_PER_FETCH <= spent
+        _steps_left_to_redis.put(self.manifest.season, 0 if worth else spent)
+        return worth
 
     def _count_in_redis(self, answers: Sequence[Answer]) -> None:
         waiting = [(answer, self.version) for answer in answers]
@@ -130,7 +145,7 @@ class Undo:
 
     def _blocks(self, answer: Answer, measure: str) -> list[Block]:
         """Oldest first. Together they must hold as many entries as the shard has just counted."""
-        names = [(self.manifest.season, answer.shard.name, *span) for span in _spans(self.version, answer.reached)]
+        names = self._block_names(answer)
         cached = {name: _blocks.get(name) for name in names}
         fetched = {name: self._fetch(answer.shard, measure, *name[2:]) for name in names if not cached[name]}
         blocks = [cached[name] or fetched[name] for name in names]
@@ -141,6 +156,9 @@ class Undo:
         for name, block in fetched.items():
             _blocks.put(name, block)
         return blocks
+
+    def _block_names(self, answer: Answer) -> list[tuple[str, str, int, int]]:
+        return [(self.manifest.season, answer.shard.name, *span) for span in _spans(self.version, answer.reached)]
 
     def _fetch(self, shard: Shard, measure: str, after: int, last: int) -> Block:
         entries = list(self._entries(shard, measure, after, last))

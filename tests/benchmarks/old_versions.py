@@ -11,6 +11,7 @@ from django.test import override_settings
 from django_redis import get_redis_connection
 
 from config.access import keys
+from leaderboard.index import undo
 from leaderboard.publishing import publisher
 from tests.benchmarks import population
 from tests.benchmarks.population import Reference, player
@@ -53,6 +54,7 @@ def run(service, options, report):
     }
     samples = []
     for name, read in reads.items():
+        undo._blocks._entries.clear()  # No kind of read may live on what another has fetched.
         costs = {old: [], current: []}
         for version in [current, old] * TURNS:
             before = cpu_seconds()

@@ -36,6 +36,7 @@ def history(api):
 @pytest.fixture(autouse=True)
 def cold():
     undo._blocks._entries.clear()
+    undo._steps_left_to_redis._entries.clear()
 
 
 @contextmanager
@@ -109,6 +110,20 @@ def test_a_warm_lookup_of_an_old_version_asks_no_more_of_redis_than_one_of_the_c
             board.lookup(PLAYERS, version=version)
         totals.append(sum(commands for commands, _ in calls))
     assert totals[0] < 1.2 * totals[1]
+
+
+def test_reads_of_few_keys_fetch_the_changes_once_they_have_cost_redis_as_much(history):
+    _, _, manifests = history
+    reader = IndexReader(index_connections.for_reads(), manifests[1])
+    bounds = [manifests[1].codec.score_key(b"\x00", score) for score in range(0, 200, 20)]
+    answers, totals = [], []
+    for _ in range(6):
+        with counting_commands(history[0]) as calls:
+            answers.append(reader.counts(bounds))
+        totals.append(sum(commands for commands, _ in calls))
+
+    assert all(answer == answers[0] for answer in answers)
+    assert totals[0] > 2 * len(bounds) * (VERSIONS - 1) > 5 * totals[-1]
 
 
 def test_changes_that_this_process_remembers_do_not_stand_in_for_a_shard(season):
