@@ -3,10 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
+from django.db.models import Exists, OuterRef
 from django.utils.crypto import salted_hmac
 from msgspec import UnsetType
 
+from leaderboard.index.boards import Board
 from scores.corrections import redaction
+from scores.models import GlobalCorrection
 from seasons.models import Season
 
 NAME = "Erased player"
@@ -48,6 +51,16 @@ class StandIns:
         """The id under which each is stored. An erased player's own id is left out, so that it finds nobody."""
         erased = self.erased(player_ids)
         return {asked: self.real_ids.get(asked, asked) for asked in player_ids if asked not in erased}
+
+    def whose_seats_show(self, player_ids: Collection[str], board: Board) -> set[str]:
+        """An erasure before the cutoff leaves only a seat. It shows if the player has started afresh on the board."""
+        since_cutoff = Exists(redaction.erased_since_cutoff(self.season).filter(pk=OuterRef("pk")))
+        erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE, player_id__in=player_ids)
+        found = list(erasures.values_list("player_id", since_cutoff))
+        hidden = {player_id for player_id, is_since_cutoff in found if is_since_cutoff}
+        if earlier := list({player_id for player_id, _ in found} - hidden):
+            hidden |= {member.player_id for member in board.members(earlier) if not member.rank}
+        return set(player_ids) - hidden
 
     def _stand_in(self, player_id: str) -> str:
         return f"erased-{salted_hmac(f'stand-in:{self.season.uid}', player_id, algorithm='sha256').hexdigest()[:24]}"

@@ -68,6 +68,22 @@ class IndexBoard:
             for (board, player_ids), own, own_bounds in zip(asked.items(), standings, bounds, strict=True)
         ]
 
+    def in_order(self, player_ids: Sequence[str]) -> list[Member]:
+        """Those who are on the board, in its order. They get no positions, which would double the counting."""
+        codec, low = self.codec, self.low
+        levels = sorted(
+            (codec.key(low, player.encode(), standing) if codec.timed else codec.level(low, standing), player, standing)
+            for player, standing in self._standings({self: player_ids})[0].items()
+        )
+        counts = self._counts([self], [level for level, _, _ in levels])
+        before, found = self._known_span()[0] - 1, []
+        for level, player_id, standing in levels:
+            score, achieved_at = codec.values(standing)
+            found.append(member := Member(player_id, score, counts[level] - before, None, achieved_at))
+            if codec.names:
+                member.tiebreakers = codec.tiebreakers(standing)
+        return found
+
     def around(self, player_id: str, radius: int) -> list[Member]:
         return self.around_each([player_id], radius)[0]
 

@@ -8,8 +8,8 @@ from leaderboard.index.ranks import IndexBoard, Member
 from leaderboard.leagues import index_fields
 from leaderboard.leagues.index_fields import COHORT, SEAT, SeatInfo
 from leaderboard.models import Seat
+from leaderboard.reads import queries
 from leaderboard.reads.snapshots import Snapshot
-from scores.corrections import redaction
 from seasons import leagues
 from seasons.leagues import Division, League, Move
 
@@ -44,11 +44,11 @@ def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> list[Cohort]:
         if seat.division is not None and seat.number is not None
     }
     players = _players(at, league, set(cohort_ids.values()))
-    in_world = {member.player_id: member for member in at.world.members([p for ids in players.values() for p in ids])}
-    ranked = {
-        cohort_id: _ranked(league.divisions[cohort_id.rpartition("-")[0]], [in_world[player_id] for player_id in ids])
-        for cohort_id, ids in players.items()
-    }
+    cohort_of = {player_id: cohort_id for cohort_id, ids in players.items() for player_id in ids}
+    ordered: dict[str, list[Member]] = {cohort_id: [] for cohort_id in players}
+    for member in queries.in_world_order(at, list(cohort_of)):
+        ordered[cohort_of[member.player_id]].append(member)
+    ranked = {name: _ranked(league.divisions[name.rpartition("-")[0]], members) for name, members in ordered.items()}
     found = []
     for player_id in player_ids:
         if (seat := seats.get(player_id)) and seat.division:
@@ -59,16 +59,16 @@ def of_players(snapshot: Snapshot, player_ids: Sequence[str]) -> list[Cohort]:
     return found
 
 
-def _ranked(division: Division, members: list[Member]) -> list[CohortMember]:
-    ordered = sorted((member for member in members if member.rank), key=lambda member: member.position or 0)
+def _ranked(division: Division, ordered: list[Member]) -> list[CohortMember]:
     listed: list[CohortMember] = []
     rank, last = 0, None
     for position, m in enumerate(ordered, 1):
         if m.rank != last:
             rank, last = position, m.rank
         move = division.move(rank, len(ordered))
-        place = (m.player_id, m.score, rank, position, m.achieved_at)
-        listed.append(CohortMember(*place, m.rank, move, tiebreakers=m.tiebreakers, erased=m.erased))
+        # Keyword arguments would cost more than the rest of this loop.
+        listed.append(member := CohortMember(m.player_id, m.score, rank, position, m.achieved_at, m.rank, move))
+        member.tiebreakers, member.erased = m.tiebreakers, m.erased
     return listed
 
 
@@ -81,10 +81,7 @@ def _seats(at: Snapshot, player_ids: Collection[str]) -> dict[str, SeatInfo]:
     if isinstance(at.world, IndexBoard):
         return {player: index_fields.seat_of(value) for player, value in _fields(at.world, SEAT, player_ids).items()}
     if at.stand_ins:
-        player_ids = set(at.stand_ins.to_look_up(player_ids))
-        # An erasure before the cutoff leaves only a seat, unless the player has started afresh.
-        if erased := redaction.erased_among(player_ids):
-            player_ids -= {member.player_id for member in at.world.members(erased) if not member.rank}
+        player_ids = at.stand_ins.whose_seats_show(player_ids, at.world)
     rows = Seat.objects.filter(season=at.season, player_id__in=player_ids, version__lte=at.version)
     return {seat.player_id: SeatInfo(seat.division, seat.number, seat.previous_division) for seat in rows}
 

@@ -5,7 +5,7 @@ from itertools import count
 
 from msgspec import Struct
 
-from leaderboard.index.ranks import Member
+from leaderboard.index.ranks import IndexBoard, Member
 from leaderboard.reads.snapshots import Snapshot
 from scores.players import history, profiles
 from seasons import tiers
@@ -64,14 +64,20 @@ def pending(snapshot: Snapshot, player_id: str) -> Pending | None:
     return Pending(None if row.banned else row.score, row.epoch) if row and row.epoch > snapshot.version else None
 
 
+def in_world_order(snapshot: Snapshot, player_ids: Sequence[str]) -> list[Member]:
+    """Those who are ranked, with their ranks in the world. They may lack positions."""
+    if isinstance(snapshot.world, IndexBoard):
+        return snapshot.world.in_order(player_ids)
+    return sorted((m for m in snapshot.world.members(player_ids) if m.rank), key=lambda member: member.position or 0)
+
+
 def friends(snapshot: Snapshot, player_id: str, friend_ids: Sequence[str]) -> list[Friend]:
     """The ranked ones in board order. The viewer is always there: last, if unranked."""
     asked = list({player_id, *friend_ids})
     if snapshot.board is not snapshot.world:
         asked = [member.player_id for member in snapshot.board.members(asked) if member.rank]
-    ranked = sorted((m for m in snapshot.world.members(asked) if m.rank), key=lambda member: member.position or 0)
     listed: list[Friend] = []
-    for position, member in enumerate(ranked, 1):
+    for position, member in enumerate(in_world_order(snapshot, asked), 1):
         rank = listed[-1].rank if listed and listed[-1].global_rank == member.rank else position
         place = (member.player_id, member.score, rank, position, member.achieved_at)
         listed.append(Friend(*place, member.rank, tiebreakers=member.tiebreakers))

@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_decode
 
@@ -211,6 +212,23 @@ def test_a_final_keeps_the_place_under_a_stand_in_for_every_caller_without_a_key
         season = Period(caller, amended.id)
         assert season.rank(jo.id)["tier"] == "gold"
         assert hashlib.sha256(season.get("finals/2/standings.csv").content).hexdigest() == finals[1]["sha256"]
+
+
+@pytest.mark.parametrize(("afresh", "placement"), [(False, "none"), (True, "seated")])
+def test_a_seat_from_before_an_erasure_shows_in_a_final_only_if_its_player_started_afresh(
+    api, anonymous, jo, afresh, placement
+):
+    season = Period.create(api, public=True, league=LEAGUE)
+    season.play({"amy": 9, jo.id: 7})
+    jo.do("erase")
+    if afresh:
+        season.play({jo.id: 3})
+    season.close()
+
+    assert Period(anonymous, season.id).league(jo.id)["placement"] == placement
+    with CaptureQueriesContext(connection) as queries:
+        assert Period(anonymous, season.id).league("nobody")["placement"] == "none"
+    assert sum("scores_globalcorrection" in query["sql"] for query in queries) == 1
 
 
 def test_asking_for_the_erased_id_gives_what_a_made_up_id_gives(anonymous, jo, amended):
