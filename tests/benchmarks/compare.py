@@ -137,22 +137,31 @@ def behind_nginx(case, options, report):
 
 
 def publish(case, report):
-    """One process each. Rankbook's time runs from the seal to the flip, and so includes reading the ledger."""
-    pick, turns = random.Random(3), []
+    """One process each. Rankbook's time runs from the seal to the flip, and so includes reading the ledger.
+
+    The CPU is that of one published change. This process and Redis work at once, but both wait for PostgreSQL.
+    """
+    pick, turns, service = random.Random(3), [], case.service
+
+    def cpu_seconds():
+        stores = {"postgres": jobs.cpu_seconds(service.postgres.pid), "redis": jobs.cpu_seconds(service.redis.pid)}
+        return {"publisher": time.process_time(), **stores}
+
     for _ in range(ROUNDS):
         players = [player(number) for number in pick.sample(range(case.players), min(CHANGES, case.players // 2))]
         scores = [(who, pick.randrange(TOP_SCORE)) for who in players]
         case.board.send_batch([{"player_id": who, "score": pick.randint(1, 500)} for who in players])
-        started = time.perf_counter()
+        before, started = cpu_seconds(), time.perf_counter()
         publisher.publish(case.season.pk)
-        published = time.perf_counter()
+        rate = len(players) / (time.perf_counter() - started)
+        cost = {f"{part}_us": (now - before[part]) / len(players) * 1e6 for part, now in cpu_seconds().items()}
+        started = time.perf_counter()
         pipeline = case.redis.pipeline(transaction=False)
         for start in range(0, len(scores), 1000):
             pipeline.zadd(KEY, dict(scores[start : start + 1000]))
         pipeline.execute()
-        rates = len(players) / (published - started), len(players) / (time.perf_counter() - published)
+        turns.append({"rankbook": rate, "baseline": len(players) / (time.perf_counter() - started), **cost})
         assert current_version.current(case.season).version == case.board.acknowledged
-        turns.append({"rankbook": rates[0], "baseline": rates[1]})
     summarize("publish", turns, report)
 
 

@@ -12,11 +12,13 @@ from redis import Redis
 from config.local.ports import LOOPBACK
 from tests.benchmarks import jobs, load
 from tests.support.client import unique
+from tests.support.stack import wait_for
 
 PLAYERS = 20
 WRITERS = 8
 WATCH_SECONDS = 0.1
 SETTLING_SECONDS = 3
+WARMING_SECONDS = 5
 LIST_UIDS = "from seasons.models import Season\nfor season in Season.objects.all(): print(season.slug, season.uid)"
 READ_VERSIONS = "local v = {} for i, key in ipairs(KEYS) do v[i] = redis.call('HGET', key, 'version') end return v"
 
@@ -34,6 +36,7 @@ def run(service, options, report):
         report("1 idle season", **one)
     if "busy" in parts:
         boards += add_seasons(service, options.busy_seasons - 1)
+        busy(service, boards, WARMING_SECONDS)  # Each connection to PostgreSQL first has to load each season's tables.
         report(f"{len(boards)} busy seasons", **busy(service, boards, seconds))
     if "idle" in parts:
         boards += add_seasons(service, options.idle_seasons - len(boards))
@@ -79,8 +82,9 @@ def busy(service, boards, seconds):
     """Writes leave on a timetable, and each one's wait counts from when it was due to leave.
 
     A version counts as visible once the season's pointer names it. Asking every season over HTTP as often would take
-    both cores. The CPU is that of one version, and PostgreSQL's share includes storing the writes.
+    both cores. The CPU is that of one write, with its share of a version.
     """
+    totals = [sum(score for _, score, _ in board.ranks()) for board in boards]
     uids = dict(line.split() for line in service.run("shell", "-v0", "-c", LIST_UIDS, check=True).stdout.splitlines())
     pointers = [f"rb:{{{uids[board.id]}}}:pointer" for board in boards]
     seen = [[] for _ in boards]
@@ -92,7 +96,7 @@ def busy(service, boards, seconds):
                 if not history or history[-1][0] != version:
                     history.append((version, time.monotonic()))
 
-        before = cpu_seconds(service)
+        before, web, own = cpu_seconds(service), jobs.cpu_seconds(service.pid("web")), time.process_time()
         with load.repeating(watch, WATCH_SECONDS), ThreadPoolExecutor(WRITERS) as writers:
             started = time.monotonic()
             shares = [writers.submit(write, service, boards, seconds, started, first) for first in range(WRITERS)]
@@ -100,13 +104,15 @@ def busy(service, boards, seconds):
             elapsed = time.monotonic() - started
             for place, version, _ in sent:
                 boards[place].acknowledged = max(boards[place].acknowledged, version)
-            for board in boards:
-                board.publish()
-        watch()
+            wait_for(lambda: all(h and h[-1][0] >= board.acknowledged for h, board in zip(seen, boards, strict=True)))
     versions = sum(history[-1][0] - history[0][0] for history in seen)
-    cost = cpu_ms_since(before, service, per=versions)
-    for board in boards:
-        assert sum(score for _, score, _ in board.ranks()) == sum(range(PLAYERS)) + seconds
+    cost = cpu_ms_since(before, service, per=len(sent))
+    cost["web_ms"] = (jobs.cpu_seconds(service.pid("web")) - web) * 1000 / len(sent)
+    cost["cpu_ms"] += cost["web_ms"]
+    cost["benchmark_ms"] = (time.process_time() - own) * 1000 / len(sent)
+    for board, total in zip(boards, totals, strict=True):
+        version = board.publish()
+        assert sum(score for _, score, _ in board.ranks(version=version)) == total + seconds
     waits = [seen[place][bisect_left(seen[place], (version,))][1] - due for place, version, due in sent]
     return {
         "writes_per_second": len(sent) / elapsed,

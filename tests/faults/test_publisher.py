@@ -61,6 +61,23 @@ def test_a_publisher_that_is_frozen_replaced_and_woken_has_no_effect(rig, traffi
     assert traffic.whole_board() >= before
 
 
+def test_a_worker_killed_amid_the_small_versions_of_several_seasons_leaves_each_whole(rig):
+    boards = [rig.make_season() for _ in range(5)]
+    for board in boards:
+        board.fill({"ada": 1})
+    rig.kill("beat")  # So that one tick finds them all.
+    with rig.at("amid several seasons").killing() as tripwire:
+        for board in boards:
+            board.send("bo", 2)
+        rig.start("beat")
+        tripwire.wait()
+        assert [board.ranks(version=1) for board in boards] == [[("ada", 1, 1)]] * 5
+
+    for board in boards:
+        assert board.ranks(version=board.publish()) == [("bo", 2, 1), ("ada", 1, 2)]
+        assert rig.repairs(board) == []
+
+
 def test_two_beats_have_no_effect(rig, traffic):
     def ticks():
         return sum(note[1] == "leaderboard.tasks.tick" for note in rig.notes("finished"))

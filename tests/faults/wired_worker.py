@@ -88,6 +88,7 @@ wire("before the manifest", pointer, "save_manifest", inside="flip_all")
 wire("after the manifest", current_version, "_compare_and_set")
 wire("before the pointer", pointer, "move", inside="flip_all")
 wire("after the pointer", latency, "record_all")
+wire_halfway("amid several seasons", scripts.change_bucket, inside="publish_many")
 wire_halfway("amid a helper's part", scripts.change_bucket, inside="publish_part")
 wire("before the coordinator's parts", apply_epoch, "_collect")
 
