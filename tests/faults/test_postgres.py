@@ -17,6 +17,7 @@ from tests.support.live import LiveBoard
 from tests.support.stack import wait_for
 
 pytestmark = pytest.mark.faults
+BREAKS_POSTGRES = True
 
 
 def test_with_postgres_dead_writes_get_503_reads_go_on_and_nothing_acknowledged_is_lost(rig, own_postgres):
