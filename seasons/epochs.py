@@ -1,11 +1,13 @@
 """Epochs. Version v of a season is exactly its ledger entries with epoch <= v."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from django.db.models import Q
 
 from seasons import locks
 from seasons.common import raw_sql
+from seasons.common.errors import Unavailable
 from seasons.models import Epoch, PendingEpoch, Season
 
 
@@ -37,12 +39,21 @@ def wait_for_all_writers() -> None:
 def seal_unlocked(seasons: list[Season]) -> dict[int, datetime]:
     """Seal the epoch that each of these objects has as open, in one message. Gives the times, by the seasons' ids.
 
-    It waits for no writer. It leaves out a season that is being written to, or that has been sealed since it was read.
+    It leaves out a season that is being written to, or that has been sealed since it was read. A season with several
+    lanes may have locks on other servers too, so it gets a message of its own, which waits for a moment.
     """
-    # A season with several lanes also has locks on other servers, which only `seal` takes.
-    expected = {season.pk: season.open_epoch for season in seasons if season.lanes == 1}
-    params = {"seasons": list(expected), "expected": list(expected.values()), "locks": locks.SEASON_LOCKS}
-    return dict(raw_sql.rows(raw_sql.load("seasons", "seal_unlocked"), params)) if expected else {}
+
+    def send(group: list[Season], lock: str = "") -> dict[int, datetime]:
+        params = {"seasons": [season.pk for season in group], "expected": [season.open_epoch for season in group]}
+        sql = lock + raw_sql.load("seasons", "seal_unlocked")
+        return dict(raw_sql.rows(sql, {**params, "season": group[0].pk, "locks": locks.SEASON_LOCKS}))
+
+    times = send(simple) if (simple := [season for season in seasons if season.lanes == 1]) else {}
+    for season in seasons:
+        if season.lanes > 1:
+            with suppress(Unavailable), locks.reporting_busy():
+                times |= send([season], locks.exclusive(season, patient=False))
+    return times
 
 
 def sealed_at(season: Season, version: int) -> datetime:

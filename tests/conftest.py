@@ -22,6 +22,7 @@ from config import celery_app
 from config.access import keys
 from config.access.models import SCOPES
 from config.local import ports
+from leaderboard.publishing import scheduler
 from tests.support import citus, client, live, servers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -73,6 +74,12 @@ def lanes_by_turns(request, monkeypatch):
     """On plain PostgreSQL, half of the tests make their seasons with several lanes. A test's name decides."""
     if not citus.URL and zlib.crc32(request.node.name.encode()) % 2:
         monkeypatch.setattr(django_settings, "RANKBOOK_LANES", citus.SHARDS)
+
+
+@pytest.fixture(autouse=True)
+def uncrowded(monkeypatch):
+    """Earlier tests leave many seasons unpublished, which would make a tick in this process wait for a second one."""
+    monkeypatch.setattr(scheduler, "CROWDED_SEASONS", 10**9)
 
 
 @pytest.fixture
