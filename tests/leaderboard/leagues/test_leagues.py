@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import IntegrityError, connection
+from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from leaderboard.leagues import seating
@@ -192,3 +192,22 @@ def test_set_division_needs_a_division_of_a_period_that_is_not_final(period, sea
     assert code(season.get("players/A/league")) == (404, "league_not_found")
     period.close()
     assert code(period.request_correction("set_division", "A", division="gold")) == (409, "season_closed")
+
+
+def test_seating_does_not_read_the_whole_period_for_each_player_after_an_analyze_that_missed_it(api):
+    first = first_period(api, LEAGUE)
+    first.play({f"p{n}": n for n in range(2000)})
+    second = first.turn()
+    first.settle()
+    raw_sql.results("ANALYZE leaderboard_seat")
+    second.play({f"p{n}": n for n in range(500)})
+    second.send_batch({"player_id": f"p{n}", "score": n} for n in range(500, 1000))
+    version = epochs.seal(second.row)
+    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'leaderboard_seat'"
+
+    with transaction.atomic():
+        before = raw_sql.scalar(read)
+        seating.seat(second.row, version)
+        assert raw_sql.scalar(read) - before < 10 * 500
+
+    assert sum(seating.sizes(second.row).values()) == 1000
