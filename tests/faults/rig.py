@@ -2,10 +2,10 @@
 
 from contextlib import contextmanager
 
-import psycopg
 from redis import Redis
 
 from tests.faults.tripwires import FOLDER, Tripwire
+from tests.support import citus
 from tests.support.live import Service
 
 SMALL_BUCKETS = {"RANKBOOK_BUCKET_LIMIT": "40"}
@@ -30,9 +30,7 @@ class Rig(Service):
         return sum(int(note[0]) in pids for note in self.notes("finished"))
 
     def sql(self, query, *params):
-        with psycopg.connect(self.env["DATABASE_URL"], autocommit=True) as connection:
-            cursor = connection.execute(query, params or None)
-            return cursor.fetchall() if cursor.description else None
+        return citus.run(self.env["DATABASE_URL"], query, *params)
 
     def of_season(self, board, columns, table):
         query = f"SELECT {columns} FROM {table} t JOIN seasons_season s ON s.id = season_id WHERE slug = %s"

@@ -37,7 +37,7 @@ def not_with(reason):
 def run(url, statement, *params):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, params or None)
-        return cursor.fetchall() if cursor.description else None
+        return None if cursor.rownumber is None else cursor.fetchall()
 
 
 class Cluster:

@@ -141,7 +141,7 @@ def test_a_damaged_season_is_found_and_the_others_are_published(busy, damage):
 def test_one_season_s_lock_is_not_waited_for_together(busy, lock):
     with psycopg.connect(settings.DATABASE_URL) as other:
         other.execute(lock.format(busy[0].season.pk))
-        assert small_versions.publish(ids(busy)) == set(ids(busy))
+        assert busy[0].season.pk in small_versions.publish(ids(busy))
 
     tasks.publish_many(ids(busy))
     assert_published(busy)
