@@ -1,7 +1,7 @@
 """Extends Django's PostgreSQL backend to treat two more errors as an outage.
 
 After a failover the old primary may go on answering, but is read-only. A connection to it has to be given up, as only a
-new one can reach the server that took over. And Citus reports a worker that fails during a copy as an internal error.
+new one can reach the server that took over. And in some places Citus reports a lost worker as an internal error.
 """
 
 from functools import cached_property
@@ -13,6 +13,8 @@ from django.db.backends.postgresql import base
 from django.db.utils import DatabaseErrorWrapper
 from psycopg.errors import InternalError_, ReadOnlySqlTransaction
 
+_TALK_TO_WORKERS = ("multi_copy.c", "placement_connection.c", "remote_transaction.c")  # files of Citus
+
 
 class _AsOutage(DatabaseErrorWrapper):
     wrapper: "DatabaseWrapper"
@@ -23,7 +25,7 @@ class _AsOutage(DatabaseErrorWrapper):
         if isinstance(error, ReadOnlySqlTransaction):
             self.wrapper.close()
             raise OperationalError(*error.args) from error
-        if isinstance(error, InternalError_) and error.diag.source_file == "multi_copy.c":
+        if isinstance(error, InternalError_) and error.diag.source_file in _TALK_TO_WORKERS:
             raise OperationalError(*error.args) from error
         super().__exit__(kind, error, traceback)
 
