@@ -3,6 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 from msgspec.structs import replace
@@ -112,12 +113,21 @@ def build(
 
 def pack(manifest: Manifest, page: Sequence[tuple[Any, ...]]) -> list[tuple[bytes, bytes, tuple[bytes, ...]]]:
     """For each row: its field in the directory, its standing, and its keys."""
-    packed, locate = [], manifest.locate
-    for key, score, time, region in page:
-        codec, prefix, player = locate(name := key.encode())
-        standing = codec.standing(score, time, region)
-        packed.append((name, standing, codec.keys(player, standing, prefix)))
+    packed: list[tuple[bytes, bytes, tuple[bytes, ...]]] = []
+    for _, rows in by_board(manifest, page):
+        standing_keys, scores, times, regions = zip(*rows, strict=True)
+        names = list(map(str.encode, standing_keys))
+        codec, prefix, first = manifest.locate(names[0])
+        players = [name[start:] for name in names] if (start := len(names[0]) - len(first)) else names
+        packed += zip(names, *codec.pack(prefix, players, scores, times, regions), strict=True)
     return packed
+
+
+def by_board(manifest: Manifest, page: Sequence[tuple[Any, ...]]) -> list[tuple[str, Sequence[tuple[Any, ...]]]]:
+    """Each run of rows on one board, with the start of their keys, which is empty for `main`."""
+    if not manifest.has_boards:
+        return [("", page)] if page else []
+    return [(board, list(rows)) for board, rows in groupby(page, lambda row: row[0].rpartition("/")[0])]
 
 
 def _fill_directory(

@@ -30,3 +30,13 @@ def test_keys_sort_as_the_board_does_and_read_back_whole(order, ties):
         player, standing = codec.split(keys.WORLD, key)
         assert (*codec.values(standing), player) == place
         assert codec.score_key(keys.WORLD, place[0]) < key < codec.score_key(keys.WORLD, place[0] + sign)
+
+
+@pytest.mark.parametrize("regions", [[None], [None, "DE", "玩"]])
+@pytest.mark.parametrize("ties", ["shared", "first_to_reach"])
+def test_packing_many_gives_what_packing_each_does(ties, regions):
+    pick, codec = random.Random(6), Codec("desc", ties)
+    rows = [(b"p%d" % n, score, pick.randrange(2**50), pick.choice(regions)) for n, score in enumerate(EDGES)]
+    standings = [codec.standing(*row[1:]) for row in rows]
+    own = [codec.keys(row[0], standing) for row, standing in zip(rows, standings, strict=True)]
+    assert codec.pack(keys.WORLD, *zip(*rows, strict=True)) == (standings, own)
