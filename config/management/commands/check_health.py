@@ -31,8 +31,7 @@ class Command(BaseCommand):
             nodes = citus.nodes()
         except (OperationalError, InterfaceError):
             return "PostgreSQL does not answer."
-        for line in nodes or ["One PostgreSQL server holds the whole ledger, and answers."]:
-            self.stdout.write(str(line))
+        self.stdout.write("\n".join(map(str, nodes)) or "One PostgreSQL server holds the whole ledger, and answers.")
         silent = [node.address for node in nodes if not node.answers]
         return f"No answer from {', '.join(silent)}." if silent else None
 
