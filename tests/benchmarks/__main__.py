@@ -4,12 +4,14 @@ import multiprocessing
 import os
 import platform
 import secrets
+import sys
 from importlib import import_module
 from pathlib import Path
 
 import django
 import psutil
 
+from tests.benchmarks import side_by_side
 from tests.support import servers
 
 SUITES = {
@@ -40,6 +42,7 @@ def arguments():
     parser.add_argument("--idle-seasons", type=int, default=1000, help="many_seasons: with results, but no new ones")
     parser.add_argument("--season-seconds", type=int, default=60, help="many_seasons: of each measurement")
     parser.add_argument("--workers", type=int, default=os.cpu_count(), help="web processes, on both sides")
+    parser.add_argument("--against", metavar="COMMIT", help="then run that commit's own suite, and give the ratios")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     return parser.parse_args()
 
@@ -48,6 +51,9 @@ def main():
     options = arguments()
     memory = psutil.virtual_memory().total / 2**30
     print(f"{os.cpu_count()} cores, {memory:.0f} GiB, {platform.machine()}, Python {platform.python_version()}")
+    if options.against:
+        side_by_side.run(options.against, sys.argv[1:])
+        return
     if options.json:
         options.json.write_text("{}")
 
