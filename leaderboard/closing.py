@@ -1,22 +1,21 @@
 """Makes a season's final, and amends it. After any failure, the next run carries on from what is stored."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
-from django.db import transaction
 from django.db.models import Max
 
-from leaderboard.finals import revisions, rows, storing
+from leaderboard.finals import revisions, rows
 from leaderboard.jobs import leases
 from leaderboard.jobs.progress import Progress, tracking
 from leaderboard.leagues import seating
-from leaderboard.models import Final, Publication, Verification
+from leaderboard.models import Final, Publication
 from leaderboard.publishing import current_version, garbage_collection, publisher
-from leaderboard.verification import reconciliation, verifier
+from leaderboard.verification import proven_finals, reconciliation, verifier
 from scores.corrections import everywhere
 from scores.ledger import epoch_reader, recompute
 from scores.models import Entry, LateResult
 from seasons import audit, epochs, lifecycle
-from seasons.common import raw_sql
 from seasons.models import Season, State
 
 PAUSE_AFTER_FAILURE = timedelta(seconds=10)
@@ -65,20 +64,8 @@ def _close(season: Season, now: datetime) -> None:
     row = current_version.current(season)
     if row.version == season.high_water and not row.rebuild_reason:
         with tracking(season, "close") as progress:
-            reconciliation.reconcile(season, "close", progress, lambda passed: _store(season, None, passed, progress))
-
-
-@transaction.atomic
-def _store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final | None:
-    """None if another worker has stored this revision meanwhile."""
-    # PostgreSQL disconnects a worker that freezes here, as its unfinished table would block every other worker.
-    raw_sql.results(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
-    if season.finals.filter(revision__gt=previous.revision if previous else 0).exists():
-        return None
-    final = storing.store(season, previous, verified, progress)
-    if previous is None:
-        seating.wake_later_periods(season)
-    return final
+            checks = partial(reconciliation.reconcile, Season.objects.get(pk=season.pk), "close", progress)
+            proven_finals.make(season, None, row.version, checks, progress, FROZEN_SECONDS)
 
 
 def drop_superseded_rows() -> None:
@@ -99,12 +86,17 @@ def _amend(season: Season, previous: Final) -> Final | None:
     assert version
     seating.seat(season, version)
     with tracking(season, "amendment") as progress:
-        progress.step("Recomputing every standing from the ledger")
-        with recompute.table(season, version):
-            checks = [verifier.standings(season, version), *verifier.seats(season, version)]
-            verified = verifier.record(season, "amendment", version, checks)
-            if verified.passed:
-                return _store(season, previous, verified, progress)
-        progress.step("Mending the standings from the ledger")
-        recompute.repair(Season.objects.get(pk=season.pk), actor=audit.SYSTEM)
-    return None
+        checks = partial(_check_amendment, season, version, progress)
+        return proven_finals.make(season, previous, version, checks, progress, FROZEN_SECONDS)
+
+
+def _check_amendment(season: Season, version: int, progress: Progress, then: reconciliation.Then) -> None:
+    progress.step("Recomputing every standing from the ledger")
+    with recompute.table(season, version):
+        checks = [verifier.standings(season, version), *verifier.seats(season, version)]
+        verified = verifier.record(season, "amendment", version, checks)
+        if verified.passed:
+            then(verified)
+            return
+    progress.step("Mending the standings from the ledger")
+    recompute.repair(Season.objects.get(pk=season.pk), actor=audit.SYSTEM)

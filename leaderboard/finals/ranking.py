@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from leaderboard.finals import csv_format
-from scores.ledger import board_order
+from scores.ledger import board_order, epoch_reader
 from seasons import epochs, leagues, tiers
 from seasons.boards import MAIN
 from seasons.common import raw_sql
@@ -73,7 +73,7 @@ def pages(source: str, params: raw_sql.Params | None = None, season: Season | No
     """The rows of the standings file, from a table or a query that has its columns. Give a season that is not plain."""
     layout = csv_format.Layout(season)
     order = f"{board_order.BOARDS}, position" if season and season.boards is not None else "position"
-    return raw_sql.pages(f"SELECT {layout.columns} FROM {source} ORDER BY {order}", params, size=PAGE)
+    return raw_sql.pages(f"SELECT {layout.columns} FROM {source} ORDER BY {order}", params, size=PAGE, binary=True)
 
 
 def ranked_pages(season: Season, source: str, rules: Sequence[dict[str, Any]]) -> Iterator[list[Row]]:
@@ -85,7 +85,7 @@ def live_csv(season: Season) -> Iterator[bytes]:
     """The standings file of a season that is not final: everything acknowledged, at one instant."""
     source = f"SELECT * FROM scores_standing WHERE season_id = {int(season.pk)}"
     if season.lanes > 1:  # No snapshot spans the workers of Citus, so the instant is a version.
-        source = raw_sql.load("scores.ledger", "standings_at") % {"season": season.pk, "version": epochs.seal(season)}
+        source = epoch_reader.standings_at(season, epochs.seal(season) or 0)
     with transaction.atomic():
         raw_sql.results("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         season = Season.objects.get(pk=season.pk)

@@ -1,6 +1,6 @@
 """Stores a revision. It is one transaction, so a worker that dies leaves nothing, and the next makes the same bytes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
@@ -14,17 +14,32 @@ from seasons.common import citus, raw_sql
 from seasons.models import Season
 
 
+class Draft(NamedTuple):
+    """A revision whose rows, file and changes are written."""
+
+    season: Season
+    revision: int
+    tiers: list[dict[str, Any]]
+    total_players: int
+    sha256: str
+
+
 @transaction.atomic
 def store(season: Season, previous: Final | None, verified: Verification, progress: Progress) -> Final:
     """Call this inside `scores.ledger.recompute.table`, for the version that has been verified."""
+    return finish(draft(season, previous, "TABLE recomputed", progress), verified)
+
+
+def draft(season: Season, previous: Final | None, standings: str, progress: Progress) -> Draft:
+    """`standings` is a query. Call this inside `board_order.rules_table`, and in one transaction with `finish`."""
     revision = previous.revision + 1 if previous else 1
     tiers = previous.tiers if previous else season.tiers
     table = rows.table(season.pk, revision)
     progress.step("Ranking every player")
-    query, params = ranking.sql(season, "TABLE recomputed", tiers, regions=True)
+    query, params = ranking.sql(season, standings, tiers, regions=True)
     params |= {"season": season.pk, "revision": revision}
     raw_sql.results(raw_sql.load("leaderboard.finals", "create_final_rows").format(table=table), params)
-    if distributed := bool(citus.shard_count()):
+    if citus.shard_count():
         rows.place_on_worker(season.pk, revision)
     lines, total = _store_rows(season, table, query, params)
     pages = progress.over("Storing the final", ranking.pages(table, season=season), lines)
@@ -33,6 +48,11 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
         progress.step("Comparing with the revision before")
         changes = raw_sql.load("leaderboard.finals", "record_final_changes")
         raw_sql.results(changes.format(old=rows.table(season.pk, previous.revision), new=table), params)
+    return Draft(season, revision, tiers, total, sha256)
+
+
+def finish(drafted: Draft, verified: Verification) -> Final:
+    season, revision, tiers, total, sha256 = drafted
     final = Final.objects.create(
         season=season,
         revision=revision,
@@ -44,7 +64,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
         tiers=tiers,
         checks=verified.checks,
     )
-    rows.guard(season.pk, revision, distributed=distributed)
+    rows.guard(season.pk, revision, distributed=bool(citus.shard_count()))
     facts: dict[str, Any] = {
         "revision": revision,
         "leaderboard_version": final.version,
@@ -54,7 +74,7 @@ def store(season: Season, previous: Final | None, verified: Verification, progre
     }
     if season.cancelled:
         facts["cancelled"] = True
-    event = "season.amended" if previous else "season.finalized"
+    event = "season.amended" if revision > 1 else "season.finalized"
     audit.record(event, actor=audit.SYSTEM, season=season, **facts)
     audit.announce(event, season, board_id=MAIN, **facts)
     lifecycle.mark_final(season, version=final.version)

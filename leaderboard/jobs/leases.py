@@ -134,10 +134,10 @@ def _holding(locks: Sequence[Lock], stalled_seconds: float) -> Iterator[None]:
         held.release()
 
 
-def note_progress() -> None:
-    """Keep this thread's leases through work that runs no SQL."""
+def note_progress(thread: int | None = None) -> None:
+    """Keep a thread's leases, by default this one's, through work that runs no SQL there."""
     for held in _renewed_in(os.getpid()).copy():
-        if held.thread == threading.get_ident():
+        if held.thread == (thread or threading.get_ident()):
             held.progress_at = time.monotonic()
 
 

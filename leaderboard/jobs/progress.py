@@ -1,5 +1,6 @@
 """How far a season's long job has got. This is kept in the cache, as the job may be inside a transaction."""
 
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -31,10 +32,26 @@ class Progress:
         self.key = f"{season.uid}:{job}"
         self.job = job
         self.started_at = time.time()
+        self._owner = threading.get_ident()
+        self._steps: dict[int, tuple[str, int, int]] = {self._owner: ("Starting", 0, 0)}  # by thread
+        self._guard = threading.Lock()
 
     def step(self, step: str, done: int = 0, total: int = 0) -> None:
-        leases.note_progress()
-        _reports.put(self.key, ProgressReport(self.job, step, done, total, self.started_at, time.time()))
+        """Of several threads, the one that began last is shown, as the others cannot end before it."""
+        leases.note_progress(self._owner)
+        with self._guard:
+            self._steps[threading.get_ident()] = step, done, total
+            self._show()
+
+    def leave(self) -> None:
+        """A background thread calls this at its end."""
+        with self._guard:
+            self._steps.pop(threading.get_ident(), None)
+            self._show()
+
+    def _show(self) -> None:
+        step = next(reversed(self._steps.values()))
+        _reports.put(self.key, ProgressReport(self.job, *step, self.started_at, time.time()))
 
     def over(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
         done = 0

@@ -4,7 +4,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from itertools import chain, groupby, zip_longest
+from functools import partial
+from itertools import chain, zip_longest
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -19,6 +21,7 @@ from leaderboard.index.manifest import Manifest, Shard
 from leaderboard.index.ranks import IndexBoard, Member
 from leaderboard.index.reader import IndexReader, Scan
 from leaderboard.index.writer import Delta
+from leaderboard.jobs import background
 from leaderboard.jobs.progress import Progress
 from leaderboard.leagues import index_fields, seat_checks
 from leaderboard.models import Verification
@@ -153,23 +156,21 @@ class Expected:
 
     def take(self, page: Sequence[tuple[str, Any, int, str | None]]) -> None:
         """The rows are those of `epoch_reader.ranked`."""
-        by_board = (
-            groupby(page, lambda row: row[0].rpartition("/")[0]) if self.manifest.has_boards else [("", iter(page))]
-        )
-        for board, rows in by_board:
+        for board, rows in builder.by_board(self.manifest, page):
             if board != self.board:
                 self.board, self.position, self.last_score = board, 0, None
-            self._rank(list(rows))
+            self._rank(rows)
         packed = builder.pack(self.manifest, page)
-        self.score_sum += sum(keys.points(score) for _, score, _, _ in page)
-        self.add_keys([key for _, _, own in packed for key in own])
-        self.add_fields((name, standing) for name, standing, _ in packed)
+        self.score_sum += sum(map(keys.points, map(itemgetter(1), page)))
+        self.add_keys(list(chain.from_iterable(map(itemgetter(2), packed))))
+        self.add_fields(packed)
 
-    def add_fields(self, fields: Iterable[tuple[bytes, bytes]]) -> None:
+    def add_fields(self, fields: Iterable[tuple[Any, ...]]) -> None:
+        """Each begins with a field's name and value."""
         listed: list[list[bytes]] = [[] for _ in self.directory]
         shard_of = self.manifest.directory_shard_of
-        for name, value in fields:
-            listed[shard_of(name)].append(name + value)
+        for field in fields:
+            listed[shard_of(field[0])].append(field[0] + field[1])
         for delta, group in zip(self.directory, listed, strict=True):
             delta.add(0, len(group), checksum(group))
 
@@ -177,7 +178,7 @@ class Expected:
         for number, group in self.manifest.by_bucket(sorted(found)):
             self.buckets[number].add(0, len(group), checksum(group))
 
-    def _rank(self, rows: list[tuple[str, Any, int, str | None]]) -> None:
+    def _rank(self, rows: Sequence[tuple[str, Any, int, str | None]]) -> None:
         """Count on through consecutive rows of one board."""
         if self.players == self.position:  # This is still the first board.
             self.top += [key for key, *_ in rows[: TOP - len(self.top)]]
@@ -213,6 +214,12 @@ def index(
     """
     if isinstance(taken, Check):
         return [taken]
+    read_shards = partial(_check_shard_contents, newest or (lambda: manifest), progress)
+    with background.running(read_shards, progress) as contents:
+        return [*_check_manifest(season, manifest, taken, progress), contents()]
+
+
+def _check_manifest(season: Season, manifest: Manifest, taken: Sample, progress: Progress) -> list[Check]:
     expected = Expected(manifest, {member.player_id for member in taken.top + taken.spread})
     pages = epoch_reader.ranked("TABLE recomputed", epoch_reader.board_order(season), season=season)
     expected.add_keys(keys.catalogue(epoch_reader.boards_begun(season, 1, manifest.version)))
@@ -230,7 +237,6 @@ def index(
         none_wrong("bucket_sums", wrong, f"{len(shards):,} shards"),
         none_wrong("top_100", misplaced + expected.wrong_places(taken.top), f"the top {len(taken.top)}"),
         none_wrong("sampled_ranks", expected.wrong_places(taken.spread), f"{len(taken.spread)} ranks"),
-        _check_shard_contents(newest or (lambda: manifest), progress),
     ]
 
 

@@ -35,7 +35,7 @@ def net_changes(
     `small` says that the epoch is known to fit a page, and saves the cursor.
     """
     sql, params = _moves(season), {"season": season.pk, "epoch": epoch, "part": part, "parts": parts}
-    yield from _netted([raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE))
+    yield from _netted([raw_sql.rows(sql, params)] if small else raw_sql.pages(sql, params, size=PAGE, binary=True))
 
 
 def small_net_changes(epochs: Sequence[tuple[Season, int]], *, below: int) -> dict[int, list[list[Row]]]:
@@ -105,12 +105,18 @@ def ranked(
         f"FROM ({source}) AS standings WHERE score IS NOT NULL AND NOT banned AND {where} ORDER BY {order}",
         params,
         size=PAGE,
+        binary=True,
     )
+
+
+def standings_at(season: Season, version: int) -> str:
+    """A query for the standings table as it was at a sealed version."""
+    return raw_sql.load("scores.ledger", "standings_at") % {"season": season.pk, "version": version}
 
 
 def board_at(season: Season, version: int, *, regional: bool) -> Iterator[list[Row]]:
     """The world's boards in order or, with `regional`, each region's boards in turn."""
-    source, params = raw_sql.load("scores.ledger", "standings_at"), {"season": season.pk, "version": version}
+    source = standings_at(season, version)
     if regional:
-        return ranked(source, f"region, {board_order(season)}", params, "region IS NOT NULL", season)
-    return ranked(source, board_order(season), params, season=season)
+        return ranked(source, f"region, {board_order(season)}", None, "region IS NOT NULL", season)
+    return ranked(source, board_order(season), season=season)

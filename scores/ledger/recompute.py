@@ -56,7 +56,8 @@ def table(season: Season, version: int) -> Iterator[None]:
         checked = check.format(recomputed=_select(season), lane=_lane(season))
         create = f"DROP TABLE IF EXISTS pg_temp.recomputed; CREATE TEMP TABLE recomputed AS {checked};"
         analyze = "ANALYZE recomputed (player_id, board_id, score, banned, region)"
-        raw_sql.results(create + analyze, scope(season, version))
+        # Groups that are made by sorting are in the order that the joins need, while hashed ones spill to disk.
+        raw_sql.results(f"SET LOCAL enable_hashagg = off; {create}{analyze}", scope(season, version))
         try:
             yield
         finally:

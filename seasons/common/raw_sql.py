@@ -1,9 +1,10 @@
 """Runs the queries that live in a package's sql/ folder."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
+from itertools import count
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 _TIME = psycopg.postgres.types["timestamptz"].oid
 _TIME_LOADER = psycopg.adapters.get_loader(_TIME, psycopg.pq.Format.TEXT)
+_IDLE, _IN_TRANSACTION = psycopg.pq.TransactionStatus.IDLE, psycopg.pq.TransactionStatus.INTRANS
+_cursor_numbers = count()
 
 
 @cache
@@ -73,12 +76,25 @@ def scalar(sql: str, params: Params | None = None) -> Any:
     return next((value for (value,) in rows(sql, params)), None)
 
 
-def pages(sql: str, params: Params | None = None, *, size: int) -> Generator[list[Row], None, None]:
-    """Stream a query. Outside a transaction the server keeps the result, and so holds no snapshot while it is read."""
-    with connection.chunked_cursor() as cursor:
-        _execute(cursor, sql, params)
-        while page := cursor.fetchmany(size):
+def pages(
+    sql: str, params: Params | None = None, *, size: int, binary: bool = False
+) -> Generator[list[Row], None, None]:
+    """Stream a query. Outside a transaction the server keeps the result, and so holds no snapshot while it is read.
+
+    `binary` is quicker for numbers and times, and Django's own cursor does not offer it.
+    """
+    name, hold = f"pages_{next(_cursor_numbers)}", "WITH HOLD" if connection.get_autocommit() else ""
+    results(f"DECLARE {name} {'BINARY' if binary else ''} NO SCROLL CURSOR {hold} FOR {sql}", params)
+    declared_on = connection.connection
+    try:
+        while page := rows(f"FETCH {size} FROM {name}"):
             yield page
+    finally:
+        # A cursor ends with its connection and, unless it is held, with its transaction.
+        if declared_on.info.transaction_status in (_IDLE, _IN_TRANSACTION):
+            with suppress(psycopg.OperationalError):
+                if declared_on.execute("SELECT FROM pg_cursors WHERE name = %s", [name]).rowcount:
+                    declared_on.execute(f"CLOSE {name}")
 
 
 @contextmanager

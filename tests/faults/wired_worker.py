@@ -15,7 +15,7 @@ from leaderboard.index.store import Store
 from leaderboard.jobs import leases
 from leaderboard.leagues import seating
 from leaderboard.publishing import apply_epoch, current_version, garbage_collection, latency
-from leaderboard.verification import rebuild, verifier
+from leaderboard.verification import proven_finals, rebuild, verifier
 from seasons import epochs, lifecycle
 from tests.faults.tripwires import FOLDER, Tripwire
 
@@ -103,8 +103,8 @@ wire("after taking over", current_version, "flip", inside="_take_over", after=Tr
 wire("after the high-water mark", lifecycle, "fix_high_water", after=True)
 wire("after the amendment's seal", epochs, "seal", inside="_amend", after=True)
 wire("amid reconciling", verifier, "standings", after=True)
-wire("before storing", storing, "store")
+wire("before storing", storing, "draft")
 wire("amid storing", chunks, "store", after=True)
 wire("before the commit", lifecycle, "mark_final", after=True)
-wire("after the commit", closing, "_store", after=True)
+wire("after the commit", proven_finals, "make", after=True)
 wire("amid releasing the index", garbage_collection, "sweep", inside="_release_index", after=True)
