@@ -50,21 +50,23 @@ def refusals_of(player_id: str) -> QuerySet[Refusal]:
 
 
 def erased_among(player_ids: Collection[str]) -> list[str]:
-    erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE, player_id__in=player_ids)
-    return list(erasures.values_list("player_id", flat=True).distinct())
+    return list(_erasures().filter(player_id__in=player_ids).values_list("player_id", flat=True).distinct())
 
 
 def erased_since_cutoff(season: Season) -> QuerySet[GlobalCorrection]:
     """The erasures that may have left a player in the season's final. An earlier one cleared their standings."""
-    erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE)
-    return erasures.exclude(finished_at__lt=season.cutoff)
+    return _erasures().exclude(finished_at__lt=season.cutoff)
 
 
 def from_before_erasure(late_ids: Collection[int]) -> set[int]:
     """Those of the late results whose player has been erased since they came."""
-    erasures = GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE, player_id=OuterRef("player_id"))
+    erasures = _erasures().filter(player_id=OuterRef("player_id"))
     since = erasures.filter(Q(finished_at=None) | Q(finished_at__gte=OuterRef("at")))
     return set(LateResult.objects.filter(Exists(since), pk__in=late_ids).values_list("pk", flat=True))
+
+
+def _erasures() -> QuerySet[GlobalCorrection]:
+    return GlobalCorrection.objects.filter(kind=GlobalCorrection.Kind.ERASE)
 
 
 def _all_seasons() -> list[int]:

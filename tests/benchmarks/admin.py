@@ -1,4 +1,4 @@
-"""How long an operator waits for the admin's pages."""
+"""How long an operator waits for the admin's pages. The search has a suite of its own."""
 
 import time
 from contextlib import contextmanager
@@ -41,7 +41,6 @@ def times(client, case, pick):
     pages = {
         "home": lambda: client.get("/admin/"),
         "season": lambda: client.get(season),
-        "search": lambda: client.get("/admin/players/", params={"q": anyone()[:-1]}),
         "player": lambda: client.get(f"{season}player/", params={"id": anyone()}),
         "preview": preview,
         "audit": lambda: client.get("/admin/audit/"),

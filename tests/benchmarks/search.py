@@ -3,7 +3,6 @@
 import statistics
 import time
 import uuid
-from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
@@ -30,14 +29,6 @@ FROM (SELECT player_id, row_number() OVER (ORDER BY player_id) AS n FROM scores_
 QUERIES = ("nobodyatall", "zoe", "alex", "alex gh", "omega", "psi", "a", "player", "0", population.player(123)[:-1])
 
 
-@contextmanager
-def _without_indexing():
-    switch = "ALTER TABLE scores_standing {0} TRIGGER index_id; ALTER TABLE scores_profile {0} TRIGGER index_name"
-    raw_sql.results(switch.format("DISABLE"))
-    yield
-    raw_sql.results(switch.format("ENABLE"))
-
-
 def _milliseconds(call, clock=time.perf_counter):
     started = clock()
     call()
@@ -51,10 +42,11 @@ def _server_cpu():
 
 def run(service, options, report):
     search.SEASONS_SECONDS = 60  # A slow search is measured, not stopped.
-    with _without_indexing():
-        large = population.seed("large", options.players)
-        raw_sql.results(PROFILES, {"players": options.players})
-        small = population.seed("small", 100)
+    large = population.seed("large", options.players)
+    raw_sql.results("ALTER TABLE scores_profile DISABLE TRIGGER index_name")
+    raw_sql.results(PROFILES, {"players": options.players})
+    raw_sql.results("ALTER TABLE scores_profile ENABLE TRIGGER index_name")
+    small = population.seed("small", 100)
     migration = import_module("scores.migrations.0006_search_words")
     upgrade = _milliseconds(lambda: migration.add_known_players(None, SimpleNamespace(connection=connection)))
     [(size,)] = raw_sql.rows("SELECT pg_total_relation_size('scores_searchwords')")
@@ -72,8 +64,8 @@ def run(service, options, report):
 
 
 def _measure_writes(api, report):
-    """Batches of 1,000 first results, with and without the index in turn."""
-    times = {"without_index": [], "new_player": [], "known_player": []}
+    """Batches of 1,000 first results, of players whom the index must learn, and of those whom it knows."""
+    times = {"new_player": [], "known_player": []}
     first, second = client.Board.create(api), client.Board.create(api)
 
     def send(name, board, players):
@@ -81,9 +73,7 @@ def _measure_writes(api, report):
         times[name].append(_milliseconds(lambda: board.send_batch(results)))
 
     for _ in range(WRITES):
-        unindexed, players = ([f"user-{uuid.uuid4().hex[:16]}" for _ in range(1000)] for _ in range(2))
-        with _without_indexing():
-            send("without_index", first, unindexed)
+        players = [f"user-{uuid.uuid4().hex[:16]}" for _ in range(1000)]
         send("new_player", first, players)
         send("known_player", second, players)
     report("first result in a season, median µs", **{name: statistics.median(each) for name, each in times.items()})
