@@ -154,7 +154,10 @@ def listed_as(listed: Mapping[str, T], board_id: str) -> str | None:
         return None
     if board_id in listed:
         return board_id
-    return next((key for end in range(len(board_id), -1, -1) if (key := f"{board_id[:end]}*") in listed), None)
+    for end in range(len(board_id), -1, -1):
+        if (key := f"{board_id[:end]}*") in listed:
+            return key
+    return None
 
 
 def sort_name(board_id: str) -> str:

@@ -97,5 +97,5 @@ def standing_key(season: Season) -> str:
 
 
 def scores(season: Season, prefix: str = "") -> str:
-    """SQL for a score as the index takes it: an array with the tie-breakers, unless the season is plain."""
-    return f"{prefix}score" if season.is_plain else f"{prefix}score || {prefix}tiebreakers"
+    """SQL for a score as the index takes it: an array with the tie-breakers, if any board has some."""
+    return f"{prefix}score || {prefix}tiebreakers" if widest(season) else f"{prefix}score"

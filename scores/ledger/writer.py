@@ -114,10 +114,10 @@ class LedgerWriter:
         ]
         if season.boards is None:
             locked, regions, banned, *known = lookups.run(reads)
+            self._keep(locked)
         else:
             wanted = {result.key for result in results} | set(keys)
-            locked, regions, banned, *known = self._read_with_boards(reads, wanted, players)
-        self._keep(locked)
+            regions, banned, *known = self._read_with_boards(reads, wanted, players)
         self.known = duplicates.KnownResults(season, *known, boards=self.boards)
         if self.attempts:
             self.attempts.load(results)
@@ -136,19 +136,23 @@ class LedgerWriter:
     def _read_with_boards(
         self, reads: list[Lookup], wanted: set[str], players: Collection[str]
     ) -> list[list[raw_sql.Row]]:
+        """Keeps the standings, and gives the rows of the other reads."""
         keys = lookups.of_keys(wanted)
         board_ids = set(keys["boards"])
         more = [
             self._by_lane("board_standings", keys, columns=_SELECTED),
-            self._by_lane("regions_and_bans", {"players": list(players)}),
             lookups.whole("boards_in_use", self.season.id, {"boards": list(board_ids)}),
         ]
-        locked, *others, asked, traits, in_use = lookups.run(reads + more)
-        self._any_standing = {player: Standing(region=region, banned=banned) for player, region, banned in traits}
+        locked, *others, asked, in_use = lookups.run(reads + more)
+        # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
+        self._keep(locked + [row for row in asked if row[0] != MAIN])
+        self._any_standing = {split_key(key)[1]: row for key, row in self.standings.items() if self.epochs[key]}
+        rest = [player for player in players if player not in self._any_standing]
+        for player, region, banned in lookups.rows(self._by_lane("regions_and_bans", {"players": rest})):
+            self._any_standing[player] = Standing(region=region, banned=banned)
         self._boards_of = {player: set() for player in players if player not in self._any_standing}
         self.new_boards.expect(board_ids, (board_id for (board_id,) in in_use))
-        # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
-        return [locked + [row for row in asked if row[0] != MAIN], *others]
+        return others
 
     def _keep(self, rows: Iterable[raw_sql.Row]) -> None:
         for board_id, player, epoch, *fields in rows:
