@@ -28,8 +28,7 @@ def changes(season: Season, after: int, version: int) -> Iterator[list[tuple[byt
     seats = leagues.of(season).cohort_size
     params = {"season": season.pk, "after": after, "version": version, "size": seats, "seat": SEAT, "cohort": COHORT}
     for name, size in (("seat_changes", PAGE), ("cohort_changes", 4 * PAGE // seats)):
-        for page in raw_sql.pages(raw_sql.load("leaderboard.leagues", name), params, size=size):
-            yield [(field.encode(), old.encode(), new.encode()) for field, old, new in page]
+        yield from raw_sql.pages(raw_sql.load("leaderboard.leagues", name), params, size=size, binary=True)
 
 
 def seat_of(value: bytes) -> SeatInfo:

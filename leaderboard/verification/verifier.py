@@ -226,7 +226,7 @@ def _check_manifest(season: Season, manifest: Manifest, taken: Sample, progress:
     for page in progress.over("Comparing the index with the ledger", pages, manifest.players):
         expected.take(page)
     for changes in index_fields.changes(season, 0, manifest.version):
-        expected.add_fields((name, value) for name, _, value in changes)
+        expected.add_fields(map(itemgetter(0, 2), changes))
     shards = list(zip(manifest.shards, expected.buckets + expected.directory, strict=True))
     wrong = [shard.name for shard, due in shards if (shard.size, shard.checksum) != (due.size, due.checksum)]
     misplaced = [a or b for a, b in zip_longest(expected.top, (m.player_id for m in taken.top)) if a != b]

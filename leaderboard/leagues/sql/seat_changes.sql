@@ -1,8 +1,8 @@
 -- The field of each player who became pending, or was seated, after one version and up to another.
-SELECT %(seat)s || player_id,
-       CASE WHEN first_epoch <= %(after)s THEN concat(E'\t\t', pending_from) ELSE '' END,
-       CASE WHEN version <= %(version)s THEN concat(division, E'\t', number, E'\t', previous_division)
-            ELSE concat(E'\t\t', pending_from) END
+SELECT textsend(%(seat)s || player_id),
+       textsend(CASE WHEN first_epoch <= %(after)s THEN concat(E'\t\t', pending_from) ELSE '' END),
+       textsend(CASE WHEN version <= %(version)s THEN concat(division, E'\t', number, E'\t', previous_division)
+                     ELSE concat(E'\t\t', pending_from) END)
 FROM (
     SELECT * FROM leaderboard_seat WHERE season_id = %(season)s AND version > %(after)s AND version <= %(version)s
     UNION ALL

@@ -6,7 +6,7 @@ WITH played AS MATERIALIZED (
     GROUP BY player_id
 ), seats AS (
     SELECT player_id, first_epoch, version, division, number, previous_season_id, previous_revision, correction_id,
-           row_number() OVER (PARTITION BY division ORDER BY version, first_epoch, player_id) - 1 AS due
+           row_number() OVER (PARTITION BY division ORDER BY version, first_epoch, player_id ROWS CURRENT ROW) - 1 AS due
     FROM leaderboard_seat WHERE season_id = %(season)s AND first_epoch <= %(version)s
 )
 SELECT player_id FROM played p FULL JOIN seats s USING (player_id)
