@@ -57,6 +57,10 @@ def reply_of(connection):
         return reply.status, json.load(reply)
 
 
+def open_connections():
+    return {(found.laddr, found.raddr) for found in psutil.net_connections("tcp")}
+
+
 def worker(web):
     return max(psutil.Process(web.pid("web")).children(), key=lambda child: child.memory_info().rss)
 
@@ -98,9 +102,10 @@ def test_readers_that_stop_hold_no_thread_and_are_cut_off(web, season):
     path = f"/v1/seasons/{season.id}/finals/1/standings.csv"
     with ExitStack() as stack:
         stalled = [stack.enter_context(open_request(web, "GET", path, buffer=4096)) for _ in range(6)]
-        ports = {connection.getsockname()[1] for connection in stalled}
+        ends = {(connection.getpeername(), connection.getsockname()) for connection in stalled}
+        assert ends <= open_connections()
         assert web.api.get(path).content == season.get("finals/1/standings.csv").content
-        wait_for(lambda: not ports & {found.raddr.port for found in psutil.net_connections("tcp") if found.raddr})
+        wait_for(lambda: not ends & open_connections())
 
 
 def test_one_process_holds_5000_waiters_without_a_thread_for_each(web, season):

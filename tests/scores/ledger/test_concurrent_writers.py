@@ -14,6 +14,7 @@ from scores.models import Entry
 from seasons import locks
 from seasons.common import raw_sql
 from tests.reference import Reference
+from tests.support import citus
 from tests.support.client import ok
 from tests.support.factories import ResultFactory, at
 from tests.support.stack import wait_for
@@ -39,7 +40,7 @@ def deadlocks():
 
 
 def sealer_waits():
-    return raw_sql.rows("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")[0][0]
+    return raw_sql.rows(f"SELECT count(*) FROM {citus.LOCKS} WHERE locktype = 'advisory' AND NOT granted")[0][0]
 
 
 def test_each_version_holds_exactly_the_results_acknowledged_for_it(make_season, settings):
@@ -68,8 +69,17 @@ def test_each_version_holds_exactly_the_results_acknowledged_for_it(make_season,
     assert deadlocks() == before
 
 
-@pytest.mark.parametrize("locked", [True, False], ids=["with the lock", "without it, the result is lost"])
-def test_a_seal_waits_for_a_writer_that_commits_late(season, monkeypatch, locked):
+@pytest.mark.parametrize(
+    ("lanes", "locked"),
+    [
+        pytest.param(1, True, id="with the lock"),
+        pytest.param(1, False, id="without it, the result is lost", marks=citus.not_with("no season has one lane")),
+        pytest.param(4, False, id="the lanes' own lock is enough"),
+    ],
+)
+def test_a_seal_waits_for_a_writer_that_commits_late(make_season, settings, monkeypatch, lanes, locked):
+    settings.RANKBOOK_LANES = lanes
+    season = make_season()
     season.fill({"early": 1})
     written, release, write = threading.Event(), threading.Event(), LedgerWriter.write
 
@@ -90,7 +100,7 @@ def test_a_seal_waits_for_a_writer_that_commits_late(season, monkeypatch, locked
         wait_for(lambda: publisher.done() or sealer_waits())
         release.set()
     assert late.result()["visible_from_version"] == season.publish() == 2
-    assert ("late" in [player for player, *_ in season.ranks()]) == locked
+    assert ("late" in [player for player, *_ in season.ranks()]) == (locked or lanes > 1)
 
 
 @pytest.mark.parametrize("known", [False, True], ids=["a new player", "a known one"])
