@@ -38,13 +38,13 @@ def test_a_silent_server_is_probed_within_seconds_unless_the_url_says_otherwise(
 def read_only(server):
     """This thread's connection is to a server that takes no writes. One made after the block is to one that does."""
     with psycopg.connect(server.url, autocommit=True) as own:
-        own.execute("ALTER DATABASE rankbook SET default_transaction_read_only = on")
+        own.execute(f"ALTER DATABASE {own.info.dbname} SET default_transaction_read_only = on")
         try:
             connection.close()
             connection.ensure_connection()
             yield
         finally:
-            own.execute("ALTER DATABASE rankbook RESET default_transaction_read_only")
+            own.execute(f"ALTER DATABASE {own.info.dbname} RESET default_transaction_read_only")
 
 
 @pytest.fixture

@@ -168,8 +168,8 @@ def test_with_postgresql_read_only_the_consumer_waits_and_then_writes_on_a_new_c
     cluster, season, postgres_server
 ):
     cluster.send([result(season.id)])
-    read_only = "ALTER DATABASE rankbook SET default_transaction_read_only = {}"
     with psycopg.connect(postgres_server.url, autocommit=True) as own:
+        read_only = f"ALTER DATABASE {own.info.dbname} SET default_transaction_read_only = {{}}"
         own.execute(read_only.format("on"))
         try:
             with cluster.consumer() as process:
