@@ -135,6 +135,18 @@ def unharmed(rig):
     return life.settled()
 
 
+@pytest.fixture
+def sending_again(rig, monkeypatch):
+    """A request that meets a connection to a worker's earlier process gets 503. A backend then sends it again."""
+    send = rig.api.send
+
+    def until_answered(*request, **options):
+        return wait_for(lambda: (reply := send(*request, **options)).status_code != 503 and reply)
+
+    monkeypatch.setattr(rig.api, "send", until_answered)
+
+
+@pytest.mark.usefixtures("sending_again")
 @pytest.mark.parametrize("step", ["amid reconciling", "amid storing", "before the commit"])
 def test_workers_killed_during_a_close_and_an_amendment_leave_the_same_finals(rig, cluster, unharmed, step):
     life = Life(rig)

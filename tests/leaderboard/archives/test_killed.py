@@ -9,6 +9,7 @@ import pytest
 from config.local import processes
 from seasons.common import raw_sql
 from tests.leaderboard.archives.seasons import finals, ledger, run, tables, waiting_on
+from tests.support import citus
 from tests.support.client import code, ok
 from tests.support.stack import clean_environment, wait_for
 
@@ -16,8 +17,9 @@ pytestmark = pytest.mark.faults
 
 WRITING = ("LOCK scores_standing_{season}", "relation")
 COMMITTING = ("LOCK seasons_auditevent", "relation")
-DETACHING_ENTRIES = ("SELECT count(*) FROM scores_entry", "virtualxid")
-DETACHING_STANDINGS = ("SELECT count(*) FROM scores_standing", "virtualxid")
+READERS = "relation" if citus.URL else "virtualxid"  # Citus drops the tables without detaching them first.
+DETACHING_ENTRIES = ("SELECT count(*) FROM scores_entry", READERS)
+DETACHING_STANDINGS = ("SELECT count(*) FROM scores_standing", READERS)
 
 
 @pytest.fixture
@@ -96,7 +98,7 @@ def test_a_restore_waits_for_an_archive_that_is_still_running(final, folder, sta
     with psycopg.connect(postgres_server.url) as other:
         other.execute(DETACHING_ENTRIES[0])
         with start("archive_season", final.id, folder) as archive:
-            wait_for(lambda: waiting_on("virtualxid"))
+            wait_for(lambda: waiting_on(READERS))
             with start("restore_season", folder) as restore:
                 assert "Waiting for another" in restore.stdout.readline()
                 other.commit()
