@@ -31,4 +31,7 @@ SELECT create_distributed_table('seasons_lane', 'lane', shard_count => %(shards)
 SELECT truncate_local_data_after_distributing_table('seasons_lane');
 SELECT create_distributed_table('scores_entry', 'lane', colocate_with => 'seasons_lane');
 SELECT create_distributed_table('scores_standing', 'lane', colocate_with => 'seasons_lane');
-SELECT create_distributed_function('rankbook_wait_for_writers(integer, text)')
+SELECT create_distributed_function('rankbook_wait_for_writers(integer, text)');
+SELECT create_distributed_function(
+    'rankbook_in_lane(smallint, text, text[])', 'lane', colocate_with => 'seasons_lane', force_delegation => true
+)

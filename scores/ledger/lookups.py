@@ -3,12 +3,13 @@
 Citus hands a statement that names one lane to that lane's worker as it is, so it may lock rows or use LATERAL.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from scores.ledger import partitions
+from scores.ledger import lane_calls, partitions
 from seasons import lanes
 from seasons.boards import split_key
 from seasons.common import raw_sql
@@ -22,6 +23,7 @@ class Lookup(NamedTuple):
 
     statements: list[str]
     params: raw_sql.Params
+    lanes: Sequence[int] = ()  # each statement's, if the season has several
 
 
 @lru_cache(maxsize=8192)
@@ -41,12 +43,12 @@ def by_lane(name: str, season_id: int, lane_count: int, arrays: Arrays, **parts:
     """`arrays` are the query's parameters. They have the same length, and are cut up by the lanes of `players`."""
     if lane_count == 1:
         return whole(name, season_id, arrays, **parts) if arrays["players"] else Lookup([], {})
-    statements, params = [], {}
-    for lane, places in lanes.places(arrays["players"], lane_count):
+    statements, params, cut = [], {}, lanes.places(arrays["players"], lane_count)
+    for lane, places in cut:
         statements.append(_statement(name, season_id, lane, **parts))
         for key, items in arrays.items():
             params[f"{name}.{lane}.{key}"] = raw_sql.text_array(items[place] for place in places)
-    return Lookup(statements, params)
+    return Lookup(statements, params, [lane for lane, _ in cut])
 
 
 def whole(name: str, season_id: int, arrays: Arrays, **parts: str) -> Lookup:
@@ -62,6 +64,26 @@ def run(lookups: Iterable[Lookup]) -> list[list[Row]]:
     params = {name: value for lookup in lookups for name, value in lookup.params.items()}
     found = iter(raw_sql.results(sql, params) if sql else ())
     return [list(chain.from_iterable(islice(found, len(lookup.statements)))) for lookup in lookups]
+
+
+def run_for_writer(lookups: Sequence[Lookup], lock_timeout: str) -> list[list[Row]]:
+    """Like `run`, with one call for each lane. The look-ups that have no lanes run last."""
+    asked: dict[int, dict[int, str]] = defaultdict(dict)
+    for place, lookup in enumerate(lookups):
+        for lane, statement in zip(lookup.lanes, lookup.statements, strict=False):
+            asked[lane][place] = lane_calls.filled(statement, lookup.params)
+    if not asked:
+        return run(lookups)
+    # A worker does not get the coordinator's settings.
+    limit, ordered = f"SET LOCAL lock_timeout = '{lock_timeout}'", sorted(asked)
+    calls = [lane_calls.call(lane, limit, list(asked[lane].values())) for lane in ordered]
+    params = {name: value for _, own in calls for name, value in own.items()}
+    first = Lookup([f"{lane_calls.BEGIN_WRITING};{calls[0][0]}", *(sql for sql, _ in calls[1:])], params)
+    answers, *found = run([first, *(Lookup([], {}) if lookup.lanes else lookup for lookup in lookups)])
+    for lane, (answer,) in zip(ordered, answers, strict=True):
+        for place, lanes_rows in zip(asked[lane], lane_calls.rows_of(answer), strict=True):
+            found[place] += lanes_rows
+    return found
 
 
 def rows(lookup: Lookup) -> list[Row]:

@@ -1,31 +1,25 @@
 """The only writer of the ledger and the standings.
 
 A LedgerWriter serves one season within one transaction. It locks the players that it is opened for, gathers entries
-in memory, and writes them all with one round trip. It keeps standings by `boards.standing_key`, which on the board
+in memory, and writes them all in one message. It keeps standings by `boards.standing_key`, which on the board
 `main` is the player's id.
 
 A ban and a region belong to the player. When either changes, the writer adds an entry to each of the player's other
 standings, so that everything which follows the ledger sees only changes of single standings.
-
-Rows travel as arrays here, because naming each field made a batch of 1,000 cost about 80% more CPU. The SQL takes
-its columns and their positions from the fields of `NewEntry` and `Standing`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import datetime
-from functools import cache
 from typing import Any, TypeVar
 
-import msgspec
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, transaction
 from msgspec.structs import astuple, replace
 from psycopg.errors import DeadlockDetected, LockNotAvailable, UndefinedTable, UniqueViolation
 
-from scores.ledger import archived, duplicates, global_bans, lookups, partitions, series_bans
+from scores.ledger import archived, duplicates, global_bans, inserts, lookups, partitions, series_bans
 from scores.ledger.attempts import Attempts
+from scores.ledger.inserts import NewEntry
 from scores.ledger.lookups import Lookup
 from scores.ledger.new_boards import NewBoards
-from scores.models import Entry, StandingRow
 from scores.models.corrections import PLAYER_WIDE
 from scores.rules import Result, Standing
 from seasons import lanes, locks
@@ -39,50 +33,7 @@ ATTEMPTS = 6
 NO_STANDING = Standing()
 
 T = TypeVar("T")
-
-
-class NewEntry(msgspec.Struct, array_like=True, gc=False):
-    """A row of the ledger that is not written yet. The fields are named after its columns."""
-
-    kind: str
-    player_id: str
-    score_version: int
-    old_score: int | None
-    old_achieved_at: datetime | None
-    old_region: str | None
-    old_banned: bool
-    new_score: int | None
-    new_achieved_at: datetime | None
-    new_region: str | None
-    new_banned: bool
-    region: str | None
-    event_id: str | None = None
-    score: int | None = None
-    finished_at: datetime | None = None
-    time_sent: bool = False
-    sent_version: int | None = None
-    match_id: str | None = None
-    correction_id: str | None = None
-    metadata: dict[str, Any] | None = None
-    tiebreakers: list[int] | None = None
-    board_id: str = MAIN
-    old_tiebreakers: list[int] | None = None
-    new_tiebreakers: list[int] | None = None
-    lane: int = 0
-
-
-_STANDING_COLUMNS = ("board_id", "player_id", "epoch", *Standing.__struct_fields__)
-_SELECTED = ", ".join(_STANDING_COLUMNS)
-_ON_WORKER = " AND (SELECT set_config('lock_timeout', '{}', true)) IS NOT NULL"
-_READ_AS = {"jsonb": "nullif(r->{}, 'null')", "bigint[]": "translate(r->>{}, '[]', '{{}}')::bigint[]"}
-
-
-@cache
-def _from_array(model: Any, columns: tuple[str, ...]) -> dict[str, str]:
-    """The parts of an INSERT that reads these columns from a JSON array `r`."""
-    types = (model._meta.get_field(column).db_type(connection) for column in columns)
-    values = (_READ_AS.get(kind, f"(r->>{{}})::{kind}").format(at) for at, kind in enumerate(types))
-    return {"columns": ", ".join(columns), "values": ", ".join(values)}
+_SELECTED = ", ".join(inserts.STANDING_COLUMNS)
 
 
 class LedgerWriter:
@@ -104,16 +55,14 @@ class LedgerWriter:
         self._any_standing: dict[str, Standing] = {}
         self._boards_of: dict[str, set[str]] = {}
         asked = {"players": list(players)}
-        # A worker does not get the coordinator's settings, so the statement that waits there sets its own limit.
-        on_worker = "" if season.lanes == 1 else _ON_WORKER.format(season.lock_timeout)
         reads = [
-            self._by_lane("lock_standings", asked, columns=_SELECTED, on_worker=on_worker),
+            self._by_lane("lock_standings", asked, columns=_SELECTED),
             lookups.whole("profile_regions", season.id, asked),
             lookups.whole("global_bans", season.id, asked),
             *(duplicates.find(season.id, season.lanes, results) if results else ()),
         ]
         if season.boards is None:
-            locked, regions, banned, *known = lookups.run(reads)
+            locked, regions, banned, *known = lookups.run_for_writer(reads, season.lock_timeout)
             self._keep(locked)
         else:
             wanted = {result.key for result in results} | set(keys)
@@ -143,7 +92,7 @@ class LedgerWriter:
             self._by_lane("board_standings", keys, columns=_SELECTED),
             lookups.whole("boards_in_use", self.season.id, {"boards": list(board_ids)}),
         ]
-        locked, *others, asked, in_use = lookups.run(reads + more)
+        locked, *others, asked, in_use = lookups.run_for_writer(reads + more, self.season.lock_timeout)
         # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
         self._keep(locked + [row for row in asked if row[0] != MAIN])
         self._any_standing = {split_key(key)[1]: row for key, row in self.standings.items() if self.epochs[key]}
@@ -248,31 +197,17 @@ class LedgerWriter:
 
     def write(self, *, commit: bool = False) -> None:
         """With `commit`, the same message ends the transaction. That saves a round trip, and frees the rows sooner."""
-        season = self.season.id
         self.new_boards.write()
-        insert = partitions.sql("insert_standings", season, **_from_array(StandingRow, ("lane", *_STANDING_COLUMNS)))
-        # Citus copies the rows to their lanes, and commits in two phases. Without RETURNING it hides an error's code.
-        returning = " RETURNING lane" if self.season.lanes > 1 else ""
-        parts: dict[str, tuple[str, Sequence[object]]] = {
-            # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
-            "added": (insert.replace("{rows}", "added") + returning, self._rows(self.touched - self.stored)),
-            "changed": (
-                f"{insert.replace('{rows}', 'changed')}\n{partitions.sql('overwrite_standings', season)}",
-                self._rows(self.touched & self.stored),
-            ),
-            "entries": (
-                partitions.sql("insert_entries", season, **_from_array(Entry, NewEntry.__struct_fields__)),
-                self.entries,
-            ),
-        }
-        if sql := ";".join(sql for sql, rows in parts.values() if rows):
-            params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
-            if newcomers := self._newcomers and self._newcomers & {entry.player_id for entry in self.entries}:
-                sql += ";" + raw_sql.load("scores.ledger", "add_words")
-                params["newcomers"] = raw_sql.text_array(newcomers)
-            raw_sql.results(f"{sql};COMMIT" if commit else sql, {**params, "epoch": self.season.open_epoch})
+        added, changed = self._rows(self.touched - self.stored), self._rows(self.touched & self.stored)
+        if not (added or changed or self.entries):
+            return
+        sql, params = inserts.statements(self.season, added, changed, self.entries)
+        if newcomers := self._newcomers and self._newcomers & {entry.player_id for entry in self.entries}:
+            sql += ";" + raw_sql.load("scores.ledger", "add_words")
+            params["newcomers"] = raw_sql.text_array(newcomers)
+        raw_sql.results(f"{sql};COMMIT" if commit else sql, params)
 
-    def _rows(self, keys: set[str]) -> list[tuple[object, ...]]:
+    def _rows(self, keys: set[str]) -> list[raw_sql.Row]:
         count, ordered = self.season.lanes, ((key, *split_key(key)) for key in sorted(keys))
         return [
             (lanes.of_player(player, count), board_id, player, self.epochs[key], *astuple(self.standings[key]))

@@ -103,7 +103,7 @@ def test_a_write_that_outlives_its_coordinator_holds_its_epoch_open_until_citus_
     rig.sql("SELECT pg_reload_conf()")
     wait_for(lambda: rig.sql("SHOW synchronous_standby_names") == [("nobody",)])
     (sender := threading.Thread(target=send_unanswered)).start()
-    waiting = "SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%scores_standing%'"
+    waiting = "SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%rankbook_in_lane%'"
     wait_for(lambda: rig.sql(waiting))
     coordinator.kill()
     sender.join()

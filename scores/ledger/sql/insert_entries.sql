@@ -1,7 +1,3 @@
--- Each element is a NewEntry of writer.py. Ids follow the order of the array.
+-- Each element is a NewEntry of inserts.py. Ids follow the order of the array.
 INSERT INTO scores_entry_{season} (season_id, epoch, {columns})
-SELECT {season}, %(epoch)s, {values} FROM jsonb_array_elements(%(entries)s::jsonb) AS r;
--- Tells the scheduler of the work. Writers that cannot see each other's row each add one, so none waits for another.
-INSERT INTO seasons_pendingepoch (season_id, epoch, written_at)
-SELECT {season}, %(epoch)s, clock_timestamp()
-WHERE NOT EXISTS (SELECT FROM seasons_pendingepoch WHERE season_id = {season} AND epoch = %(epoch)s)
+SELECT {season}, %(epoch)s, {values} FROM jsonb_array_elements(%(entries)s::jsonb) AS r

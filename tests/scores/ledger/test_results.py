@@ -135,7 +135,7 @@ def test_a_batch_is_answered_as_if_sent_one_by_one(make_season):
     assert Entry.objects.filter(season=together.row).count() == 3
 
 
-def test_a_batch_of_a_thousand_runs_as_many_statements_as_one_of_ten(season):
+def test_a_batch_of_a_thousand_runs_as_many_statements_as_one_of_a_hundred(season):
     def statements(size):
         results = ResultFactory.build_batch(size)
         season.send_batch([{**result, "event_id": "earlier"} for result in results[::2]])
@@ -144,7 +144,7 @@ def test_a_batch_of_a_thousand_runs_as_many_statements_as_one_of_ten(season):
         own = [query["sql"] for query in captured if "pg_advisory" in query["sql"] or "scores_" in query["sql"]]
         return len(own), sum(sql.count(";") for sql in own)
 
-    few = statements(10)
+    few = statements(100)  # enough to meet every lane
     assert few[0] > 0
     assert statements(1000) == few
 

@@ -1,0 +1,120 @@
+"""The statements that store a writer's standings and entries.
+
+Rows travel as arrays here, because naming each field made a batch of 1,000 cost about 80% more CPU. The SQL takes
+its columns and their positions from the fields of `NewEntry` and `Standing`.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import msgspec
+from django.db import connection
+
+from scores.ledger import lane_calls, partitions
+from scores.models import Entry, StandingRow
+from scores.rules import Standing
+from seasons.boards import MAIN
+from seasons.common import raw_sql
+from seasons.common.raw_sql import Row
+from seasons.locks import LockedSeason
+
+
+class NewEntry(msgspec.Struct, array_like=True, gc=False):
+    """A row of the ledger that is not written yet. The fields are named after its columns."""
+
+    kind: str
+    player_id: str
+    score_version: int
+    old_score: int | None
+    old_achieved_at: datetime | None
+    old_region: str | None
+    old_banned: bool
+    new_score: int | None
+    new_achieved_at: datetime | None
+    new_region: str | None
+    new_banned: bool
+    region: str | None
+    event_id: str | None = None
+    score: int | None = None
+    finished_at: datetime | None = None
+    time_sent: bool = False
+    sent_version: int | None = None
+    match_id: str | None = None
+    correction_id: str | None = None
+    metadata: dict[str, Any] | None = None
+    tiebreakers: list[int] | None = None
+    board_id: str = MAIN
+    old_tiebreakers: list[int] | None = None
+    new_tiebreakers: list[int] | None = None
+    lane: int = 0
+    id: int | None = None  # Only a season with several lanes sends it.
+
+
+STANDING_COLUMNS = ("board_id", "player_id", "epoch", *Standing.__struct_fields__)
+_READ_AS = {"jsonb": "nullif(r->{}, 'null')", "bigint[]": "translate(r->>{}, '[]', '{{}}')::bigint[]"}
+
+
+@cache
+def _from_array(model: Any, columns: tuple[str, ...]) -> dict[str, str]:
+    """The parts of an INSERT that reads these columns from a JSON array `r`."""
+    types = (model._meta.get_field(column).db_type(connection) for column in columns)
+    values = (_READ_AS.get(kind, f"(r->>{{}})::{kind}").format(at) for at, kind in enumerate(types))
+    return {"columns": ", ".join(columns), "values": ", ".join(values)}
+
+
+def statements(
+    season: LockedSeason, added: Sequence[Row], changed: Sequence[Row], entries: Sequence[NewEntry]
+) -> tuple[str, dict[str, Any]]:
+    """One message and its parameters. A standing's row is its lane, and then `STANDING_COLUMNS`."""
+    if season.lanes == 1:
+        sql, params = _of_one_lane(season, added, changed, entries)
+    else:
+        sql, params = _of_each_lane(season, added, changed, entries)
+    if entries:
+        sql += ";" + partitions.sql("add_pending_epoch", season.id)
+    return sql, {**params, "epoch": season.open_epoch}
+
+
+def _of_one_lane(
+    season: LockedSeason, added: Sequence[Row], changed: Sequence[Row], entries: Sequence[NewEntry]
+) -> tuple[str, dict[str, Any]]:
+    insert = partitions.sql("insert_standings", season.id, **_from_array(StandingRow, ("lane", *STANDING_COLUMNS)))
+    fields = NewEntry.__struct_fields__[: -1 if season.lanes == 1 else None]
+    parts: dict[str, tuple[str, Sequence[object]]] = {
+        # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
+        "added": (insert.replace("{rows}", "added"), added),
+        "changed": (
+            f"{insert.replace('{rows}', 'changed')}\n{partitions.sql('overwrite_standings', season.id)}",
+            changed,
+        ),
+        "entries": (partitions.sql("insert_entries", season.id, **_from_array(Entry, fields)), entries),
+    }
+    params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
+    return ";".join(sql for sql, rows in parts.values() if rows), params
+
+
+def _of_each_lane(
+    season: LockedSeason, added: Sequence[Row], changed: Sequence[Row], entries: Sequence[NewEntry]
+) -> tuple[str, dict[str, Any]]:
+    parts: dict[int, tuple[list[Row], list[Row], list[NewEntry]]] = defaultdict(lambda: ([], [], []))
+    for row in added:
+        parts[row[0]][0].append(row)
+    for row in changed:
+        parts[row[0]][1].append(row)
+    for entry, entry_id in zip(entries, _next_ids(len(entries)), strict=True):
+        entry.id = entry_id
+        parts[entry.lane][2].append(entry)
+    calls = []
+    for lane in sorted(parts):
+        script, params = _of_one_lane(season, *parts[lane])
+        calls.append(lane_calls.call(lane, lane_calls.filled(script, {**params, "epoch": season.open_epoch})))
+    return ";".join(sql for sql, _ in calls), {name: value for _, own in calls for name, value in own.items()}
+
+
+def _next_ids(count: int) -> list[int]:
+    """Each Citus worker would number entries in a range of its own. These come from the coordinator, in order."""
+    sql = "SELECT array_agg(nextval('scores_entry_id')) FROM generate_series(1, %(count)s)"
+    return raw_sql.scalar(sql, {"count": count}) if count else []
