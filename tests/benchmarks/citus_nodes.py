@@ -37,6 +37,9 @@ def run(service, options, report):
             season.publish()
             for kind, send in (("in batches of 1,000", batches), ("sent singly", singles)):
                 citus.run(url, "ANALYZE scores_entry, scores_standing")
+                send(up, season, options)  # This opens the connections, and fills their caches.
+                season.send(player(0), 1)
+                season.publish()
                 before, entries = used(nodes), count(url)
                 send(up, season, options)
                 season.send(player(0), 1)
