@@ -111,13 +111,17 @@ class Boards:
         self.main = msgspec.convert(own, BoardRules)
         self.listed: dict[str, dict[str, Any]] = {entry["board_id"]: entry for entry in season.boards or ()}
         self._rules: dict[str, BoardRules] = {MAIN: self.main}
+        self._found = {MAIN: self.main}  # by a board's own id, for as many as one batch can name
 
     def find(self, board_id: str) -> BoardRules | None:
         """A pattern's rules keep the pattern as their `board_id`, and all of its boards share them."""
-        if rules := self._rules.get(board_id) if board_id[-1:] != "*" else None:
+        if rules := self._found.get(board_id):
             return rules
-        key = listed_as(self.listed, board_id)
-        return self.entry(key) if key else None
+        if not (key := listed_as(self.listed, board_id)):
+            return None
+        if len(self._found) <= values.MAX_BATCH:
+            self._found[board_id] = self.entry(key)
+        return self.entry(key)
 
     def get(self, board_id: str) -> BoardRules:
         if rules := self.find(board_id):

@@ -26,6 +26,9 @@ class Lookup(NamedTuple):
     lanes: Sequence[int] = ()  # each statement's, if the season has several
 
 
+NOTHING = Lookup([], {})
+
+
 @lru_cache(maxsize=8192)
 def _statement(name: str, season_id: int, lane: int, **parts: str) -> str:
     """Its parameters get names of their own, as they share a message with other statements'."""
@@ -42,7 +45,7 @@ def of_keys(standing_keys: Iterable[str]) -> dict[str, list[str]]:
 def by_lane(name: str, season_id: int, lane_count: int, arrays: Arrays, **parts: str) -> Lookup:
     """`arrays` are the query's parameters. They have the same length, and are cut up by the lanes of `players`."""
     if lane_count == 1:
-        return whole(name, season_id, arrays, **parts) if arrays["players"] else Lookup([], {})
+        return whole(name, season_id, arrays, **parts) if arrays["players"] else NOTHING
     statements, params, cut = [], {}, lanes.places(arrays["players"], lane_count)
     for lane, places in cut:
         statements.append(_statement(name, season_id, lane, **parts))
@@ -79,7 +82,7 @@ def run_for_writer(lookups: Sequence[Lookup], lock_timeout: str) -> list[list[Ro
     calls = [lane_calls.call(lane, limit, list(asked[lane].values())) for lane in ordered]
     params = {name: value for _, own in calls for name, value in own.items()}
     first = Lookup([f"{lane_calls.BEGIN_WRITING};{calls[0][0]}", *(sql for sql, _ in calls[1:])], params)
-    answers, *found = run([first, *(Lookup([], {}) if lookup.lanes else lookup for lookup in lookups)])
+    answers, *found = run([first, *(NOTHING if lookup.lanes else lookup for lookup in lookups)])
     for lane, (answer,) in zip(ordered, answers, strict=True):
         for place, lanes_rows in zip(asked[lane], lane_calls.rows_of(answer), strict=True):
             found[place] += lanes_rows

@@ -87,20 +87,21 @@ class LedgerWriter:
     ) -> list[list[raw_sql.Row]]:
         """Keeps the standings, and gives the rows of the other reads."""
         keys = lookups.of_keys(wanted)
-        board_ids = set(keys["boards"])
-        more = [
-            self._by_lane("board_standings", keys, columns=_SELECTED),
-            lookups.whole("boards_in_use", self.season.id, {"boards": list(board_ids)}),
-        ]
-        locked, *others, asked, in_use = lookups.run_for_writer(reads + more, self.season.lock_timeout)
+        standings = self._by_lane("board_standings", keys, columns=_SELECTED)
+        locked, *others, asked = lookups.run_for_writer([*reads, standings], self.season.lock_timeout)
+        self._keep(locked)
         # A row on `main` that appeared after the lock was tried is not locked. Inserting it again starts a new attempt.
-        self._keep(locked + [row for row in asked if row[0] != MAIN])
+        self._keep(row for row in asked if row[0] != MAIN)
         self._any_standing = {split_key(key)[1]: row for key, row in self.standings.items() if self.epochs[key]}
         rest = [player for player in players if player not in self._any_standing]
-        for player, region, banned in lookups.rows(self._by_lane("regions_and_bans", {"players": rest})):
+        played = {board_id for board_id, _, epoch, *_ in asked if epoch}
+        boards = set(keys["boards"]) - played - {MAIN}
+        in_use = lookups.whole("boards_in_use", self.season.id, {"boards": list(boards)}) if boards else lookups.NOTHING
+        elsewhere, begun = lookups.run([self._by_lane("regions_and_bans", {"players": rest}), in_use])
+        for player, region, banned in elsewhere:
             self._any_standing[player] = Standing(region=region, banned=banned)
         self._boards_of = {player: set() for player in players if player not in self._any_standing}
-        self.new_boards.expect(board_ids, (board_id for (board_id,) in in_use))
+        self.new_boards.expect(boards, played.union(board_id for (board_id,) in begun))
         return others
 
     def _keep(self, rows: Iterable[raw_sql.Row]) -> None:
