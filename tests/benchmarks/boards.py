@@ -19,6 +19,8 @@ WORK = {
     "uncached top": ("get", "leaderboard/top?limit=10&unique=PLAYER&board_id=BOARD", 16),
     "apply": ("apply", "scores:apply", 64),
     "batch": ("batch", "scores:batchApply", 8),
+    # With boards, the same standings belong to a tenth of the players, so concurrent batches wait for each other.
+    "batch at 1": ("batch", "scores:batchApply", 1),
 }
 
 
