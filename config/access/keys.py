@@ -96,7 +96,7 @@ def create(
     values.identifier(name, "name")
     if not scopes or set(scopes) - set(SCOPES):
         raise Invalid(f"give one or more of {', '.join(SCOPES)}.", field="scope")
-    if expires and values.instant(expires, "expires") <= timezone.now():
+    if expires and (expires := values.instant(expires, "expires")) <= timezone.now():
         raise Invalid("must be in the future.", field="expires")
     limits = {"seasons": None if seasons is None else reach.clean(seasons, "seasons"), "expires_at": expires}
     key = f"rb_{secrets.token_hex(24)}"

@@ -37,7 +37,7 @@ class PastRank(Struct):
 
 
 def version_at(season: Season, at: datetime, *, now: datetime) -> int:
-    if values.instant(at, "at") > now + CLOCK_TOLERANCE:
+    if (at := values.instant(at, "at")) > now + CLOCK_TOLERANCE:
         raise Invalid("that time is in the future, so it has no rank yet.", field="at")
     return epochs.version_at(season, at)
 

@@ -89,6 +89,7 @@ def required_text(value: str, field: str, limit: int) -> str:
 
 
 def instant(value: datetime, field: str) -> datetime:
+    """Use what this gives, as PostgreSQL refuses an offset of 16 hours or more."""
     if not EARLIEST <= value < LATEST:
         raise Invalid(f"must lie between the years {EARLIEST.year} and {LATEST.year}.", field=field)
     return value.astimezone(UTC)

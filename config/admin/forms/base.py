@@ -211,6 +211,10 @@ class TimeField(forms.DateTimeField):
         if value and not values.EARLIEST <= value < values.LATEST:
             raise forms.ValidationError(f"Give a year from {values.EARLIEST.year} to {values.LATEST.year - 1}.")
 
+    def clean(self, value: Any) -> Any:
+        moment = super().clean(value)
+        return moment and moment.astimezone(UTC)
+
 
 def lines(label: str, limit: int | None, *, rows: int = 3, **options: Any) -> forms.CharField:
     return forms.CharField(label=label, max_length=limit, widget=forms.Textarea({"rows": rows}), **options)
