@@ -119,9 +119,10 @@ class Boards:
             return rules
         if not (key := listed_as(self.listed, board_id)):
             return None
+        rules = self.entry(key)
         if len(self._found) <= values.MAX_BATCH:
-            self._found[board_id] = self.entry(key)
-        return self.entry(key)
+            self._found[board_id] = rules
+        return rules
 
     def get(self, board_id: str) -> BoardRules:
         if rules := self.find(board_id):

@@ -25,8 +25,7 @@ from tests.support.client import Board, ok, unique
 
 NASTY = '"><img src=x onerror=alert(1)>'
 LEAGUE = {"divisions": [NASTY, f"2{NASTY}"], "promote": 1}
-# A count of a subquery with a LIMIT is bounded, and OFFSET 0 only fixes a plan.
-# A count is allowed under a LIMIT, and of Citus's list of shards.
+# A count of a subquery with a LIMIT, or of Citus's shards, is bounded. OFFSET 0 only fixes a plan.
 COUNTS_OR_SKIPS = re.compile(r"(?i)\bcount\s*\((?!\*\) FROM (\([^()]* LIMIT |pg_dist_))|\boffset\b(?! 0\b)")
 FOR_OPERATORS = {
     *("new_season", "edit_season", "close", "finalize", "rebuild", "verify", "correct", "new_series", "edit_series"),
