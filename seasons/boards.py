@@ -125,7 +125,7 @@ class Boards:
         return rules
 
     def get(self, board_id: str) -> BoardRules:
-        if rules := self.find(board_id):
+        if rules := self._found.get(board_id) or self.find(board_id):
             return rules
         raise NotFound("board_not_found", f"this season has no board {board_id[:80]!r}.", field="board_id")
 

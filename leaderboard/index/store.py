@@ -83,7 +83,7 @@ class Store:
             )
 
     def stream(self, batches: Iterable[Sequence[Command]]) -> None:
-        """Run them in order, each while the next is being made, so that Redis and this process work at once."""
+        """Run batches whose order does not matter. Two are under way while the next is made, so Redis never waits."""
         waiting = filter(None, batches)
         first, second = next(waiting, None), next(waiting, None)
         if first is None:
@@ -91,12 +91,14 @@ class Store:
         if second is None:  # A thread would cost more than a small batch does.
             self.run(first)
             return
-        with ThreadPoolExecutor(1) as sender:
-            running = sender.submit(self.run, first)
-            for batch in chain([second], waiting):
-                running.result()
-                running = sender.submit(self.run, batch)
-            running.result()
+        with ThreadPoolExecutor(2) as senders:
+            older = senders.submit(self.run, first)
+            newer = senders.submit(self.run, second)
+            for batch in waiting:
+                older.result()
+                older, newer = newer, senders.submit(self.run, batch)
+            older.result()
+            newer.result()
 
     @contextmanager
     def together(self) -> Iterator[Outbox]:

@@ -6,7 +6,6 @@ and does nothing the second time.
 
 from collections.abc import Iterable
 
-import msgspec
 from django.db import ProgrammingError, transaction
 from django.db.models import Max
 
@@ -14,11 +13,12 @@ from leaderboard.leagues import placement
 from leaderboard.leagues.placement import Placement
 from leaderboard.models import Seat, Seating
 from seasons import epochs, leagues
-from seasons.common import raw_sql
+from seasons.common import bulk_insert, raw_sql
 from seasons.common.retries import retry
 from seasons.models import Epoch, Season
 
 PAGE = 5000
+_COLUMNS = ("player_id", "first_epoch", "version", "number", *Placement._fields, "pending_from")
 # A process that freezes here is disconnected, so that it cannot keep the others out.
 _LIMITS = "SET LOCAL lock_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '10s'"
 
@@ -72,8 +72,8 @@ def _write(season: Season, version: int, players: Iterable[tuple[str, int, Place
             taken[placed.division] = 0 if last is None else last + 1
         rows.append((player_id, first_epoch, version, taken[placed.division], *placed, None))
         taken[placed.division] += 1
-    params = {"season": season.pk, "rows": msgspec.json.encode(rows).decode()}
-    raw_sql.results(raw_sql.load("leaderboard.leagues", "write_seats"), params)
+    parts, params = bulk_insert.source("seats", Seat, _COLUMNS, rows)
+    raw_sql.results(raw_sql.load("leaderboard.leagues", "write_seats").format(**parts), {**params, "season": season.pk})
 
 
 def has_pending(season: Season) -> bool:

@@ -133,8 +133,10 @@ def record(ledger: LedgerWriter, result: Result, *, correction_id: str | None = 
     if ledger.attempts:
         ledger.attempts.use(result)
     changed = new.score != old.score or new.achieved_at != old.achieved_at or new.tiebreakers != old.tiebreakers
-    standing, shown = (new.score, version, season.open_epoch, new.region), board.named(new.tiebreakers) or UNSET
-    return Reply("accepted", False, changed, season.slug, player, *standing, result.board_id, shown)
+    slug, epoch, shown = season.slug, season.open_epoch, board.named(new.tiebreakers) or UNSET
+    return Reply(
+        "accepted", False, changed, slug, player, new.score, version, epoch, new.region, result.board_id, shown
+    )
 
 
 class BatchDecider:

@@ -94,9 +94,10 @@ class KnownResults:
 
     def add(self, result: Result, reply: Reply) -> None:
         """Remember a result of the current batch, as a later one in the batch may repeat it."""
-        self.by_event[result.key, result.event_id] = (result, reply)
+        key = result.key
+        self.by_event[key, result.event_id] = pair = (result, reply)
         if reply.outcome == "accepted":
-            self._version_setters[result.key] = (result, reply)
+            self._version_setters[key] = pair
 
     def conflicting_field(self, result: Result) -> str | None:
         original, _ = self.by_event.get((result.key, result.event_id), (None, None))

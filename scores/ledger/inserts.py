@@ -1,23 +1,18 @@
-"""The statements that store a writer's standings and entries.
-
-Rows travel as arrays here, because naming each field made a batch of 1,000 cost about 80% more CPU. The SQL takes
-its columns and their positions from the fields of `NewEntry` and `Standing`.
-"""
+"""The statements that store a writer's standings and entries."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 import msgspec
-from django.db import connection
+from msgspec.structs import astuple
 
 from scores.ledger import lane_calls, partitions
 from scores.models import Entry, StandingRow
 from scores.rules import Standing
 from seasons.boards import MAIN
-from seasons.common import raw_sql
+from seasons.common import bulk_insert, raw_sql
 from seasons.common.raw_sql import Row
 from seasons.locks import LockedSeason
 
@@ -50,19 +45,10 @@ class NewEntry(msgspec.Struct, array_like=True, gc=False):
     old_tiebreakers: list[int] | None = None
     new_tiebreakers: list[int] | None = None
     lane: int = 0
-    id: int | None = None  # Only a season with several lanes sends it.
+    id: int | None = None  # With one lane, the table's default gives it.
 
 
 STANDING_COLUMNS = ("board_id", "player_id", "epoch", *Standing.__struct_fields__)
-_READ_AS = {"jsonb": "nullif(r->{}, 'null')", "bigint[]": "translate(r->>{}, '[]', '{{}}')::bigint[]"}
-
-
-@cache
-def _from_array(model: Any, columns: tuple[str, ...]) -> dict[str, str]:
-    """The parts of an INSERT that reads these columns from a JSON array `r`."""
-    types = (model._meta.get_field(column).db_type(connection) for column in columns)
-    values = (_READ_AS.get(kind, f"(r->>{{}})::{kind}").format(at) for at, kind in enumerate(types))
-    return {"columns": ", ".join(columns), "values": ", ".join(values)}
 
 
 def statements(
@@ -81,19 +67,18 @@ def statements(
 def _of_one_lane(
     season: LockedSeason, added: Sequence[Row], changed: Sequence[Row], entries: Sequence[NewEntry]
 ) -> tuple[str, dict[str, Any]]:
-    insert = partitions.sql("insert_standings", season.id, **_from_array(StandingRow, ("lane", *STANDING_COLUMNS)))
-    fields = NewEntry.__struct_fields__[: -1 if season.lanes == 1 else None]
-    parts: dict[str, tuple[str, Sequence[object]]] = {
+    script, params = [], {}
+    for name, rows, query, model, columns in (
         # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
-        "added": (insert.replace("{rows}", "added"), added),
-        "changed": (
-            f"{insert.replace('{rows}', 'changed')}\n{partitions.sql('overwrite_standings', season.id)}",
-            changed,
-        ),
-        "entries": (partitions.sql("insert_entries", season.id, **_from_array(Entry, fields)), entries),
-    }
-    params = {name: msgspec.json.encode(rows).decode() for name, (_, rows) in parts.items() if rows}
-    return ";".join(sql for sql, rows in parts.values() if rows), params
+        ("added", added, "insert_standings", StandingRow, ("lane", *STANDING_COLUMNS)),
+        ("changed", changed, "overwrite_standings", StandingRow, ("lane", *STANDING_COLUMNS)),
+        ("entries", list(map(astuple, entries)), "insert_entries", Entry, NewEntry.__struct_fields__),
+    ):
+        if rows:
+            parts, own = bulk_insert.source(name, model, columns, rows)
+            script.append(partitions.sql(query, season.id, **parts))
+            params |= own
+    return ";".join(script), params
 
 
 def _of_each_lane(
@@ -107,11 +92,12 @@ def _of_each_lane(
     for entry, entry_id in zip(entries, _next_ids(len(entries)), strict=True):
         entry.id = entry_id
         parts[entry.lane][2].append(entry)
-    calls = []
-    for lane in sorted(parts):
-        script, params = _of_one_lane(season, *parts[lane])
-        calls.append(lane_calls.call(lane, lane_calls.filled(script, {**params, "epoch": season.open_epoch})))
-    return ";".join(sql for sql, _ in calls), {name: value for _, own in calls for name, value in own.items()}
+    work = {}
+    for lane, own in parts.items():
+        script, params = _of_one_lane(season, *own)
+        work[lane] = lane_calls.filled(script, {**params, "epoch": season.open_epoch}), ()
+    calls, params = lane_calls.calls(work)
+    return ";".join(calls), params
 
 
 def _next_ids(count: int) -> list[int]:

@@ -4,8 +4,9 @@ The coordinator would otherwise plan every statement and parse every row, and op
 upsert touches. That cost it more than the whole write costs a single server. Without Citus, the call runs in place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 import msgspec
 from django.db import connection
@@ -28,6 +29,12 @@ def call(lane: int, script: str, queries: Sequence[str] = ()) -> tuple[str, raw_
     """A statement that runs `script` and then each query, and its parameters. Give its value to `rows_of`."""
     sql = f"SELECT rankbook_in_lane({lane}::smallint, %(script.{lane})s, %(queries.{lane})s)"
     return sql, {f"script.{lane}": script, f"queries.{lane}": list(queries)}
+
+
+def calls(work: Mapping[int, tuple[str, Sequence[str]]]) -> tuple[list[str], dict[str, Any]]:
+    """A `call` for each lane's script and queries, in the order in which writers lock lanes, and the parameters."""
+    made = [call(lane, *work[lane]) for lane in sorted(work)]
+    return [sql for sql, _ in made], {name: value for _, own in made for name, value in own.items()}
 
 
 def rows_of(answer: str) -> list[list[Row]]:

@@ -78,12 +78,11 @@ def run_for_writer(lookups: Sequence[Lookup], lock_timeout: str) -> list[list[Ro
     if not asked:
         return run(lookups)
     # A worker does not get the coordinator's settings.
-    limit, ordered = f"SET LOCAL lock_timeout = '{lock_timeout}'", sorted(asked)
-    calls = [lane_calls.call(lane, limit, list(asked[lane].values())) for lane in ordered]
-    params = {name: value for _, own in calls for name, value in own.items()}
-    first = Lookup([f"{lane_calls.BEGIN_WRITING};{calls[0][0]}", *(sql for sql, _ in calls[1:])], params)
-    answers, *found = run([first, *(NOTHING if lookup.lanes else lookup for lookup in lookups)])
-    for lane, (answer,) in zip(ordered, answers, strict=True):
+    limit = f"SET LOCAL lock_timeout = '{lock_timeout}'"
+    calls, params = lane_calls.calls({lane: (limit, list(own.values())) for lane, own in asked.items()})
+    calls[0] = f"{lane_calls.BEGIN_WRITING};{calls[0]}"  # It gives no rows, so it is no statement of the look-up.
+    answers, *found = run([Lookup(calls, params), *(NOTHING if lookup.lanes else lookup for lookup in lookups)])
+    for lane, (answer,) in zip(sorted(asked), answers, strict=True):
         for place, lanes_rows in zip(asked[lane], lane_calls.rows_of(answer), strict=True):
             found[place] += lanes_rows
     return found

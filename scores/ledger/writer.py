@@ -105,9 +105,10 @@ class LedgerWriter:
         return others
 
     def _keep(self, rows: Iterable[raw_sql.Row]) -> None:
-        for board_id, player, epoch, *fields in rows:
-            if (key := standing_key(board_id, player)) not in self.standings:
-                self.epochs[key], self.standings[key] = epoch, Standing(*fields)
+        """Each row has `inserts.STANDING_COLUMNS`."""
+        for row in rows:
+            if (key := standing_key(row[0], row[1])) not in self.standings:
+                self.epochs[key], self.standings[key] = row[2], Standing(*row[3:])
                 self.stored.add(key)
 
     def load_every_board(self, players: Collection[str], *, limit: int | None = None) -> int:
@@ -161,28 +162,32 @@ class LedgerWriter:
                 spread = replace(old, region=new.region, banned=new.banned)
                 self._add(kind, player_id, other, spread, given, {"correction_id": named})
         self._any_standing[player_id] = new
-        self._boards_of.get(player_id, set()).add(board_id)
+        if player_id in self._boards_of:
+            self._boards_of[player_id].add(board_id)
 
     def _add(
         self, kind: str, player_id: str, board_id: str, new: Standing, region: str | None, columns: dict[str, Any]
     ) -> None:
         key = standing_key(board_id, player_id)
         old = self.standings.get(key, NO_STANDING)
-        self.entries.append(
-            NewEntry(
-                kind,
-                player_id,
-                new.score_version,
-                *(old.score, old.achieved_at, old.region, old.banned),
-                *(new.score, new.achieved_at, new.region, new.banned),
-                region,
-                board_id=board_id,
-                old_tiebreakers=old.tiebreakers,
-                new_tiebreakers=new.tiebreakers,
-                lane=lanes.of_player(player_id, self.season.lanes),
-                **columns,
-            )
+        entry = NewEntry(
+            kind,
+            player_id,
+            new.score_version,
+            old.score,
+            old.achieved_at,
+            old.region,
+            old.banned,
+            new.score,
+            new.achieved_at,
+            new.region,
+            new.banned,
+            region,
+            **columns,
         )
+        entry.board_id, entry.lane = board_id, lanes.of_player(player_id, self.season.lanes)
+        entry.old_tiebreakers, entry.new_tiebreakers = old.tiebreakers, new.tiebreakers
+        self.entries.append(entry)
         self.put(key, new, self.season.open_epoch)
 
     def put(self, player_id: str, standing: Standing, epoch: int) -> None:
@@ -209,10 +214,10 @@ class LedgerWriter:
         raw_sql.results(f"{sql};COMMIT" if commit else sql, params)
 
     def _rows(self, keys: set[str]) -> list[raw_sql.Row]:
-        count, ordered = self.season.lanes, ((key, *split_key(key)) for key in sorted(keys))
+        count, ordered = self.season.lanes, sorted(keys)
         return [
             (lanes.of_player(player, count), board_id, player, self.epochs[key], *astuple(self.standings[key]))
-            for key, board_id, player in ordered
+            for key, (board_id, player) in zip(ordered, map(split_key, ordered), strict=True)
         ]
 
 

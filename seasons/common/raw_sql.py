@@ -110,6 +110,9 @@ def time_limit(seconds: float, detail: str) -> Iterator[None]:
         raise Unavailable("query_timeout", detail) from None
 
 
-def text_array(items: Iterable[str]) -> str:
-    """A text[] literal. Ids hold no control characters, and JSON quotes everything else as an array literal does."""
+def text_array(items: Iterable[object]) -> str:
+    """An array's literal, of ids, numbers, times or nulls.
+
+    Ids hold no control characters, and JSON quotes everything else as an array literal does.
+    """
     return f"{{{msgspec.json.encode(list(items))[1:-1].decode()}}}"

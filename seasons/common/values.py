@@ -49,7 +49,7 @@ def convert(data: object, shape: type[T], *, from_text: bool = False) -> T:
 
 def identifier(value: Id, field: str) -> str:
     value = str(value)
-    if _CONTROL.search(value):
+    if not value.isprintable() and _CONTROL.search(value):  # The first test is quicker, but stricter.
         raise Invalid("remove the control character or lone surrogate.", field=field)
     if not 0 < len(value.encode()) <= MAX_ID_BYTES:
         raise Invalid(f"must be 1 to {MAX_ID_BYTES} bytes of UTF-8.", field=field)

@@ -1,2 +1,1 @@
-INSERT INTO scores_standing_{season} (season_id, {columns})
-SELECT {season}, {values} FROM jsonb_array_elements(%({rows})s::jsonb) AS r
+INSERT INTO scores_standing_{season} (season_id, {columns}) SELECT {season}, {values}
