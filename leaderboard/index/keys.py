@@ -11,7 +11,7 @@ A score is stored so that the better one sorts first. Ids hold no control charac
 A shared-ties key also holds the time, so that a page of members needs no second look-up.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import repeat
 from operator import add
@@ -101,6 +101,11 @@ class Codec:
             return prefix + standing[: width + 7] + player
         return b"".join((prefix, standing[:width], player, b"\x00", standing[width : width + 7]))
 
+    def bounds(self, prefix: bytes, player: bytes, standing: bytes) -> tuple[bytes, bytes]:
+        """The keys before the first give the player's position, and those before the second their rank."""
+        key = self.key(prefix, player, standing)
+        return key, key if self.timed else key[: -len(player) - 8]
+
     def keys(self, player: bytes, standing: bytes, prefix: bytes = WORLD) -> tuple[bytes, ...]:
         """The key in the world and, if the player has a region, the key there."""
         world, region = self.key(prefix, player, standing), standing[self._end(standing, 0) + 7 :]
@@ -131,6 +136,17 @@ class Codec:
         ]
         return list(map(add, standings, areas)), own
 
+    def unpack(self, prefix: bytes, keys: Iterable[bytes]) -> Iterator[tuple[bytes, bytes, int, datetime]]:
+        """`split` and `values` for many keys of one board: the player, the packed columns, the score and the time."""
+        start, number = len(prefix), int.from_bytes
+        for key in keys:
+            head = key[start]
+            score_end = start + _WIDTH[head]
+            end = self._end(key, start) if self.names else score_end
+            player, time = (key[end + 7 :], key[end : end + 7]) if self.timed else (key[end:-8], key[-7:])
+            score = (number(key[start:score_end]) - _ZERO[head - _MIDDLE]) * self.sign
+            yield player, key[start:end], score, _YEAR_1000 + _MICROSECOND * number(time)
+
     def score_key(self, prefix: bytes, score: int) -> bytes:
         """Sorts after every better score and before every key with this one."""
         return prefix + _sortable(self.sign * score)
@@ -143,8 +159,9 @@ class Codec:
         return standing[self._end(standing, 0) + 7 :]
 
     def values(self, standing: bytes) -> tuple[int, datetime]:
-        head, end = standing[0], self._end(standing, 0)
+        head = standing[0]
         score = (int.from_bytes(standing[: _WIDTH[head]]) - _ZERO[head - _MIDDLE]) * self.sign
+        end = self._end(standing, 0) if self.names else _WIDTH[head]
         return score, _YEAR_1000 + _MICROSECOND * int.from_bytes(standing[end : end + 7])
 
     def tiebreakers(self, standing: bytes) -> dict[str, int]:

@@ -72,7 +72,7 @@ class IndexBoard:
         """Those who are on the board, in its order. They get no positions, which would double the counting."""
         codec, low = self.codec, self.low
         levels = sorted(
-            (codec.key(low, player.encode(), standing) if codec.timed else codec.level(low, standing), player, standing)
+            (codec.bounds(low, player.encode(), standing)[1], player, standing)
             for player, standing in self._standings({self: player_ids})[0].items()
         )
         counts = self._counts([self], [level for level, _, _ in levels])
@@ -158,11 +158,7 @@ class IndexBoard:
     def _bounds(self, standings: dict[str, bytes]) -> dict[str, tuple[bytes, bytes]]:
         """For each player, the bounds that their position and their rank are counted from."""
         codec, low = self.codec, self.low
-        bounds = {}
-        for player_id, standing in standings.items():
-            key = codec.key(low, player_id.encode(), standing)
-            bounds[player_id] = key, key if codec.timed else codec.level(low, standing)
-        return bounds
+        return {player: codec.bounds(low, player.encode(), standing) for player, standing in standings.items()}
 
     def _members(
         self,
@@ -199,12 +195,10 @@ class IndexBoard:
         """Members for consecutive keys that follow `before` others. Those level with `previous` have this rank."""
         codec, members = self.codec, []
         last_level = previous[:-7]  # A standing without its region ends in its time.
-        for position, key in enumerate(found, before + 1):
-            player, standing = codec.split(self.low, key)
-            if codec.timed or standing[:-7] != last_level:
-                rank, last_level = position, standing[:-7]
-            score, achieved_at = codec.values(standing)
+        for position, (player, level, score, achieved_at) in enumerate(codec.unpack(self.low, found), before + 1):
+            if level != last_level or codec.timed:
+                rank, last_level = position, level
             members.append(member := Member(player.decode(), score, rank, position, achieved_at))
             if codec.names:
-                member.tiebreakers = codec.tiebreakers(standing)
+                member.tiebreakers = codec.tiebreakers(level)
         return members

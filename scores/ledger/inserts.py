@@ -67,7 +67,7 @@ def statements(
 def _of_one_lane(
     season: LockedSeason, added: Sequence[Row], changed: Sequence[Row], entries: Sequence[NewEntry]
 ) -> tuple[str, dict[str, Any]]:
-    script, params = [], {}
+    script, params = [], dict[str, str]()
     for name, rows, query, model, columns in (
         # A plain insert, first and sorted: if another writer has added the player meanwhile, this one starts again.
         ("added", added, "insert_standings", StandingRow, ("lane", *STANDING_COLUMNS)),

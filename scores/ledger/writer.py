@@ -9,6 +9,7 @@ standings, so that everything which follows the ledger sees only changes of sing
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, transaction
@@ -43,6 +44,7 @@ class LedgerWriter:
         """It can write the players' standings on `main`, those of the `results`, and those that `keys` name."""
         archived.check_not_archived(season.archived_at)
         self.season = season
+        self.players = players
         self.boards = Boards(season)
         self.new_boards = NewBoards(season)
         self.attempts = Attempts(season.id, self.boards, season.lanes) if self.boards.limits_attempts else None
@@ -58,26 +60,29 @@ class LedgerWriter:
         reads = [
             self._by_lane("lock_standings", asked, columns=_SELECTED),
             lookups.whole("profile_regions", season.id, asked),
-            lookups.whole("global_bans", season.id, asked),
             *(duplicates.find(season.id, season.lanes, results) if results else ()),
         ]
         if season.boards is None:
-            locked, regions, banned, *known = lookups.run_for_writer(reads, season.lock_timeout)
+            locked, regions, *known = lookups.run_for_writer(reads, season.lock_timeout)
             self._keep(locked)
         else:
             wanted = {result.key for result in results} | set(keys)
-            regions, banned, *known = self._read_with_boards(reads, wanted, players)
+            regions, *known = self._read_with_boards(reads, wanted, players)
         self.known = duplicates.KnownResults(season, *known, boards=self.boards)
         if self.attempts:
             self.attempts.load(results)
         self.profile_regions: dict[str, str] = dict(regions)
         newcomers = [player for player in players if not (self.epochs.get(player) or player in self._any_standing)]
         self._newcomers = set(newcomers)
-        self.global_bans = global_bans.decoded(banned)
         # A newcomer's ban is recorded with their first entry.
         self.series_bans = series_bans.inherited(season, newcomers)
-        for player in self.global_bans.keys() & newcomers if banned else ():
+        for player in self.global_bans.keys() & newcomers if newcomers else ():
             self.series_bans.setdefault(player, self.global_bans[player])
+
+    @cached_property
+    def global_bans(self) -> series_bans.Bans:
+        """Only a newcomer or an unban needs these, so most writes save the query."""
+        return global_bans.current(self.players)
 
     def _by_lane(self, name: str, arrays: lookups.Arrays, **parts: str) -> Lookup:
         return lookups.by_lane(name, self.season.id, self.season.lanes, arrays, **parts)

@@ -9,8 +9,9 @@ from django.db import connection
 
 from seasons.common import raw_sql
 
+_Encode = Callable[[Any], str]
 # These values have a structure of their own, so each travels as one text.
-_AS_TEXT: dict[str, Callable[[Any], str]] = {
+_AS_TEXT: dict[str, _Encode] = {
     "jsonb": lambda item: msgspec.json.encode(item).decode(),
     "bigint[]": raw_sql.text_array,
 }
@@ -25,18 +26,20 @@ def source(
     Text must be fit for `raw_sql.text_array`.
     """
     values, params = {}, {}
-    for column, kind, items in zip(columns, _types(model, columns), zip(*rows, strict=True), strict=True):
-        if items[0] is None and items.count(None) == len(items):
-            continue
-        key = f"{name}.{column}"
-        if encode := _AS_TEXT.get(kind):
-            texts = (None if item is None else encode(item) for item in items)
-            values[column], params[key] = f"unnest(%({key})s::text[])::{kind}", raw_sql.text_array(texts)
-        else:
-            values[column], params[key] = f"unnest(%({key})s::{kind}[])", raw_sql.text_array(items)
+    for (column, key, value, encode), items in zip(_plan(name, model, columns), zip(*rows, strict=True), strict=True):
+        if items[0] is not None or items.count(None) < len(items):
+            values[column] = value
+            texts = [None if item is None else encode(item) for item in items] if encode else items
+            params[key] = raw_sql.text_array(texts)
     return {"columns": ", ".join(values), "values": ", ".join(values.values())}, params
 
 
 @cache
-def _types(model: Any, columns: tuple[str, ...]) -> list[str]:
-    return [model._meta.get_field(column).db_type(connection) for column in columns]
+def _plan(name: str, model: Any, columns: tuple[str, ...]) -> list[tuple[str, str, str, _Encode | None]]:
+    """For each column: its name, its parameter's name, the SQL that reads it, and what makes a value's text."""
+    plan = []
+    for column in columns:
+        key, kind = f"{name}.{column}", model._meta.get_field(column).db_type(connection)
+        value = f"unnest(%({key})s::text[])::{kind}" if kind in _AS_TEXT else f"unnest(%({key})s::{kind}[])"
+        plan.append((column, key, value, _AS_TEXT.get(kind)))
+    return plan
