@@ -153,7 +153,7 @@ class Codec:
 
     def level(self, prefix: bytes, standing: bytes) -> bytes:
         """Sorts after every better standing, and before every key that shares this one's rank."""
-        return prefix + standing[: self._end(standing, 0)]
+        return prefix + standing[: self._end(standing, 0) if self.names else _WIDTH[standing[0]]]
 
     def region(self, standing: bytes) -> bytes:
         return standing[self._end(standing, 0) + 7 :]

@@ -72,7 +72,7 @@ class IndexBoard:
         """Those who are on the board, in its order. They get no positions, which would double the counting."""
         codec, low = self.codec, self.low
         levels = sorted(
-            (codec.bounds(low, player.encode(), standing)[1], player, standing)
+            (codec.key(low, player.encode(), standing) if codec.timed else codec.level(low, standing), player, standing)
             for player, standing in self._standings({self: player_ids})[0].items()
         )
         counts = self._counts([self], [level for level, _, _ in levels])

@@ -15,7 +15,7 @@ PING_SECONDS = 1
 
 
 @contextmanager
-def running(work: Callable[[], T], progress: Progress) -> Iterator[Callable[[], T]]:
+def running(work: Callable[[], T], progress: Progress | None = None) -> Iterator[Callable[[], T]]:
     """Yields a function that waits for the work's result. The block does not end before the work has."""
 
     def run() -> T:
@@ -23,7 +23,8 @@ def running(work: Callable[[], T], progress: Progress) -> Iterator[Callable[[], 
             return work()
         finally:
             connection.close()
-            progress.leave()
+            if progress:
+                progress.leave()
 
     def result() -> T:
         while not futures.wait([future], PING_SECONDS).done:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from django.conf import settings
 
@@ -9,6 +10,7 @@ from leaderboard import index_connections
 from leaderboard.index import builder, writer
 from leaderboard.index.manifest import Manifest
 from leaderboard.index.writer import Delta, Tally
+from leaderboard.jobs import background
 from leaderboard.jobs.leases import lease
 from leaderboard.leagues import index_fields, seating
 from scores.ledger import epoch_reader
@@ -17,6 +19,7 @@ from seasons.common.shared_cache import SharedCache
 from seasons.models import Season, State
 
 MAX_PARTS = 16
+THREAD_ENTRIES = 2000  # Fewer would not pay for the thread's own connection.
 TALLY_SECONDS = 3600
 
 Spread = Callable[[int, int, int], object]  # It asks another worker to apply (version, part, parts).
@@ -32,19 +35,33 @@ def next_version(season: Season, base: Manifest, *, entries: int, spread: Spread
     parts = min(MAX_PARTS, entries // settings.RANKBOOK_PART_ENTRIES)
     tally: Tally | None
     if parts < 2:
-        changes = epoch_reader.net_changes(season, version, small=entries <= epoch_reader.PAGE)
-        tally = writer.apply(store, base, changes, epoch_reader.boards_begun(season, version, version))
+        tally = _apply_and_seat(season, base, entries)
     else:
         for part in range(1, parts):
             if spread and not _tallies.get(_name(season, base, part, parts)):
                 spread(version, part, parts)
+        seating.seat(season, version)
         if (tally := _collect(season, base, parts)) is None:
             return None
-    seating.seat(season, version)
     writer.apply_fields(store, base, index_fields.changes(season, base.version, version), tally)
     sealed_at = epochs.sealed_at(season, version).timestamp()
     new = writer.complete(store, base, tally, sealed_at=sealed_at, keep_from=base.oldest_readable(time.time()))
     return builder.split_large(store, new, tally, settings.RANKBOOK_BUCKET_LIMIT)
+
+
+def _apply_and_seat(season: Season, base: Manifest, entries: int) -> Tally:
+    """Applying is mostly Redis's work and seating is PostgreSQL's, so with many entries they run at the same time."""
+    version = base.version + 1
+
+    def apply() -> Tally:
+        changes = epoch_reader.net_changes(season, version, small=entries <= epoch_reader.PAGE)
+        new_boards = epoch_reader.boards_begun(season, version, version)
+        return writer.apply(index_connections.for_writes(), base, changes, new_boards)
+
+    worth_a_thread = season.league is not None and entries >= THREAD_ENTRIES
+    with background.running(apply) if worth_a_thread else nullcontext(apply) as applied:
+        seating.seat(season, version)
+        return applied()
 
 
 def rules_may_change(season: Season, base: Manifest) -> bool:

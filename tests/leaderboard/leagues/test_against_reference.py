@@ -93,6 +93,8 @@ class Run:
 @pytest.mark.parametrize("seed", range(4))
 def test_many_periods_of_a_league_agree_with_the_reference(api, settings, monkeypatch, seed):
     monkeypatch.setattr("leaderboard.leagues.seating.PAGE", 3)
+    if seed == 2:
+        monkeypatch.setattr("leaderboard.publishing.apply_epoch.THREAD_ENTRIES", 1)
     settings.RANKBOOK_PART_ENTRIES = 3 if seed == 3 else 1000
     run, placements = Run(api, seed), set()
     pick = run.pick
