@@ -1,14 +1,17 @@
 """How long an operator waits for the admin's pages. The search has a suite of its own."""
 
+import re
 import time
 from contextlib import contextmanager
 
 from django.utils import timezone
 
+from tests.benchmarks import load
 from tests.benchmarks.population import player
 from tests.support import browser
 
 VISITS = 3
+WATCH_SECONDS = 5
 
 
 @contextmanager
@@ -52,6 +55,21 @@ def times(client, case, pick):
     asked = {"id": anyone(), "at": timezone.now().isoformat()}
     found["past_rank"], reply = _milliseconds(lambda: client.get(f"{season}player/past-rank/", params=asked))
     return {**found, "past_rank_gave_up": "took more than" in reply.text}
+
+
+@contextmanager
+def watching(service, case):
+    """Reload the season's page while the block runs. Yields the steps that it showed, and its slowest visit in ms."""
+    seen = {"steps_shown": [], "slowest_page_ms": 0.0}
+
+    def visit():
+        taken, reply = _milliseconds(lambda: client.get(f"/admin/season/{case.name}/"))
+        shown = re.findall(r"<b>(?:Closing|Amending):</b> (.*)", reply.text)
+        seen["steps_shown"] += [step for step in shown if step not in seen["steps_shown"]]
+        seen["slowest_page_ms"] = max(seen["slowest_page_ms"], taken)
+
+    with logged_in(service) as client, load.repeating(visit, WATCH_SECONDS):
+        yield seen
 
 
 def _milliseconds(visit):

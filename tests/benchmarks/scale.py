@@ -101,14 +101,20 @@ def rebuilds_under_reads(service, cases, pick, report):
             report(f"rank during rebuild {case.name}", worst_p99_ms=max(runs))
 
 
+def finalize(service, case):
+    with admin.watching(service, case) as seen:
+        figures = jobs.finalize(service, case.season, case.players)
+    return figures | seen
+
+
 def closes(service, cases, pick, report):
     for case in cases:
         lifecycle.close(case.season, actor="benchmark", now=timezone.now())
-        report(f"close {case.name}", **jobs.finalize(service, case.season, case.players))
+        report(f"close {case.name}", **finalize(service, case))
     reads(service, cases, pick, report, "final")
     for case in cases:
         leader = ok(case.board.get("leaderboard/top", limit=1))["members"][0]["player_id"]
         case.board.correct("ban", leader)
-        report(f"amendment {case.name}", **jobs.finalize(service, case.season, case.players))
+        report(f"amendment {case.name}", **finalize(service, case))
         assert [final["total_players"] for final in case.board.finals()] == [case.players, case.players - 1]
     admin_pages(service, cases, pick, report, "amended admin")
