@@ -38,7 +38,7 @@ def times(client, case, pick):
     def preview():
         pasted = "\n".join(anyone() for _ in range(300))
         reply = _post(client, f"{season}correct/", {"token": "0" * 32, "kind": "ban", "players": pasted, "reason": "."})
-        assert 'id="effects"' in reply.text
+        assert 'id="changes"' in reply.text
         return reply
 
     pages = {
@@ -54,7 +54,9 @@ def times(client, case, pick):
     found = {name: max(_milliseconds(visit)[0] for _ in range(VISITS)) for name, visit in pages.items()}
     asked = {"id": anyone(), "at": timezone.now().isoformat()}
     found["past_rank"], reply = _milliseconds(lambda: client.get(f"{season}player/past-rank/", params=asked))
-    return {**found, "past_rank_gave_up": "took more than" in reply.text}
+    gave_up = "took more than" in reply.text
+    assert gave_up or 'class="answer"' in reply.text
+    return {**found, "past_rank_gave_up": gave_up}
 
 
 @contextmanager
