@@ -201,6 +201,18 @@ NAMES: dict[str, dict[str, str]] = {
         "UploadForm": "config.compat.admin_adapters:UploadForm",
     },
     "leaderboard.uploads.jobs": {"Superseded": "leaderboard.uploads.jobs:AttemptSuperseded"},
+    "leaderboard.verify": {
+        "Expected": "leaderboard.verification.index_checks:Expected",
+        "Place": "leaderboard.verification.index_checks:Place",
+        "STRATA": "leaderboard.verification.index_sample:STRATA",
+        "Sample": "leaderboard.verification.index_sample:Sample",
+        "TOP": "leaderboard.verification.index_sample:TOP",
+        "differences": "leaderboard.verification.index_sample:differences",
+        "expired": "leaderboard.verification.index_checks:expired",
+        "index": "leaderboard.verification.index_checks:index",
+        "sample": "leaderboard.verification.index_sample:sample",
+        "try_sample": "leaderboard.verification.index_sample:try_sample",
+    },
     "leaderboard.webhooks.admin_deliveries": {
         "COLOURS": "config.compat.admin_adapters:DELIVERY_COLOURS",
         "COLUMNS": "config.compat.admin_adapters:COLUMNS",

@@ -13,6 +13,7 @@ from seasons.common.errors import Unavailable
 
 MOST = 20
 SECONDS = 1
+# The SQL of `redaction.erased_since_cutoff`.
 NOT_ERASED = (
     "player_id NOT IN (SELECT player_id FROM scores_globalcorrection "
     "WHERE kind = 'erase' AND coalesce(finished_at >= %(cutoff)s, true))"

@@ -1,1 +1,1 @@
-"""Checks the standings, the index and the finals against the ledger, and rebuilds. Start at `verifier.py`."""
+"""Checks the standings, the index and the finals against the ledger, and rebuilds. Start at `reconciliation.py`."""

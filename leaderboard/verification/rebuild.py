@@ -14,7 +14,7 @@ from leaderboard.leagues import index_fields, seating
 from leaderboard.models import Publication, Verification
 from leaderboard.publishing import apply_epoch, current_version, garbage_collection
 from leaderboard.publishing.publisher import newest_publishable
-from leaderboard.verification import verifier
+from leaderboard.verification import index_checks, index_sample, verifier
 from leaderboard.verification.verifier import Check
 from scores.ledger import epoch_reader, recompute
 from seasons import audit, epochs, lifecycle
@@ -86,7 +86,7 @@ def _attempt(season: Season, actor: str, progress: Progress) -> Verification:
         if not checks[0].passed:
             return verifier.record(season, "rebuild", version, checks)
         new = _build(season, version, progress)
-        checks += verifier.index(season, new, verifier.try_sample(new), progress)
+        checks += index_checks.index(season, new, index_sample.try_sample(new), progress)
     if all(check.passed for check in checks):
         progress.step("Catching up")
         checks += _take_over(season, new)
@@ -154,7 +154,7 @@ def _shadow_read(season: Season, row: Publication, new: Manifest) -> tuple[Manif
         old = None if row.lost else current_version.manifest_of(season, row)
         if old is None or old.version != new.version:
             return old, []
-        wrong, compared = verifier.differences(old, new)
+        wrong, compared = index_sample.differences(old, new)
     except Lost:
         return None, []
     if wrong:  # The new index was verified only up to the version that was built, so neither is trusted.

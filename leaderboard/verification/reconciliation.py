@@ -14,7 +14,7 @@ from leaderboard.jobs.leases import lease
 from leaderboard.jobs.progress import Progress, tracking
 from leaderboard.models import Publication, Verification
 from leaderboard.publishing import current_version, publisher
-from leaderboard.verification import final_checks, verifier
+from leaderboard.verification import final_checks, index_checks, index_sample, verifier
 from leaderboard.verification.verifier import Check
 from scores.ledger import recompute
 from seasons import audit
@@ -58,20 +58,20 @@ def reconcile(season: Season, purpose: str, progress: Progress, then: Then | Non
 
     try:
         manifest = current_version.manifest_of(season, row)
-        sample = verifier.try_sample(manifest)
-        if isinstance(sample, Check) and verifier.expired(manifest, newest()):
+        sample = index_sample.try_sample(manifest)
+        if isinstance(sample, Check) and index_checks.expired(manifest, newest()):
             raise Overtaken
         progress.step("Recomputing every standing from the ledger")
         with recompute.table(season, row.version):
-            ledger_checks = [verifier.standings(season, row.version), *verifier.seats(season, row.version)]
-            index_checks = verifier.index(season, manifest, sample, progress, newest)
-            result = _record(season, purpose, row, ledger_checks + index_checks)
+            of_ledger = [verifier.standings(season, row.version), *verifier.seats(season, row.version)]
+            of_index = index_checks.index(season, manifest, sample, progress, newest)
+            result = _record(season, purpose, row, of_ledger + of_index)
             if result.passed and then:
                 then(result)
     except Lost as error:
-        index_checks = [Check("index_readable", False, str(error))]
-        result = _record(season, purpose, row, index_checks)
-    if not all(check.passed for check in index_checks):
+        of_index = [Check("index_readable", False, str(error))]
+        result = _record(season, purpose, row, of_index)
+    if not all(check.passed for check in of_index):
         current_version.discard(season, row.namespace, result.failures)
     elif not result.passed:
         current_version.request_rebuild(season, reason=result.failures, actor=audit.SYSTEM)

@@ -97,13 +97,13 @@ def test_an_audit_that_outlasts_its_version_does_not_condemn_a_sound_index(seaso
     settings.RANKBOOK_RETENTION_SECONDS = 0
     season.fill(SCORES)
     index = IndexInternals(season)
-    with before("leaderboard.verification.verifier._matches_checksum", move_on):
+    with before("leaderboard.verification.index_checks._matches_checksum", move_on):
         assert reconciliation.check(season.row, "audit").passed
     assert index.audited() == []
 
 
 def test_an_audit_overtaken_by_the_close_records_no_failure(season, index):
-    with before("leaderboard.verification.verifier.try_sample", season.close), pytest.raises(Problem):
+    with before("leaderboard.verification.index_sample.try_sample", season.close), pytest.raises(Problem):
         reconciliation.check(season.row, "audit")
     assert not index.season.verifications.filter(passed=False).exists()
 
@@ -186,7 +186,7 @@ def test_verify_season_exits_0_only_if_every_check_passes(season, index):
 
 def test_rebuild_index_exits_1_if_it_cannot_do_the_job(season, index, monkeypatch):
     with (
-        before("leaderboard.verification.verifier.try_sample", lambda: damage_new_index(index)),
+        before("leaderboard.verification.index_sample.try_sample", lambda: damage_new_index(index)),
         pytest.raises(CommandError),
     ):
         command("rebuild_index", season)
@@ -211,7 +211,7 @@ def damage_new_index(index):
     [
         "verification.verifier.standings",
         "index.builder.build",
-        "verification.verifier.index",
+        "verification.index_checks.index",
         "verification.rebuild._take_over",
     ],
 )
