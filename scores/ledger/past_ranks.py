@@ -1,7 +1,10 @@
 """Any past rank, recomputed from the ledger."""
 
-from collections import Counter
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
+from operator import add, sub
+from typing import NamedTuple
 
 from django.conf import settings
 from msgspec import UNSET, Struct, UnsetType
@@ -15,8 +18,18 @@ from seasons.common.errors import Invalid, NotFound
 from seasons.models import Season
 
 CLOCK_TOLERANCE = timedelta(seconds=5)  # A caller's clock may be this far ahead when it asks about now.
-# Where another standing is. The second is level with this one, but comes earlier in the list.
-_BETTER, _LISTED_FIRST, _BEHIND = range(3)
+
+
+class Counts(NamedTuple):
+    """A board's players, those with a better score or tie-breaker than a standing, and those listed before it."""
+
+    total: int
+    better: int
+    before: int
+
+
+# For the standing that an entry led to, it gives a recent version and the counts in it, if it knows them.
+CountNow = Callable[[Entry | None], tuple[int, Counts] | None]
 
 
 class PastRank(Struct):
@@ -42,8 +55,18 @@ def version_at(season: Season, at: datetime, *, now: datetime) -> int:
     return epochs.version_at(season, at)
 
 
-def rank(season: Season, player_id: str, version: int, region: str | None = None, board_id: str = MAIN) -> PastRank:
-    """`season` must be fresh from the database, as it says which versions are sealed."""
+def rank(
+    season: Season,
+    player_id: str,
+    version: int,
+    region: str | None = None,
+    board_id: str = MAIN,
+    count_now: CountNow | None = None,
+) -> PastRank:
+    """`season` must be fresh from the database, as it says which versions are sealed.
+
+    With `count_now`, the ledger is read from its start or from that recent version, whichever is nearer.
+    """
     board = season.board_rules.get(board_id)
     with archived.reading_ledger(season):
         if version > season.sealed_epoch:
@@ -54,9 +77,12 @@ def rank(season: Season, player_id: str, version: int, region: str | None = None
         if last and (last.new_banned or last.new_score is None or region not in (None, last.new_region)):
             last = None
         timed = board.ties == "first_to_reach"
-        places = _count(season, board, last, board=board_id, version=version, region=region, player=player_id)
-        better, before = places[_BETTER], places[_BETTER] + places[_LISTED_FIRST]
-        total = before + places[_BEHIND]
+        gained = partial(_gained, season, board, last, board=board_id, region=region, player=player_id)
+        known, counts = (count_now and count_now(last)) or (0, Counts(0, 0, 0))
+        if not _is_nearer(season, known, version):
+            known, counts = 0, Counts(0, 0, 0)
+        between = gained(after=min(known, version), version=max(known, version))
+        total, better, before = map(add if known < version else sub, counts, between)
         as_of = epochs.sealed_at(season, version)
         found = PastRank(season.slug, version, as_of, total, player_id, board_id=board_id, region=region)
         if last:
@@ -70,8 +96,18 @@ def rank(season: Season, player_id: str, version: int, region: str | None = None
         return found
 
 
-def _count(season: Season, rules: BoardRules, own: Entry | None, **params: object) -> Counter[int]:
-    """How many players were in each place."""
+def _is_nearer(season: Season, known: int, version: int) -> bool:
+    """Whether fewer entries lie between the two versions than before `version`, as far as their ids show."""
+    if not 0 < known <= season.sealed_epoch:
+        return False
+    ids = Entry.objects.filter(season=season).order_by("epoch", "id").values_list("id", flat=True)
+    first = ids.first() or 0
+    at_known, at_version = (ids.filter(epoch__lte=epoch).last() or first for epoch in (known, version))
+    return abs(at_known - at_version) <= at_version - first
+
+
+def _gained(season: Season, rules: BoardRules, own: Entry | None, **params: object) -> Counts:
+    """How the counts changed from the version `after` to `version`."""
 
     def signed(score: str, tiebreakers: str) -> str:
         """The score and the tie-breakers, turned so that the better value is the smaller."""
@@ -80,26 +116,22 @@ def _count(season: Season, rules: BoardRules, own: Entry | None, **params: objec
 
     mine = signed("%(score)s::bigint", "(%(tiebreakers)s::bigint[])")
 
-    def place(side: str) -> str:
+    def conditions(side: str) -> list[str]:
+        """For each of the counts, whether an entry's old or new standing belongs to it."""
         theirs, first = signed(f"{side}_score", f"{side}_tiebreakers"), "player_id < %(player)s"
         if rules.ties == "first_to_reach":
             first = f"({side}_achieved_at, player_id) < (%(at)s::timestamptz, %(player)s)"
-        elsewhere = "" if params["region"] is None else f" OR {side}_region IS DISTINCT FROM %(region)s"
-        return (
-            f"CASE WHEN {side}_score IS NULL OR {side}_banned{elsewhere} THEN NULL "
-            f"WHEN {theirs} < {mine} THEN {_BETTER} WHEN {theirs} = {mine} AND {first} THEN {_LISTED_FIRST} "
-            f"ELSE {_BEHIND} END"
-        )
+        here = "" if params["region"] is None else f" AND {side}_region = %(region)s"
+        ranked = f"{side}_score IS NOT NULL AND NOT {side}_banned{here}"
+        listed_before = f"{theirs} <= {mine} AND ({theirs} < {mine} OR {first})"
+        return [ranked, f"{theirs} < {mine} AND {ranked}", f"{listed_before} AND {ranked}"]
 
+    pairs = zip(conditions("new"), conditions("old"), strict=True)
+    sums = ", ".join(f"count(*) FILTER (WHERE {new}) - count(*) FILTER (WHERE {old})" for new, old in pairs)
     on_board = "true" if season.boards is None else "board_id = %(board)s"
-    sql = raw_sql.load("scores.ledger", "past_rank").format(old=place("old"), new=place("new"), on_board=on_board)
+    sql = raw_sql.load("scores.ledger", "past_rank").format(sums=sums, on_board=on_board)
     params |= {name: own and getattr(own, f"new_{name}") for name in ("score", "tiebreakers")}
     limit = settings.RANKBOOK_PAST_RANK_SECONDS
     detail = f"Recomputing this rank took more than {limit:g} s. Try again, or raise RANKBOOK_PAST_RANK_SECONDS."
     with raw_sql.time_limit(limit, detail):
-        moves = raw_sql.rows(sql, {**params, "season": season.pk, "at": own and own.new_achieved_at})
-    places = Counter[int]()
-    for old, new, entries in moves:
-        places[old] -= entries
-        places[new] += entries
-    return places
+        return Counts(*raw_sql.rows(sql, {**params, "season": season.pk, "at": own and own.new_achieved_at})[0])

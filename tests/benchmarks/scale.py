@@ -87,6 +87,9 @@ def admin_pages(service, cases, pick, report, label="admin"):
     with admin.logged_in(service) as client:
         for case in cases:
             report(f"{label} {case.name}", **admin.times(client, case, pick))
+            started = time.perf_counter()
+            ok(service.api.get(f"/internal/v1/seasons/{case.name}/players/{player(pick.randrange(case.players))}/rank"))
+            report(f"{label} {case.name}, past rank from the whole ledger", seconds=time.perf_counter() - started)
 
 
 def rebuilds_under_reads(service, cases, pick, report):

@@ -16,7 +16,7 @@ from config.templatetags.admin_tags import board_url, player_url
 from leaderboard.finals import revisions
 from leaderboard.index.ranks import Member
 from leaderboard.pages.content import top_percent
-from leaderboard.reads import nearest_tier, queries
+from leaderboard.reads import nearest_tier, queries, quick_past_ranks
 from leaderboard.reads.snapshots import Snapshot
 from scores.corrections import approvals, redaction
 from scores.ledger import global_bans, past_ranks
@@ -174,14 +174,14 @@ def player(request: HttpRequest, season: Season) -> HttpResponse:
 
 @page()
 def past_rank(request: HttpRequest, season: Season) -> HttpResponse:
-    """This part of the player's page is fetched only on request, because it reads the whole ledger."""
+    """This part of the player's page is fetched only on request, because it may read much of the ledger."""
     form = MomentForm(request.GET)
     answer: dict[str, Any] = {}
     if form.is_valid():
         with form.showing_errors():
             version = past_ranks.version_at(season, form.cleaned_data["at"], now=timezone.now())
             rules = board_lists.query_board(request, season)
-            then = past_ranks.rank(season, query_player_id(request), version, board_id=rules.board_id)
+            then = quick_past_ranks.rank(season, query_player_id(request), version, rules.board_id)
             answer = {"then": then, "season": season}
             if then.rank and then.score is not None:
                 final = revisions.newest(season)

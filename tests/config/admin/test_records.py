@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from config.access.models import ApiKey
 from scores.models import LateResult
+from seasons import epochs
 from tests.seasons.conftest import clock, make_series  # noqa: F401
 from tests.support.admin_client import words
 from tests.support.client import code, ok, player_path, unique
@@ -136,7 +137,8 @@ def test_a_rank_at_a_future_time_is_refused(season, support):
 
 
 def test_a_past_rank_that_meets_its_time_limit_says_so_and_works_again(season, support, settings, postgres_server):
-    season.fill({"mia": 5})
+    season.send("mia", 5)
+    epochs.seal(season.row)  # With no version published, the whole ledger is read.
     path, asked = f"season/{season.id}/player/past-rank/", {"id": "mia", "at": timezone.now().isoformat()}
     settings.RANKBOOK_PAST_RANK_SECONDS, limit = 0.001, settings.RANKBOOK_PAST_RANK_SECONDS
     with psycopg.connect(postgres_server.url) as other:
