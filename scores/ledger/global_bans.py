@@ -5,7 +5,7 @@ records the ban with the player's first entry. These entries have `everywhere` i
 the season's own.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import msgspec
 
@@ -15,15 +15,11 @@ from seasons.boards import MAIN
 from seasons.common import raw_sql
 
 EVERYWHERE = {"everywhere": True}
-QUERY = raw_sql.load("scores.ledger", "global_bans") + ";"
-
-
-def decoded(rows: Iterable[raw_sql.Row]) -> Bans:
-    return {player_id: msgspec.json.decode(details) for player_id, details in rows}
 
 
 def current(players: Collection[str]) -> Bans:
-    return decoded(raw_sql.rows(QUERY, {"players": raw_sql.text_array(players)}))
+    rows = raw_sql.rows(raw_sql.load("scores.ledger", "global_bans"), {"players": raw_sql.text_array(players)})
+    return {player_id: msgspec.json.decode(details) for player_id, details in rows}
 
 
 def has_own_ban(season_id: int, player_id: str) -> bool:

@@ -17,7 +17,7 @@ from seasons.common.raw_sql import Row
 from seasons.locks import LockedSeason
 
 
-class NewEntry(msgspec.Struct, array_like=True, gc=False):
+class NewEntry(msgspec.Struct, gc=False):
     """A row of the ledger that is not written yet. The fields are named after its columns."""
 
     kind: str
